@@ -1,0 +1,1 @@
+"""From a written spec to verified Verilog."""

@@ -1,0 +1,1 @@
+"""Argument handling. Modules here import nothing heavy until their command runs."""

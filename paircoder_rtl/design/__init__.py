@@ -1,0 +1,1 @@
+"""A design: its sources, ports and parameters."""

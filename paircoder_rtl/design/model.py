@@ -1,0 +1,53 @@
+"""A tool-neutral description of a design."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from paircoder_rtl.verdict import Record
+
+ParameterValue = int | float | str
+"""A string is Verilog text, such as `8'hFF`; a Verilog string keeps its quotes."""
+Parameters = dict[str, ParameterValue]
+
+
+@dataclass(frozen=True)
+class Design:
+    files: tuple[Path, ...]
+    top: str | None = None
+    """None: the one module that nothing instantiates."""
+    includes: tuple[Path, ...] = ()
+    defines: dict[str, str] = field(default_factory=dict)
+    parameters: Parameters = field(default_factory=dict)
+    """Overrides of the top's parameters: the values that ship."""
+    data: tuple[Path, ...] = ()
+    """Files for `$readmemh` and the like, beyond those that the sources name themselves."""
+    root: Path = Path()
+    """Findings name files relative to this folder, and data files are looked for in it too."""
+
+
+class Port(Record):
+    name: str
+    direction: Literal["input", "output", "inout"]
+    width: int
+    signed: bool = False
+
+
+@dataclass(frozen=True)
+class Testbench:
+    """A cocotb test (`.py`) or a plain Verilog bench (`.v`, `.sv`)."""
+
+    path: Path
+    sources: tuple[Path, ...] = ()
+    """More Verilog that only simulation reads: a wrapper, models, the rest of a bench."""
+    top: str | None = None
+    """The module to simulate, where it is not the design's top."""
+    parameter_sets: tuple[Parameters, ...] = ()
+    """Empty: those that a cocotb test declares in `PARAMETERS`, else the shipped values."""
+    python: Path | None = None
+    """The interpreter of the user's own environment, with its own cocotb (1 or 2)."""
+    generated: bool = False
+
+    @property
+    def is_cocotb(self) -> bool:
+        return self.path.suffix.lower() == ".py"

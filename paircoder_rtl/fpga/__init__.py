@@ -1,0 +1,1 @@
+"""Boards, constraints, the on-chip harness and programmers."""

@@ -1,0 +1,1 @@
+"""The checks on a design: one module per stage, and the chain that runs them."""

@@ -1,0 +1,1 @@
+"""The pair loop. It knows no domain."""

@@ -1,0 +1,166 @@
+"""Finding, StageResult and Verdict: the words every part shares."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Status = Literal["pass", "fail", "inconclusive"]
+StageStatus = Literal["pass", "fail", "inconclusive", "skipped"]
+Severity = Literal["error", "warning", "note"]
+Blame = Literal["artifact", "test", "spec", "tool"]
+Metric = int | float | str
+
+EXIT_CODES: dict[Status, int] = {"pass": 0, "fail": 1, "inconclusive": 3}
+EVIDENCE_LIMIT = 6000
+_FINDINGS_SHOWN = 8
+_MESSAGE_SHOWN = 600
+
+
+class Record(BaseModel):
+    """Base of everything that is printed as JSON or stored."""
+
+    model_config = ConfigDict(
+        validate_by_name=True, serialize_by_alias=True, defer_build=True, use_attribute_docstrings=False
+    )
+
+
+class Finding(Record):
+    rule: str
+    severity: Severity = "error"
+    blame: Blame = "artifact"
+    message: str
+    file: str | None = None
+    line: int | None = None
+    test: str | None = None
+    """The file name of the test that this finding came from."""
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.file and self.line else self.file or ""
+
+    def __str__(self) -> str:
+        place = f"{self.place}: " if self.place else ""
+        return f"{place}{self.severity}: {self.message} [{self.rule}]"
+
+
+class Attachment(Record):
+    """A file that a stage made. Seats with vision are shown those of kind `image`."""
+
+    kind: Literal["image", "waveform", "netlist", "bitstream", "log", "file"]
+    path: Path
+    caption: str = ""
+
+
+class StageResult(Record):
+    name: str
+    status: StageStatus
+    seconds: float = 0.0
+    summary: str = ""
+    """One line for a person: what was done, or why it was not."""
+    required: bool = True
+    """False for a stage that nobody asked for: skipping it leaves the verdict alone."""
+    metrics: dict[str, Metric] = {}
+    findings: list[Finding] = []
+    evidence: str = ""
+    """What a seat needs beyond the findings, such as a cycle table."""
+    not_checked: list[str] = []
+    attachments: list[Attachment] = []
+    details: dict[str, Any] = {}
+    """Structured data for reports. Its keys may change between releases."""
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "error"]
+
+    @classmethod
+    def judged(cls, name: str, findings: Sequence[Finding], **fields: Any) -> "StageResult":
+        """A stage whose status follows from its findings."""
+        return cls(name=name, status=status_of(findings), findings=list(findings), **fields)
+
+    @classmethod
+    def unavailable(cls, name: str, reason: str) -> "StageResult":
+        finding = Finding(rule="tool-unavailable", blame="tool", message=reason)
+        return cls.judged(name, [finding], summary="a tool could not be used")
+
+
+class Verdict(Record):
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    status: Status
+    evidence: str = ""
+    stages: list[StageResult] = []
+    not_checked: list[str] = []
+    score: float | None = None
+    """From 0 to 1, higher is better. It ranks candidates of equal status."""
+    top: str | None = None
+    parameters: dict[str, Metric] = {}
+    seed: int | None = None
+    tools: dict[str, str] = {}
+    cached: bool = False
+
+    @classmethod
+    def of(cls, stages: Sequence[StageResult], **fields: Any) -> "Verdict":
+        """Combine stages. A skipped stage that was asked for, or no stage that ran, is no pass."""
+        statuses: list[Status] = [stage.status for stage in stages if stage.status != "skipped"]
+        if not statuses or any(stage.status == "skipped" and stage.required for stage in stages):
+            statuses.append("inconclusive")
+        gaps = list(dict.fromkeys(gap for stage in stages for gap in stage.not_checked))
+        return cls(
+            status=worst(statuses), evidence=_evidence(stages), stages=list(stages), not_checked=gaps, **fields
+        )
+
+    def stage(self, name: str) -> StageResult | None:
+        return next((stage for stage in self.stages if stage.name == name), None)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for stage in self.stages for finding in stage.findings]
+
+    @property
+    def attachments(self) -> list[Attachment]:
+        return [attachment for stage in self.stages for attachment in stage.attachments]
+
+
+StageListener = Callable[[str, StageResult | None], None]
+"""Called with a stage's name and None when it starts, then with its result."""
+
+
+def worst(statuses: Iterable[Status]) -> Status:
+    rank: Mapping[Status, int] = {"pass": 0, "inconclusive": 1, "fail": 2}
+    return max(statuses, key=rank.__getitem__, default="pass")
+
+
+def status_of(findings: Iterable[Finding]) -> Status:
+    """Only an error in the artifact fails it; any other error leaves the question open."""
+    return worst(
+        "fail" if finding.blame == "artifact" else "inconclusive"
+        for finding in findings
+        if finding.severity == "error"
+    )
+
+
+def clip(text: str, limit: int) -> str:
+    """Shorten to `limit` characters, keeping the start and the end."""
+    if len(text) <= limit:
+        return text
+    gap = " [...] "
+    tail = max(limit - len(gap), 0) // 4
+    return (text[: max(limit - len(gap) - tail, 0)] + gap + text[len(text) - tail :])[:limit]
+
+
+def _evidence(stages: Sequence[StageResult]) -> str:
+    """Every stage's outcome, then errors and their evidence, then warnings while there is room."""
+    parts = [f"{stage.name}: {stage.status}" + (f" ({stage.summary})" if stage.summary else "") for stage in stages]
+    troubled = sorted(stages, key=lambda stage: stage.status != "fail")
+    for stage in troubled:
+        parts += _listed(stage.errors, 3 if stage.evidence else _FINDINGS_SHOWN)
+    parts += [stage.evidence for stage in troubled if stage.evidence]
+    parts += _listed([f for stage in stages for f in stage.findings if f.severity == "warning"], _FINDINGS_SHOWN)
+    text = "\n".join(parts)
+    return text if len(text) <= EVIDENCE_LIMIT else text[: EVIDENCE_LIMIT - 6] + "\n[...]"
+
+
+def _listed(findings: Sequence[Finding], most: int) -> list[str]:
+    lines = [clip(str(finding), _MESSAGE_SHOWN) for finding in findings[:most]]
+    return lines + ([f"and {len(findings) - most} more"] if len(findings) > most else [])
