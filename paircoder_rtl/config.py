@@ -1,0 +1,234 @@
+"""paircoder.toml: settings for `generate`, and the targets of the gate."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import platformdirs
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from paircoder_rtl.errors import InputError
+
+FILE_NAME = "paircoder.toml"
+VERSION = 1
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str | dict) else value
+
+
+def _as_defines(value: Any) -> Any:
+    if isinstance(value, str | list):
+        pairs = (str(item).partition("=") for item in _as_list(value))
+        return {name: text if equals else "1" for name, equals, text in pairs}
+    if isinstance(value, dict):
+        # `ifdef only asks whether a name is defined, so false has to mean absent.
+        return {name: "1" if text is True else str(text) for name, text in value.items() if text is not False}
+    return value
+
+
+def _as_parameter(value: Any) -> Any:
+    if isinstance(value, int | float | str):
+        return int(value) if isinstance(value, bool) else value
+    raise ValueError("should be a number or a string")
+
+
+def _as_clocks(value: Any) -> Any:
+    return value if isinstance(value, dict) else {"": value}
+
+
+def _as_tests(value: Any) -> Any:
+    if not isinstance(value, str | dict | list):
+        return value
+    return [{"file": item} if isinstance(item, str) else item for item in _as_list(value)]
+
+
+Words = Annotated[list[str], BeforeValidator(_as_list)]
+Parameters = dict[str, Annotated[int | float | str, BeforeValidator(_as_parameter)]]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Count = Annotated[int, Field(ge=0)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Table(BaseModel):
+    """A table of the file. A key that it does not know is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, table: Any) -> Any:
+        known = sorted(cls.model_fields)
+        for key in table if isinstance(table, dict) else ():
+            if key not in known:
+                close = difflib.get_close_matches(key.lower(), known, n=1)
+                hint = f"did you mean '{close[0]}'?" if close else f"the keys here are {', '.join(known)}"
+                raise ValueError(f"unknown key '{key}'; {hint}")
+        return table
+
+
+class GenerateSettings(Table):
+    model: str | None = None
+    navigator_model: str | None = None
+    api_base: str | None = None
+    rounds: Count | None = None
+    switch: str | None = None
+    max_tokens: Annotated[int, Field(gt=0)] | None = None
+    max_cost: Positive | None = None
+    max_seconds: Positive | None = None
+
+
+class TestSettings(Table):
+    """A cocotb test, a plain bench, a cocotb Makefile, or a command of the user's."""
+
+    file: str | None = None
+    command: str | None = None
+    top: str | None = None
+    sources: Words = []
+    parameter_sets: list[Parameters] = []
+    python: str | None = None
+    folder: str = "."
+    inputs: Words = []
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if bool(self.file) == bool(self.command and self.command.strip()):
+            raise ValueError("a test needs either 'file' or 'command'")
+        own = {"command", "folder", "inputs"}
+        strays = self.model_fields_set & own if self.file else self.model_fields_set - own
+        if strays:
+            raise ValueError(f"'{min(strays)}' does not go with '{'file' if self.file else 'command'}'")
+        return self
+
+
+class Budgets(Table):
+    max_luts: Count | None = None
+    max_flip_flops: Count | None = None
+    min_fmax_mhz: Positive | None = None
+    min_kill: Share | None = None
+    max_lut_growth_percent: Amount | None = None
+    max_flip_flop_growth_percent: Amount | None = None
+    max_fmax_loss_percent: Amount | None = None
+    max_kill_loss: Share | None = None
+
+
+class TargetSettings(Table):
+    """What is left out comes from `[defaults]`, then from `project`, then from discovery."""
+
+    project: str | None = None
+    project_target: str | None = None
+    top: str | None = None
+    files: Words = []
+    includes: Words = []
+    defines: Annotated[dict[str, str], BeforeValidator(_as_defines)] = {}
+    data: Words = []
+    parameters: Parameters = {}
+    parameter_sets: list[Parameters] = []
+    tests: Annotated[list[TestSettings], BeforeValidator(_as_tests)] | None = None
+    python: str | None = None
+    simulator: Literal["icarus", "verilator"] | None = None
+    seed: Count | None = None
+    timeout: Positive | None = None
+    skip: Words = []
+    allow_latches: Words = []
+    simulation_only: Words = []
+    waiver_files: Words = []
+    mutants: Count | None = None
+    board: str | None = None
+    clock: Annotated[dict[str, Positive], BeforeValidator(_as_clocks)] = {}
+    pins: dict[str, str] = {}
+    constraints: str | None = None
+    budgets: Budgets = Field(default_factory=Budgets)
+    equivalent: bool = False
+
+    def over(self, defaults: "TargetSettings") -> "TargetSettings":
+        """Tables merge key by key; any other value of this target replaces the default."""
+        merged = defaults.model_dump(exclude_unset=True)
+        for key, value in self.model_dump(exclude_unset=True).items():
+            merged[key] = merged.get(key, {}) | value if isinstance(value, dict) else value
+        return TargetSettings.model_validate(merged)
+
+
+class Waiver(Table):
+    rule: str
+    reason: str
+    target: str = "*"
+    file: str = "*"
+    message: str = ""
+
+    @model_validator(mode="after")
+    def _has_a_reason(self) -> Self:
+        if not self.reason.strip():
+            raise ValueError("a waiver needs a reason")
+        return self
+
+
+class GateSettings(Table):
+    discover: bool | None = None
+    """None: only when the file names no target."""
+    exclude: Words = []
+    baseline: str = "paircoder-baseline.json"
+
+
+class Config(Table):
+    version: Literal[1] = 1
+    generate: GenerateSettings = Field(default_factory=GenerateSettings)
+    gate: GateSettings = Field(default_factory=GateSettings)
+    defaults: TargetSettings = Field(default_factory=TargetSettings)
+    targets: dict[str, TargetSettings] = {}
+    waivers: list[Waiver] = []
+
+
+def load_config(start: Path) -> Config:
+    """The project's settings. The user's own file fills in what `[generate]` leaves out."""
+    found = find_config(start)
+    config = read_config(found) if found else Config()
+    personal = platformdirs.user_config_path("paircoder-rtl") / FILE_NAME
+    if not personal.is_file():
+        return config
+    generate = read_config(personal).generate.model_copy(
+        update=config.generate.model_dump(exclude_unset=True)
+    )
+    return config.model_copy(update={"generate": generate})
+
+
+def find_config(start: Path) -> Path | None:
+    """The nearest paircoder.toml at or above `start`, looking no higher than the repository."""
+    start = start.resolve()
+    for folder in (start, *start.parents):
+        if (folder / FILE_NAME).is_file():
+            return folder / FILE_NAME
+        if (folder / ".git").exists():
+            break
+    return None
+
+
+def read_config(path: Path) -> Config:
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig", errors="replace"))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid UTF-8 TOML: {error}") from error
+    version = table.get("version", VERSION)
+    if isinstance(version, int) and version > VERSION:
+        raise InputError(
+            f"{path} has version {version} and this release reads {VERSION}: upgrade paircoder-rtl"
+        )
+    try:
+        return Config.model_validate(table)
+    except ValidationError as error:
+        raise InputError("\n".join(f"{path}: {_problem(problem)}" for problem in error.errors())) from error
+
+
+def _problem(problem: Mapping[str, Any]) -> str:
+    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"]).strip(
+        "."
+    )
+    message: str = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] in ("dict_type", "model_type"):
+        message = f"should be a table, such as [{place}{'.NAME' if place == 'targets' else ''}]"
+    return f"{place}: {message}" if place else message
