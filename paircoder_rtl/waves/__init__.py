@@ -1,0 +1,1 @@
+"""A waveform turned into evidence."""
