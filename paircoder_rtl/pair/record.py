@@ -1,0 +1,157 @@
+"""The run record: all that happened in a run, saved as `run.json` after each step."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from paircoder_rtl.errors import InputError
+from paircoder_rtl.pair.domain import Candidate
+from paircoder_rtl.verdict import Record, Status, Verdict
+
+RECORD_NAME = "run.json"
+TRANSCRIPT_NAME = "transcript.jsonl"
+SCHEMA = 1
+
+Method = Literal["full", "paper", "one-call", "self-refine"]
+Culprit = Literal["design", "test", "spec"]
+ChangeKind = Literal["given", "written", "repaired", "strengthened", "extended", "amended"]
+
+
+class Review(Record):
+    text: str
+    accepted: bool = False
+    culprit: Culprit | None = None
+    quotes: list[str] = []
+    """The passages it quotes that really are in the spec."""
+    question: str = ""
+
+
+class Dispute(Record):
+    """How a disagreement over a failing generated test ended."""
+
+    objection: str
+    objector: str
+    witness: str = ""
+    """What an independent design showed, in one sentence."""
+    trace: str = ""
+    ruling: Culprit
+
+
+class Question(Record):
+    """Something that only the spec's author can settle."""
+
+    question: str
+    quotes: list[str] = []
+    trace: str = ""
+    answer: str | None = None
+
+
+class Attempt(Record):
+    """A candidate, with its verdict under the run's latest test."""
+
+    number: int
+    author: str
+    """A seat, or `given`."""
+    candidate: Candidate
+    assumptions: list[str] = []
+    verdict: Verdict | None = None
+    accepted: bool = False
+
+
+class Round(Record):
+    number: int
+    driver: str
+    navigator: str
+    attempt: int
+    verdict: Verdict
+    """As the Navigator saw it, under the test of that time."""
+    review: Review | None = None
+    dispute: Dispute | None = None
+    switched: bool = False
+    outcome: str = ""
+
+
+class TestChange(Record):
+    """One version of the generated test."""
+
+    round: int
+    kind: ChangeKind
+    text: str
+    reason: str = ""
+    dropped_checks: list[str] = []
+    """Checking lines of the version before that this one no longer has."""
+    strength: float | None = None
+    """From 0 to 1, where it was measured; with mutation, the kill rate."""
+
+
+class RunRecord(Record):
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    status: Status = "inconclusive"
+    out: Path
+    finished: bool = False
+    reason: str = ""
+    """Why the run ended."""
+    rounds: int = 0
+    switches: int = 0
+    tokens: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    calls: int = 0
+    cost: float | None = None
+    """US dollars; None where no reply had a price."""
+    seconds: float = 0.0
+    assumptions: list[str] = []
+    questions: list[Question] = []
+    """Those still open."""
+    verdict: Verdict = Verdict(status="inconclusive")
+
+    files: list[str] = []
+    """The best candidate's files in `out`, the main one first."""
+    test: str | None = None
+    """The generated test's file in `out`."""
+    user_tests: list[Path] = []
+    digests: dict[str, str] = {}
+    """SHA-256 of each of `files` and of `test`, as the verdict saw them."""
+
+    domain: str = ""
+    method: Method = "full"
+    models: dict[str, str] = {}
+    """By seat."""
+    seed: int = 1
+    options: dict[str, Any] = {}
+    """The domain's own settings."""
+    spec: str = ""
+    identity: str = ""
+    """A digest of what was asked: only the same request resumes the run."""
+
+    best: int | None = None
+    """The number of the attempt that was handed back."""
+    attempts: list[Attempt] = []
+    history: list[Round] = []
+    test_changes: list[TestChange] = []
+    answered: list[Question] = []
+    notes: list[str] = []
+
+    @property
+    def first_draft(self) -> Candidate | None:
+        return self.attempts[0].candidate if self.attempts else None
+
+    @property
+    def result(self) -> Candidate | None:
+        return self.attempts[self.best - 1].candidate if self.best else None
+
+
+def read_record(folder: Path) -> RunRecord:
+    """The record of a run folder, wherever that folder has been moved."""
+    path = folder / RECORD_NAME
+    try:
+        fields = json.loads(path.read_text(encoding="utf-8-sig", errors="replace"))
+        if fields["schema"] > SCHEMA:
+            raise InputError(f"{path} was written by a newer paircoder-rtl; upgrade to open it")
+        return RunRecord.model_validate({**fields, "out": folder})
+    except OSError as error:
+        raise InputError(f"{folder} is not a run folder: cannot read {RECORD_NAME} ({error.strerror})") from error
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is damaged or is not a run record") from error
