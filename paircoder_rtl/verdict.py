@@ -107,7 +107,11 @@ class Verdict(Record):
             statuses.append("inconclusive")
         gaps = list(dict.fromkeys(gap for stage in stages for gap in stage.not_checked))
         return cls(
-            status=worst(statuses), evidence=_evidence(stages), stages=list(stages), not_checked=gaps, **fields
+            status=worst(statuses),
+            evidence=_evidence(stages),
+            stages=list(stages),
+            not_checked=gaps,
+            **fields,
         )
 
     def stage(self, name: str) -> StageResult | None:
@@ -151,12 +155,16 @@ def clip(text: str, limit: int) -> str:
 
 def _evidence(stages: Sequence[StageResult]) -> str:
     """Every stage's outcome, then errors and their evidence, then warnings while there is room."""
-    parts = [f"{stage.name}: {stage.status}" + (f" ({stage.summary})" if stage.summary else "") for stage in stages]
+    parts = [
+        f"{stage.name}: {stage.status}" + (f" ({stage.summary})" if stage.summary else "") for stage in stages
+    ]
     troubled = sorted(stages, key=lambda stage: stage.status != "fail")
     for stage in troubled:
         parts += _listed(stage.errors, 3 if stage.evidence else _FINDINGS_SHOWN)
     parts += [stage.evidence for stage in troubled if stage.evidence]
-    parts += _listed([f for stage in stages for f in stage.findings if f.severity == "warning"], _FINDINGS_SHOWN)
+    parts += _listed(
+        [f for stage in stages for f in stage.findings if f.severity == "warning"], _FINDINGS_SHOWN
+    )
     text = "\n".join(parts)
     return text if len(text) <= EVIDENCE_LIMIT else text[: EVIDENCE_LIMIT - 6] + "\n[...]"
 

@@ -1,0 +1,64 @@
+"""Verdicts and progress as lines of text, in colour at a terminal."""
+
+import os
+import re
+import sys
+from typing import TextIO
+
+from paircoder_rtl.verdict import StageResult, Verdict, clip
+
+_COLOURS = {"pass": "32", "fail": "31", "inconclusive": "33", "skipped": "2", "error": "31", "warning": "33"}
+_FINDINGS_SHOWN = 20
+
+
+def printable(text: str) -> str:
+    """Text from a design or a model must not steer the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "", text)
+
+
+def paint(text: str, meaning: str, stream: TextIO) -> str:
+    if stream.isatty() and meaning in _COLOURS and not os.environ.get("NO_COLOR"):
+        return f"\x1b[{_COLOURS[meaning]}m{text}\x1b[0m"
+    return text
+
+
+def print_stage(name: str, result: StageResult | None) -> None:
+    """A StageListener that writes to standard error."""
+    state = (
+        "running"
+        if result is None
+        else f"{paint(result.status, result.status, sys.stderr)} ({result.seconds:.1f} s)"
+    )
+    sys.stderr.write(f"  {name}: {state}\n")
+    sys.stderr.flush()
+
+
+def print_verdict(verdict: Verdict) -> None:
+    out = sys.stdout
+    for stage in verdict.stages:
+        print(f"{stage.name:<12} {paint(f'{stage.status:<13}', stage.status, out)}{printable(stage.summary)}")
+    findings = sorted(
+        verdict.findings, key=lambda finding: ("error", "warning", "note").index(finding.severity)
+    )
+    if findings:
+        print()
+    for finding in findings[:_FINDINGS_SHOWN]:
+        print(paint(printable(clip(str(finding), 2000)), finding.severity, out))
+    if len(findings) > _FINDINGS_SHOWN:
+        print(f"and {len(findings) - _FINDINGS_SHOWN} more; --json lists them all")
+    for stage in verdict.stages:
+        if stage.evidence:
+            print(f"\n{printable(stage.evidence)}")
+    notes = [f"Not checked: {gap}" for gap in verdict.not_checked]
+    notes += [
+        f"{kept.kind.capitalize()}: {kept.path}"
+        for kept in verdict.attachments
+        if verdict.status != "pass" or kept.kind in ("image", "bitstream", "file")
+    ]
+    if notes:
+        print("\n" + printable("\n".join(notes)))
+    subject = f" {printable(verdict.top)}" if verdict.top else ""
+    score = f", score {verdict.score:.3f}" if verdict.score is not None else ""
+    print(
+        f"\n{paint(verdict.status.upper(), verdict.status, out)}{subject}{score}{' (cached)' * verdict.cached}"
+    )

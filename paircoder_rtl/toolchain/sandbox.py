@@ -1,0 +1,217 @@
+"""Run a program isolated, with a clean environment and caps on time, memory and output."""
+
+import atexit
+import contextlib
+import os
+import selectors
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from paircoder_rtl.errors import UnavailableError
+from paircoder_rtl.toolchain import isolation
+from paircoder_rtl.toolchain.programs import Program
+
+Argument = str | Path | Program
+
+cancellation: ContextVar[threading.Event | None] = ContextVar("cancellation", default=None)
+"""Set the event, and every `run` in this context stops with Cancelled."""
+
+_POLL_SECONDS = 0.1
+_running: set[subprocess.Popen[bytes]] = set()
+
+
+class Cancelled(BaseException):
+    """The caller no longer wants the result."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float = 300.0
+    memory_mb: int | None = 4096
+    """For each process. None for a program that reserves far more than it uses, as sanitizers do."""
+    output_mb: float = 16
+    file_mb: int = 2048
+
+
+@dataclass(frozen=True)
+class Outcome:
+    returncode: int
+    """A death by signal N shows as 128 + N."""
+    output: str
+    errors: str
+    seconds: float
+    timed_out: bool = False
+    overflowed: bool = False
+
+    @property
+    def ok(self) -> bool:
+        return self.returncode == 0 and not self.timed_out and not self.overflowed
+
+
+def require_isolation() -> None:
+    """Call before running anything that a model wrote."""
+    if isolation.method() == "none" and os.environ.get(isolation.NO_ISOLATION, "0") in ("", "0"):
+        raise UnavailableError(
+            "this machine gives no isolation (neither bubblewrap nor Landlock works), and generated code "
+            "could read your files and reach the network. Pass --no-isolation to run it all the same."
+        )
+
+
+@contextlib.contextmanager
+def start(
+    argv: Sequence[Argument],
+    work: Path,
+    *,
+    readable: Iterable[Path] = (),
+    env: Mapping[str, str] | None = None,
+    limits: Limits = Limits(),  # noqa: B008 - frozen
+    stdin: int | IO[bytes] = subprocess.PIPE,
+    stderr: int | IO[bytes] = subprocess.STDOUT,
+) -> Iterator[subprocess.Popen[bytes]]:
+    """A running process, gone with all its children on exit. The caller caps its time and output."""
+    work = work.absolute()
+    (work / ".tmp").mkdir(exist_ok=True)
+    tools = [argument for argument in argv if isinstance(argument, Program)]
+    words = [str(argument.path if isinstance(argument, Program) else argument) for argument in argv]
+    visible = [*readable, *(path for tool in tools for path in tool.readable)]
+    try:
+        process = subprocess.Popen(
+            isolation.wrap(_limited(words, limits), work, visible),
+            cwd=work,
+            env={**_environment(work, tools), **(env or {})},
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            bufsize=0,
+            start_new_session=True,
+        )
+    except (OSError, ValueError) as error:
+        raise UnavailableError(f"could not start {words[0]}: {error}") from error
+    _running.add(process)
+    try:
+        with process:
+            try:
+                yield process
+            finally:
+                _stop(process)
+    finally:
+        _running.discard(process)
+        _remove_ways_out(work)
+
+
+def run(
+    argv: Sequence[Argument],
+    work: Path,
+    *,
+    readable: Iterable[Path] = (),
+    env: Mapping[str, str] | None = None,
+    limits: Limits = Limits(),  # noqa: B008 - frozen
+    stdin: str = "",
+    split: bool = False,
+) -> Outcome:
+    """Run to the end. Standard error is part of `output` unless `split`."""
+    began = time.monotonic()
+    stderr = subprocess.PIPE if split else subprocess.STDOUT
+    with tempfile.TemporaryFile() as given:
+        given.write(stdin.encode())
+        given.seek(0)
+        with start(
+            argv, work, readable=readable, env=env, limits=limits, stdin=given, stderr=stderr
+        ) as process:
+            streams, timed_out, overflowed = _collect(
+                process, began + limits.seconds, limits.output_mb * 2**20
+            )
+    output, errors = (stream.decode(errors="replace") for stream in streams)
+    code = process.returncode
+    return Outcome(
+        code if code >= 0 else 128 - code, output, errors, time.monotonic() - began, timed_out, overflowed
+    )
+
+
+def _collect(
+    process: subprocess.Popen[bytes], deadline: float, most_bytes: float
+) -> tuple[list[bytearray], bool, bool]:
+    streams = [bytearray(), bytearray()]
+    cancelled = cancellation.get()
+    with selectors.DefaultSelector() as selector:
+        for pipe, stream in zip((process.stdout, process.stderr), streams, strict=True):
+            if pipe:
+                selector.register(pipe, selectors.EVENT_READ, stream)
+        while True:
+            if cancelled and cancelled.is_set():
+                raise Cancelled
+            overflowed = sum(map(len, streams)) > most_bytes
+            if overflowed or time.monotonic() > deadline:
+                return streams, not overflowed, overflowed
+            if not selector.get_map():
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    process.wait(_POLL_SECONDS)
+            ended = process.poll() is not None
+            ready = selector.select(0 if ended else _POLL_SECONDS) if selector.get_map() else []
+            if ended and not ready:
+                return streams, False, False
+            for key, _ in ready:
+                if chunk := os.read(key.fd, 1 << 16):
+                    key.data.extend(chunk)
+                else:
+                    selector.unregister(key.fileobj)
+
+
+def _limited(words: list[str], limits: Limits) -> list[str]:
+    """The shell sets the limits, since Python cannot safely do so between fork and exec in threads."""
+    caps = f"ulimit -c 0; ulimit -f {limits.file_mb * 2048};"
+    if limits.memory_mb:
+        caps += f" ulimit -d {limits.memory_mb * 1024};"
+    return ["/bin/sh", "-c", f'{{ {caps} }} 2>/dev/null; exec "$@"', "sandbox", *words]
+
+
+def _environment(work: Path, tools: Sequence[Program]) -> dict[str, str]:
+    folders = [*(tool.path.resolve().parent for tool in tools), Path(sys.executable).parent]
+    return {
+        "PATH": os.pathsep.join([*map(str, folders), "/usr/local/bin", "/usr/bin", "/bin"]),
+        "HOME": str(work / ".tmp"),
+        "TMPDIR": str(work / ".tmp"),
+        "LANG": "C.UTF-8",
+        "PYTHONHASHSEED": "0",
+    }
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    # SIGTERM first: the Landlock launcher then kills the children that left its process group.
+    if process.poll() is None:
+        process.terminate()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(5)
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+
+
+def _remove_ways_out(work: Path) -> None:
+    """We go on to read and write here unconfined: a planted link would lead us out, a pipe hang us."""
+    inside = work.resolve()
+    with contextlib.suppress(OSError):
+        folders = [str(work)]
+        while folders:
+            for entry in list(os.scandir(folders.pop())):
+                with contextlib.suppress(OSError):
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(entry.path)
+                    elif not entry.is_file(follow_symlinks=False):
+                        target = Path(os.path.realpath(entry.path))
+                        if not (entry.is_symlink() and target.is_relative_to(inside)):
+                            Path(entry.path).unlink()
+
+
+@atexit.register
+def _stop_all() -> None:
+    for process in list(_running):
+        _stop(process)
