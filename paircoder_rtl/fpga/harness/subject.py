@@ -1,0 +1,195 @@
+"""The design under test as the harness sees it: a clock, a bus of inputs and a bus of outputs."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from paircoder_rtl.design.model import Port
+from paircoder_rtl.errors import UnavailableError
+from paircoder_rtl.fpga.harness.protocol import Layout
+from paircoder_rtl.toolchain import programs, sandbox
+from paircoder_rtl.verdict import clip
+
+MODULE = "paircoder_subject"
+_CLOCK_MAKERS = re.compile(r"SB_PLL40\w*|SB_[HL]FOSC|EHXPLLL|OSCG")
+_PAD_CELLS = re.compile(
+    r"SB_(GB_)?IO\w*|SB_RGBA?_DRV|TRELLIS_IO|[IO]DDR\w+|[IO]FS1P3\w+|BB(P[UD])?|IB(P[UD])?|OBZ?|USRMCLK"
+)
+# CLK on Yosys's own cells; C, RCLK, CLOCK, CLKA, WCK and the like on the vendors'.
+_CLOCK_PIN = re.compile(r"(\w+_|[RW])?CLK[NAB0-3]?|CLOCK|W?CK")
+
+_Cell = Mapping[str, Any]
+
+
+class NotCarried(Exception):
+    """The design or its test has something that the harness cannot carry. The message names it."""
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """Ports are packed in order, the first in the lowest bits."""
+
+    inputs: tuple[Port, ...]
+    outputs: tuple[Port, ...]
+    clock: str | None = None
+    both_edges: bool = False
+    """More than the clock's rising edge matters, so each edge is a step of its own."""
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(max(sum(p.width for p in self.inputs), 1), sum(p.width for p in self.outputs))
+
+    @cached_property
+    def input_masks(self) -> dict[str, int]:
+        return _masks(self.inputs)
+
+    @cached_property
+    def output_masks(self) -> dict[str, int]:
+        return _masks(self.outputs)
+
+    @property
+    def ports(self) -> list[Port]:
+        clock = [Port(name=self.clock, direction="input", width=1)] if self.clock else []
+        return [*clock, *self.inputs, *self.outputs]
+
+    def wrapper(self, top: str) -> str:
+        """Verilog that gives `top` the three ports that the harness drives."""
+        connections = [f".\\{self.clock} (clock)"] if self.clock else []
+        for bus, masks in (("inputs", self.input_masks), ("outputs", self.output_masks)):
+            for name, mask in masks.items():
+                connections.append(f".\\{name} ({bus}[{mask.bit_length() - 1}:{lowest_bit(mask)}])")
+        return (
+            f"module {MODULE} (input wire clock, input wire [{self.layout.input_bits - 1}:0] inputs,\n"
+            f"    output wire [{self.layout.output_bits - 1}:0] outputs);\n"
+            f"  \\{top} dut ({', '.join(connections)});\n"
+            "endmodule\n"
+        )
+
+
+@dataclass(frozen=True)
+class Subject:
+    wiring: Wiring
+    verilog: str
+    """The design as Yosys reads it, in one module, and its wrapper."""
+    primitives: frozenset[str]
+
+
+def lowest_bit(mask: int) -> int:
+    return (mask & -mask).bit_length() - 1
+
+
+def examine(design: Path, top: str, timeout: float) -> Subject:
+    """Find the clock of the design in the RTLIL file `design`, or raise NotCarried."""
+    script = (
+        f"read_rtlil {design.name}; proc; setattr -unset keep_hierarchy; setattr -mod -unset keep_hierarchy; "
+        "flatten; delete t:$print t:$check t:$scopeinfo; opt_expr -keepdc; opt_clean -purge; "
+        "hierarchy -auto-top; write_json subject.json; write_verilog -noattr subject.v"
+    )
+    folder = design.parent
+    outcome = sandbox.run(
+        [programs.require("yosys"), "-q", "-p", script], folder, limits=sandbox.Limits(timeout)
+    )
+    if not outcome.ok:
+        raise UnavailableError(
+            f"Yosys could not prepare the design for the harness: {clip(outcome.output, 600)}"
+        )
+    module = json.loads((folder / "subject.json").read_bytes())["modules"][top]
+    primitives = frozenset(c["type"] for c in module["cells"].values() if not c["type"].startswith("$"))
+    wiring = _wiring(module, primitives)
+    verilog = (folder / "subject.v").read_text(encoding="utf-8", errors="replace")
+    return Subject(wiring, verilog + wiring.wrapper(top), primitives)
+
+
+def _wiring(module: Mapping[str, Any], primitives: Iterable[str]) -> Wiring:
+    ports = [
+        Port(name=name, direction=p["direction"], width=len(p["bits"])) for name, p in module["ports"].items()
+    ]
+    if inouts := [port.name for port in ports if port.direction == "inout"]:
+        raise NotCarried(f"the harness cannot drive an inout: {', '.join(inouts)}")
+    if makers := sorted(filter(_CLOCK_MAKERS.fullmatch, primitives)):
+        raise NotCarried(f"the harness cannot pause a clock that comes from {', '.join(makers)}")
+    if pads := sorted(filter(_PAD_CELLS.fullmatch, primitives)):
+        raise NotCarried(f"the harness takes the place of the pins, which {', '.join(pads)} must sit on")
+    outputs = tuple(port for port in ports if port.direction == "output")
+    if not outputs:
+        raise NotCarried("the design has no output to compare")
+    clock = _clock(module)
+    inputs = tuple(port for port in ports if port.direction == "input" and port.name != clock)
+    return Wiring(inputs, outputs, clock, both_edges=clock is not None and not _only_rises(module, clock))
+
+
+def _clock(module: Mapping[str, Any]) -> str | None:
+    """The one input that clocks anything, directly or through gates."""
+    inputs = {name: port["bits"] for name, port in module["ports"].items() if port["direction"] == "input"}
+    port_of = {bit: name for name, bits in inputs.items() for bit in bits}
+    cells = list(module["cells"].values())
+    gates = [cell for cell in cells if not _clock_pins(cell) and "latch" not in cell["type"]]
+    drivers = {bit: cell for cell in gates for bit in _bits(cell, "output")}
+    cones = []
+    for net in {bit for cell in cells for pin in _clock_pins(cell) for bit in cell["connections"][pin]}:
+        seen, waiting = {net}, [net]
+        while waiting:
+            if gate := drivers.get(waiting.pop()):
+                new = set(_bits(gate, "input")) - seen
+                seen |= new
+                waiting += new
+        cones.append({port_of[bit] for bit in seen if bit in port_of})
+    clocks = {name for cone in cones if len(cone) == 1 for name in cone}
+    if len(clocks) > 1:
+        raise NotCarried(f"the harness has one clock, and these are unrelated: {', '.join(sorted(clocks))}")
+    if mixed := [cone for cone in cones if cone and not cone & clocks]:
+        raise NotCarried(
+            f"the harness cannot tell which of {', '.join(sorted(mixed[0]))} is the clock they make"
+        )
+    clock = next(iter(clocks), None)
+    if clock and len(inputs[clock]) > 1:
+        raise NotCarried(f"the clock is one bit of the wider port {clock}")
+    return clock
+
+
+def _only_rises(module: Mapping[str, Any], clock: str) -> bool:
+    [net] = module["ports"][clock]["bits"]
+    if any(net in port["bits"] for port in module["ports"].values() if port["direction"] == "output"):
+        return False
+    return all(
+        pin in _clock_pins(cell) and _rising(cell, pin)
+        for cell in module["cells"].values()
+        for pin, bits in cell["connections"].items()
+        if net in bits
+    )
+
+
+def _clock_pins(cell: _Cell) -> list[str]:
+    if cell["type"].startswith("SB_DFF"):
+        return ["C"]
+    if cell["type"].startswith("$memrd") and "1" not in cell["parameters"]["CLK_ENABLE"]:
+        return []
+    return [pin for pin in cell["connections"] if _CLOCK_PIN.fullmatch(pin)]
+
+
+def _rising(cell: _Cell, pin: str) -> bool:
+    settings = cell["parameters"]
+    if cell["type"].startswith("$"):
+        return "1" in settings.get("CLK_POLARITY", "")
+    inverted = "1" in settings.get("NEG_TRIGGER", "") or settings.get(f"{pin}MUX", "").strip() == "INV"
+    return not (inverted or pin.endswith("N") or cell["type"].startswith("SB_DFFN"))
+
+
+def _bits(cell: _Cell, direction: str) -> list[int | str]:
+    directions = cell.get("port_directions", {})
+    pins = cell["connections"].items()
+    return [
+        bit for pin, bits in pins if directions.get(pin) == direction for bit in bits if isinstance(bit, int)
+    ]
+
+
+def _masks(ports: Sequence[Port]) -> dict[str, int]:
+    masks, shift = {}, 0
+    for port in ports:
+        masks[port.name] = (1 << port.width) - 1 << shift
+        shift += port.width
+    return masks
