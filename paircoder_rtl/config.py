@@ -46,6 +46,7 @@ def _as_tests(value: Any) -> Any:
 
 
 Words = Annotated[list[str], BeforeValidator(_as_list)]
+Defines = Annotated[dict[str, str], BeforeValidator(_as_defines)]
 Parameters = dict[str, Annotated[int | float | str, BeforeValidator(_as_parameter)]]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -90,15 +91,17 @@ class TestSettings(Table):
     sources: Words = []
     parameter_sets: list[Parameters] = []
     python: str | None = None
+    defines: Defines = {}
+    environment: dict[str, str] = {}
+    plusargs: Words = []
     folder: str = "."
-    inputs: Words = []
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
         if bool(self.file) == bool(self.command and self.command.strip()):
             raise ValueError("a test needs either 'file' or 'command'")
-        own = {"command", "folder", "inputs"}
-        strays = self.model_fields_set & own if self.file else self.model_fields_set - own
+        own = {"command", "folder"}
+        strays = self.model_fields_set & own if self.file else self.model_fields_set - own - {"environment"}
         if strays:
             raise ValueError(f"'{min(strays)}' does not go with '{'file' if self.file else 'command'}'")
         return self
@@ -116,27 +119,28 @@ class Budgets(Table):
 
 
 class TargetSettings(Table):
-    """What is left out comes from `[defaults]`, then from `project`, then from discovery."""
+    """What is left out comes from `[defaults]`, then from the `project` file."""
 
     project: str | None = None
     project_target: str | None = None
     top: str | None = None
     files: Words = []
+    search: Words = []
     includes: Words = []
-    defines: Annotated[dict[str, str], BeforeValidator(_as_defines)] = {}
+    defines: Defines = {}
     data: Words = []
     parameters: Parameters = {}
     parameter_sets: list[Parameters] = []
     tests: Annotated[list[TestSettings], BeforeValidator(_as_tests)] | None = None
     python: str | None = None
     simulator: Literal["icarus", "verilator"] | None = None
-    seed: Count | None = None
+    seed: Annotated[int, Field(ge=0, lt=2**31)] | None = None
     timeout: Positive | None = None
     skip: Words = []
     allow_latches: Words = []
     simulation_only: Words = []
     waiver_files: Words = []
-    mutants: Count | None = None
+    mutants: Annotated[int, Field(ge=0, le=10_000)] | None = None
     board: str | None = None
     clock: Annotated[dict[str, Positive], BeforeValidator(_as_clocks)] = {}
     pins: dict[str, str] = {}
@@ -158,6 +162,8 @@ class Waiver(Table):
     target: str = "*"
     file: str = "*"
     message: str = ""
+    count: Annotated[int, Field(ge=1)] = 1
+    """How many findings of a target it covers, so that it cannot hide one more."""
 
     @model_validator(mode="after")
     def _has_a_reason(self) -> Self:

@@ -1,0 +1,57 @@
+"""apio.ini: every Verilog file under its folder is the design, except the `*_tb` benches."""
+
+import configparser
+from pathlib import Path
+
+from paircoder_rtl.design.model import Design, Testbench
+from paircoder_rtl.design.readers.project import SOURCE_SUFFIXES, Project, existing, read_text
+from paircoder_rtl.errors import InputError
+
+
+def read_apio(path: Path, root: Path, environment: str | None = None) -> Project:
+    options = _options(path, environment)
+    folder = path.parent
+    found = [
+        file
+        for file in sorted(folder.rglob("*"))
+        if not any(part.startswith((".", "_build")) for part in file.relative_to(folder).parts)
+        and file.is_file()
+    ]
+    verilog = [file for file in found if file.suffix.lower() in SOURCE_SUFFIXES]
+    benches = [file for file in verilog if file.stem.lower().endswith("_tb")]
+    files = tuple(file for file in verilog if file not in benches)
+    if not files:
+        raise InputError(f"there is no Verilog file in the folder of {path}")
+    pairs = (line.strip().partition("=") for line in options.get("defines", "").splitlines() if line.strip())
+    defines = {name.strip(): text.strip() if equals else "1" for name, equals, text in pairs}
+    if named := options.get("constraint-file"):
+        pinouts = [existing(folder, named, path)]
+    else:
+        pinouts = [file for file in found if file.parent == folder]
+    pinouts = [file for file in pinouts if file.suffix.lower() in (".pcf", ".lpf")]
+    return Project(
+        Design(files, options.get("top-module") or None, includes=(folder,), defines=defines, root=root),
+        # `apio test` defines APIO_SIM as 0. Benches written for older releases name their dump by VCD_OUTPUT.
+        tests=tuple(Testbench(bench, defines={"APIO_SIM": "0", "VCD_OUTPUT": "dump"}) for bench in benches),
+        board=options.get("board"),
+        constraints=pinouts[0] if len(pinouts) == 1 else None,
+        read=(path,),
+    )
+
+
+def _options(path: Path, environment: str | None) -> dict[str, str]:
+    parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=(";", "#"))
+    try:
+        parser.read_string(read_text(path), source=str(path))
+    except configparser.Error as error:
+        raise InputError(f"{path} is not a valid INI file in UTF-8: {error}") from error
+    sections = {name.lower(): dict(parser[name]) for name in parser.sections()}
+    environments = {
+        name[4:] or "default": table for name, table in sections.items() if name[:4] in ("env", "env:")
+    }
+    if not environments:
+        raise InputError(f"{path} has no [env:NAME] section")
+    chosen = environment or sections.get("apio", {}).get("default-env") or next(iter(environments))
+    if chosen.lower() not in environments:
+        raise InputError(f"{path} has no environment '{chosen}'; it has {', '.join(environments)}")
+    return sections.get("common", {}) | environments[chosen.lower()]

@@ -1,0 +1,81 @@
+"""What the gate returns."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from paircoder_rtl.verdict import Finding, Record, StageResult, Status, Verdict
+
+
+class Accepted(Record):
+    """A finding that the baseline or a waiver covers."""
+
+    stage: str
+    finding: Finding
+    reason: str
+
+
+class Change(Record):
+    base: float
+    now: float
+
+    def __str__(self) -> str:
+        return f"{self.base:g} -> {self.now:g} ({self.now - self.base:+.4g})"
+
+
+class TargetVerdict(Verdict):
+    name: str
+    accepted: list[Accepted] = []
+    changes: dict[str, Change] = {}
+    """By metric, against the base: `luts`, `flip_flops`, `fmax_mhz`, `kill_rate`."""
+    modules: dict[str, str] = {}
+    """For each module that changed since the base, the proof of its equivalence."""
+
+    def with_stages(self, stages: Sequence[StageResult]) -> "TargetVerdict":
+        judged = Verdict.of(stages)
+        gaps = list(dict.fromkeys([*self.not_checked, *judged.not_checked]))
+        update = {"status": judged.status, "evidence": judged.evidence, "stages": judged.stages}
+        return self.model_copy(update={**update, "not_checked": gaps})
+
+    def metric(self, name: str) -> float | None:
+        stage = self.stage(METRIC_STAGES[name])
+        value = stage.metrics.get(name) if stage else None
+        return value if isinstance(value, int | float) else None
+
+    @classmethod
+    def unchecked(cls, name: str, reason: str, file: str | None = None) -> "TargetVerdict":
+        finding = Finding(rule="not-checked", blame="tool", message=reason, file=file)
+        stage = StageResult.judged("read", [finding], summary="the target could not be checked")
+        return cls(name=name, status="inconclusive").with_stages([stage])
+
+
+METRIC_STAGES = {"luts": "synthesize", "flip_flops": "synthesize", "fmax_mhz": "route", "kill_rate": "mutate"}
+
+
+class GateResult(Record):
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    status: Status
+    targets: list[TargetVerdict]
+    root: Path
+    """Findings name files relative to this folder."""
+    prefix: str = ""
+    """The path of `root` inside its git repository."""
+    base: str | None = None
+    """The commit that the change was compared with."""
+    unchanged: list[str] = []
+    removed: list[str] = []
+    notes: list[str] = []
+
+    @property
+    def headline(self) -> str:
+        statuses = [target.status for target in self.targets]
+        counts = [
+            f"{statuses.count(status)} {status}"
+            for status in ("fail", "inconclusive", "pass")
+            if status in statuses
+        ]
+        if self.unchanged:
+            counts.append(f"{len(self.unchanged)} not reached by the change")
+        return ", ".join(counts) or "nothing to check"
