@@ -1,0 +1,1 @@
+"""Benchmarks: their readers, their graders, and the runner that compares methods."""
