@@ -1,0 +1,206 @@
+"""From Verilog in a folder to a bitstream: Yosys, nextpnr and the packer, seeded and in the sandbox."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from paircoder_rtl.errors import InputError, UnavailableError
+from paircoder_rtl.fpga import constraints, tools
+from paircoder_rtl.fpga.boards import Board, Pad
+from paircoder_rtl.fpga.parts import nextpnr_package
+from paircoder_rtl.toolchain import programs, sandbox
+from paircoder_rtl.verdict import clip
+
+DESIGN = "design.il"
+GENERIC = "generic.json"
+"""The design as written, flattened: its cells still know their source lines."""
+REFERENCE = "reference.v"
+"""The same as Verilog, in a module named `paircoder_reference`. Only `from_zero` writes it."""
+MAPPED = "mapped.json"
+NETLIST = "mapped.v"
+LOG = "nextpnr.log"
+_LAYOUT = {"ice40": "routed.asc", "ecp5": "routed.config"}
+_BITSTREAM = {"ice40": "bitstream.bin", "ecp5": "bitstream.bit"}
+
+# Info: 	         ICESTORM_LC:     379/   5280     7%
+_USE = re.compile(r"^Info:\s+(\w+):\s+(\d+)/\s*(\d+)\s+\d+%", re.MULTILINE)
+# ERROR: Unable to find legal placement for all cells, design is probably at utilisation limit.
+_NO_ROOM = re.compile(r"(?i)unable to (place|find)|failed to (place|route|expand)|no BELs remaining")
+# ERROR: package does not have a pin named '99' (on line 1)
+# ERROR: IO pin 'led$tr_io' constrained to pin 'Z9', which does not exist for package 'CABGA381'.
+_BAD_PIN = re.compile(r"(?i)does not have a pin|does not exist for package|unsupported package|IO voltages")
+
+
+@dataclass(frozen=True)
+class Use:
+    used: int
+    available: int
+
+
+@dataclass(frozen=True)
+class ClockTiming:
+    net: str
+    fmax_mhz: float
+    constraint_mhz: float
+    path: list[dict[str, Any]]
+    """The steps of the critical path, as nextpnr reports them."""
+
+
+@dataclass(frozen=True)
+class Build:
+    folder: Path
+    constraints: Path
+    use: dict[str, Use]
+    clocks: list[ClockTiming] = field(default_factory=list)
+    no_room: str = ""
+    """nextpnr's complaint, where the design does not fit."""
+    bitstream: Path | None = None
+
+    @property
+    def netlist(self) -> Path:
+        """The mapped design as Verilog; `primitives.library` has the models of its cells."""
+        return self.folder / NETLIST
+
+    @property
+    def fits(self) -> bool:
+        return not self.no_room
+
+    @property
+    def meets_timing(self) -> bool:
+        return bool(self.clocks) and all(clock.fmax_mhz >= clock.constraint_mhz for clock in self.clocks)
+
+
+def build(
+    folder: Path,
+    board: Board,
+    *,
+    files: Sequence[str],
+    top: str,
+    pads: Mapping[str, Pad],
+    clocks: Mapping[str, float],
+    seed: int = 1,
+    timeout: float = 300,
+) -> Build:
+    """The whole flow. Every port bit needs a pad. A design that misses timing still gets its bitstream."""
+    synthesize(folder, board, files, top, timeout=timeout)
+    routed = place_and_route(folder, board, pads, clocks, seed=seed, timeout=timeout)
+    return pack(routed, board, timeout) if routed.fits else routed
+
+
+def synthesize(
+    folder: Path, board: Board, files: Sequence[str], top: str, *, timeout: float, from_zero: bool = False
+) -> None:
+    """Map `.v`, `.sv` and `.il` files in `folder` to the board's part.
+
+    With `from_zero`, a register that has no initial value starts at 0. Left undefined, Yosys may
+    start it anywhere, and recodes state machines so that they power up in no state at all.
+    """
+    if not all(re.fullmatch(r"[\w.$/][\w.$/-]*", word) for word in (*files, top)):
+        raise InputError(f"'{top}' cannot be built for a board: give the top module a plain name.")
+    script = [f"read_rtlil {name}" if name.endswith(".il") else f"read_verilog -sv {name}" for name in files]
+    # nextpnr does not time the inside of an iCE40 DSP block, so none is inferred: Fmax would flatter.
+    synth = f"synth_{board.family} -top {top} -latches warn" + (" -spram" if board.chip.is_ultraplus else "")
+    script += [f"{synth} -run :{'flatten' if board.family == 'ice40' else 'coarse'}", "proc -latches warn"]
+    if from_zero:
+        script += ["tribuf", "opt_clean", "zinit -all"]
+    flatten = ["setattr -unset keep_hierarchy", "setattr -mod -unset keep_hierarchy", "flatten -noscopeinfo"]
+    script += ["design -save whole", *flatten, "opt_clean", "memory_collect", f"json -o {GENERIC} A:top"]
+    if from_zero:
+        script += ["rename -top paircoder_reference", f"write_verilog -noattr {REFERENCE}"]
+    script += [
+        "design -load whole",
+        f"{synth} -run {'flatten' if board.family == 'ice40' else 'coarse'}:check",
+        *flatten,
+        "blackbox =A:whitebox",
+        "delete t:$print t:$check t:$scopeinfo",
+        f"write_json {MAPPED}",
+        # Memory with no contents is loaded with zeros, and single nets simulate faster than buses.
+        "setundef -zero -params t:SB_RAM40* t:DP16KD t:TRELLIS_DPR16X4",
+        "splitnets",
+        "opt_clean -purge",
+        f"write_verilog -noattr {NETLIST}",
+    ]
+    (folder / "map.ys").write_text("\n".join(script) + "\n")
+    argv: list[sandbox.Argument] = [programs.require("yosys"), "-q", "-s", "map.ys"]
+    outcome = sandbox.run(argv, folder, limits=sandbox.Limits(timeout))
+    if outcome.timed_out:
+        raise UnavailableError(f"Yosys did not finish in {timeout:g} s. Allow it longer with --timeout.")
+    if not outcome.ok:
+        raise UnavailableError(f"Yosys could not map the design to the {board.part}: {_errors(outcome)}")
+
+
+def place_and_route(
+    folder: Path,
+    board: Board,
+    pads: Mapping[str, Pad],
+    clocks: Mapping[str, float],
+    *,
+    seed: int,
+    timeout: float,
+    netlist: str = MAPPED,
+    any_pins: bool = False,
+) -> Build:
+    """With `any_pins`, nextpnr chooses the pins that `pads` leaves out: good for timing, never for a board."""
+    suffix = constraints.SUFFIXES[board.family]
+    pins = folder / f"pins{suffix}"
+    pins.write_text(constraints.render(board.family, pads, clocks))
+    arguments = [
+        *(f"--{board.chip.device}", "--package", nextpnr_package(board.family, board.package)),
+        *("--json", netlist, f"--{suffix[1:]}", pins.name, "--report", "report.json"),
+        *("--seed", str(seed % 2**31), "--freq", f"{max(clocks.values(), default=board.clock.mhz):g}"),
+        # A latch becomes a loop of logic on these parts. Synthesis has refused all unintended ones.
+        *("--timing-allow-fail", "--ignore-loops"),
+        *(["--asc"] if board.family == "ice40" else ["--speed", str(board.speed), "--textcfg"]),
+        _LAYOUT[board.family],
+        *([f"--{suffix[1:]}-allow-unconstrained"] if any_pins else []),
+    ]
+    outcome = tools.run(f"nextpnr-{board.family}", arguments, folder, timeout)
+    (folder / LOG).write_text(outcome.output, encoding="utf-8")
+    use = {kind: Use(int(used), int(available)) for kind, used, available in _USE.findall(outcome.output)}
+    if outcome.ok:
+        return Build(folder, pins, use, _timing(folder / "report.json"))
+    errors = _errors(outcome)
+    if _BAD_PIN.search(errors):
+        raise InputError(f"The pins do not suit the {board.part} in {board.package}: {errors}")
+    if _NO_ROOM.search(errors) or any(kind.used > kind.available for kind in use.values()):
+        return Build(folder, pins, use, no_room=errors)
+    raise UnavailableError(f"nextpnr stopped: {errors}")
+
+
+def pack(routed: Build, board: Board, timeout: float) -> Build:
+    packer, options = ("icepack", []) if board.family == "ice40" else ("ecppack", ["--compress"])
+    bitstream = routed.folder / _BITSTREAM[board.family]
+    outcome = tools.run(packer, [*options, _LAYOUT[board.family], bitstream.name], routed.folder, timeout)
+    if not outcome.ok:
+        raise UnavailableError(f"{packer} stopped: {_errors(outcome)}")
+    return replace(routed, bitstream=bitstream)
+
+
+def _timing(path: Path) -> list[ClockTiming]:
+    report = json.loads(path.read_text(encoding="utf-8", errors="replace"))
+    # "from": "posedge clk$SB_IO_IN_$glb_clk", "to": "negedge clk$SB_IO_IN_$glb_clk"
+    paths = {
+        (found["from"].partition(" ")[2], found["to"].partition(" ")[2]): found["path"]
+        for found in reversed(report["critical_paths"])
+    }
+    return [
+        ClockTiming(
+            re.sub(
+                r"^(\$glbnet\$)+|(\$SB_IO_IN|\$SB_IO_OUT|\$TRELLIS_IO_IN|\$TRELLIS_IO_OUT|_\$glb_\w+)+$",
+                "",
+                net,
+            ),
+            fmax["achieved"],
+            fmax["constraint"],
+            paths.get((net, net), []),
+        )
+        for net, fmax in report["fmax"].items()
+    ]
+
+
+def _errors(outcome: sandbox.Outcome) -> str:
+    errors = re.findall(r"ERROR: (.*)", outcome.output)
+    return clip(" ".join(errors) or outcome.output.strip()[-400:] or f"exit code {outcome.returncode}", 600)

@@ -1,0 +1,153 @@
+"""The command that loads a bitstream into a board, and the remedy when it cannot."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from paircoder_rtl.errors import InputError, UnavailableError
+from paircoder_rtl.fpga import usb
+from paircoder_rtl.fpga.boards import Board, Memory, Programmer
+from paircoder_rtl.toolchain.catalog import ProgramSpec
+from paircoder_rtl.verdict import clip
+
+_INSTALL = {
+    "openFPGALoader": "apt install openfpgaloader, or brew install openfpgaloader",
+    "iceprog": "apt install fpga-icestorm",
+    "icesprog": "build it from tools/src of github.com/wuxx/icesugar",
+    "tinyprog": "pip install tinyprog",
+    "dfu-util": "apt install dfu-util, or brew install dfu-util",
+}
+_SECONDS = 600
+
+# openFPGALoader: unable to open ftdi device: -4 (usb_open() failed)
+# dfu-util: Cannot open DFU device 1209:5af0 found on devnum 7 (LIBUSB_ERROR_ACCESS)
+_DENIED = re.compile(
+    r"(?i)usb_open\(\) failed|inappropriate permissions|LIBUSB_ERROR_ACCESS|permission denied"
+)
+# openFPGALoader: unable to open ftdi device: -3 (device not found)
+# iceprog: Can't find iCE FTDI USB device (vendor_id 0x0403, device_id 0x6010 or 0x6014).
+# tinyprog: No port was specified and no active bootloaders found.
+_ABSENT = re.compile(r"(?i)device not found|can't find iCE|no DFU c|no active bootloaders|iCELink open fail")
+# On iCE40, openFPGALoader exits with 0 after "Verification failed at 256" or "Wait for CDONE Fail".
+_FAILED = re.compile(r"(?i)\bfail(ed)?\b")
+
+
+@dataclass(frozen=True)
+class Plan:
+    board: Board
+    programmer: Programmer
+    memory: Memory
+    serial: str | None
+    command: tuple[str, ...]
+
+    @property
+    def text(self) -> str:
+        return shlex.join(self.command)
+
+    @property
+    def notice(self) -> str:
+        """What to tell the user before loading."""
+        if self.memory == "sram":
+            return f"This loads the SRAM of the {self.board.title}: the design is gone at power-off."
+        return f"This writes the flash of the {self.board.title}, and replaces the design that it boots."
+
+
+def plan(board: Board, bitstream: Path, *, write_flash: bool = False, serial: str | None = None) -> Plan:
+    """SRAM where the board can, by the first of its programmers that is installed. Nothing is run."""
+    sram = not write_flash and any("sram" in programmer.memories for programmer in board.programmers)
+    memory: Memory = "sram" if sram else "flash"
+    able = [programmer for programmer in board.programmers if memory in programmer.memories]
+    if not able:
+        raise InputError(f"The board file of {board.name} has no [[programmers]] entry that writes {memory}.")
+    programmer = next((programmer for programmer in able if shutil.which(_executable(programmer))), able[0])
+    command = (_executable(programmer), *programmer.options, *_arguments(programmer, memory, serial))
+    return Plan(board, programmer, memory, serial, (*command, str(bitstream.absolute())))
+
+
+def _override(programmer: Programmer) -> str:
+    return ProgramSpec(programmer.tool, "programming").override
+
+
+def _executable(programmer: Programmer) -> str:
+    return os.environ.get(_override(programmer)) or programmer.tool
+
+
+def _arguments(programmer: Programmer, memory: Memory, serial: str | None) -> list[str]:
+    """Those that come just before the bitstream's path."""
+    vendor, product = programmer.usb.split(":")
+    match programmer.tool:
+        case "openFPGALoader" if vendor == "0403":
+            choice = ["--ftdi-serial", serial] if serial else []
+            return [*choice, *(["-m"] if memory == "sram" else ["-f", "--verify"])]
+        case "iceprog":
+            device = f"s:0x{vendor}:0x{product}:{serial}" if serial else f"i:0x{vendor}:0x{product}"
+            return ["-d", device, *(["-S"] if memory == "sram" else [])]
+        case "dfu-util":
+            return ["-d", programmer.usb, *(["-S", serial] if serial else []), "-D"]
+        case _ if serial:
+            raise InputError(
+                f"{programmer.tool} cannot choose this board by --serial. Unplug the other boards."
+            )
+        case "openFPGALoader":
+            return ["-m" if memory == "sram" else "-f"]
+        case "tinyprog":
+            return ["-p"]
+        case "icesprog":
+            return ["-w"]
+
+
+def load(plan: Plan) -> str:
+    """Run the programmer, outside the sandbox since it needs USB, and return what it printed."""
+    programmer = plan.programmer
+    if not shutil.which(plan.command[0]):
+        raise UnavailableError(
+            f"The programmer {plan.command[0]} is not installed: {_INSTALL[programmer.tool]}. "
+            f"If it is not on PATH, set {_override(programmer)} to its path."
+        )
+    devices = [device for device in usb.attached(programmer.usb) if plan.serial in (None, device.serial)]
+    if len(devices) > 1:
+        seen = "; ".join(f"{device.product} (serial {device.serial or 'unset'})" for device in devices)
+        raise UnavailableError(
+            f"{len(devices)} devices have the USB id {programmer.usb}: {seen}. Nothing was written. "
+            "Unplug the others, or choose one with --serial."
+        )
+    try:
+        done = subprocess.run(
+            plan.command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            timeout=_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise UnavailableError(
+            f"{programmer.tool} did not finish: {error}. Replug the board and retry."
+        ) from None
+    if done.returncode or _FAILED.search(done.stdout.replace(plan.command[-1], "")):
+        raise UnavailableError(_diagnosis(plan, devices, done.stdout))
+    return done.stdout
+
+
+def _diagnosis(plan: Plan, devices: list[usb.Device], output: str) -> str:
+    programmer = plan.programmer
+    said = f"{programmer.tool} said: {clip(' '.join(output.split()), 400)}"
+    if _DENIED.search(output) or any(not device.accessible for device in devices):
+        vendor, product = programmer.usb.split(":")
+        rule = f'ATTRS{{idVendor}}=="{vendor}", ATTRS{{idProduct}}=="{product}", MODE="0660", TAG+="uaccess"'
+        return (
+            f"No permission to open the {plan.board.title}. Put the line {rule} in "
+            f"/etc/udev/rules.d/60-fpga.rules, run `sudo udevadm control --reload` and replug it. {said}"
+        )
+    if _ABSENT.search(output) or (usb.SYSFS.is_dir() and not devices):
+        which = f"USB id {programmer.usb}" + (f", serial {plan.serial}" if plan.serial else "")
+        return f"No {plan.board.title} was found ({which}). {plan.board.connect} {said}"
+    return (
+        f"The {plan.board.title} was not programmed. Close any program that holds its USB port, replug it "
+        f"and retry. {said}"
+    )
