@@ -34,9 +34,8 @@ class UartReceiver(Elaboratable):
         bits_left = Signal(range(BITS_PER_BYTE + 1))
 
         m.d.sync += self.valid.eq(0)
-        with m.If(bits_left == 0):
-            with m.If(~line):
-                m.d.sync += [bits_left.eq(BITS_PER_BYTE), timer.eq(self.divider // 2 - 1)]
+        with m.If(bits_left == 0), m.If(~line):
+            m.d.sync += [bits_left.eq(BITS_PER_BYTE), timer.eq(self.divider // 2 - 1)]
         with m.Elif(timer != 0):
             m.d.sync += timer.eq(timer - 1)
         with m.Else():
@@ -65,10 +64,9 @@ class UartTransmitter(Elaboratable):
         shifter = Signal(8)
 
         m.d.comb += self.ready.eq(bits_left == 0)
-        with m.If(self.ready):
-            with m.If(self.valid):
-                m.d.sync += [self.line.eq(0), shifter.eq(self.data)]
-                m.d.sync += [bits_left.eq(BITS_PER_BYTE), timer.eq(self.divider - 1)]
+        with m.If(self.ready), m.If(self.valid):
+            m.d.sync += [self.line.eq(0), shifter.eq(self.data)]
+            m.d.sync += [bits_left.eq(BITS_PER_BYTE), timer.eq(self.divider - 1)]
         with m.Elif(timer != 0):
             m.d.sync += timer.eq(timer - 1)
         with m.Else():

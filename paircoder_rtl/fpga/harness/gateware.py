@@ -1,7 +1,8 @@
 """The harness: gateware that plays vectors into a design and compares its outputs.
 
-One step takes `pace` cycles of the board's clock. The inputs change on the rising edge that starts it. On the
-falling edge of its last cycle the outputs are sampled, and the design's clock follows, a gate delay later.
+One step takes `pace` cycles of the board's clock. The inputs change on the rising edge that starts it, and the
+design is clocked on the falling edge of its last cycle. In a burst the pace is 1, and the outputs are sampled
+on that same edge, a gate delay before the design sees it. Otherwise they are sampled a cycle earlier.
 """
 
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from paircoder_rtl.fpga.harness.protocol import BURST_VECTORS, REPEAT_BITS, Layo
 from paircoder_rtl.fpga.harness.subject import MODULE, Wiring
 
 TOP = "paircoder_harness"
+STEPPED_PACE = 3
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,14 @@ class Plan:
     identifier: int
     divider: int
     """Cycles of the board's clock in one bit on the UART."""
-    burst: bool
     pace: int
+    """1, or at least STEPPED_PACE."""
     first_inputs: int = 0
     """Held from power-up, so that the design sees nothing that the test did not apply."""
+
+    @property
+    def burst(self) -> bool:
+        return self.pace == 1
 
 
 def generate(plan: Plan) -> str:
@@ -66,9 +72,8 @@ class Unpacker(Elaboratable):
         m.d.comb += out.vector.eq(Cat(head[1 : 2 + layout.input_bits + layout.output_bits], tail))
         m.d.comb += out.valid.eq((count == length) | (count == layout.head_bytes) & ~head[0])
         m.d.comb += source.ready.eq(~out.valid)
-        with m.If(out.valid):
-            with m.If(out.ready):
-                m.d.sync += count.eq(0)
+        with m.If(out.valid), m.If(out.ready):
+            m.d.sync += count.eq(0)
         with m.Elif(source.valid):
             m.d.sync += count.eq(count + 1)
             with m.If(count < layout.head_bytes):
@@ -115,7 +120,9 @@ class Player(Elaboratable):
         layout = plan.wiring.layout
         self.inputs = Signal(layout.input_bits, init=plan.first_inputs)
         self.outputs = Signal(layout.output_bits)
+        # These two gate clocks, so each comes straight from a flip-flop.
         self.tick = Signal()
+        self.sample = Signal()
         self.busy = Signal()
         self.failed = Signal()
         self.steps = Signal(32)
@@ -131,8 +138,7 @@ class Player(Elaboratable):
 
         step_ends = self.busy & (wait == 0)
         m.d.comb += source.ready.eq(~self.busy | step_ends & final)
-        # `tick` gates a clock, so it must come straight from a flip-flop.
-        m.d.sync += self.tick.eq(0)
+        m.d.sync += [self.tick.eq(0), self.sample.eq(self.busy & (wait == 2))]
         with m.If(source.ready):
             m.d.sync += self.busy.eq(source.valid)
             with m.If(source.valid):
@@ -146,7 +152,7 @@ class Player(Elaboratable):
         with m.Else():
             m.d.sync += [wait.eq(wait - 1), self.tick.eq(ticking & (wait == 1))]
 
-        m.d.falling += sampled.eq(self.outputs)
+        m.d.sampling += sampled.eq(self.outputs)
         with m.If(step_ends & ~self.failed):
             m.d.sync += [self.failed.eq(((sampled ^ expected) & mask).any()), self.seen.eq(sampled)]
             m.d.sync += self.steps.eq(self.steps + 1)
@@ -185,6 +191,9 @@ class Harness(Elaboratable):
         m.d.comb += [sender.request.eq(receiver.heard), receiver.uart.line.eq(self.rx)]
         m.d.comb += self.tx.eq(sender.uart.line)
 
+        # On a clock of its own, the slow way through the design does not hide the harness's own timing.
+        m.domains.sampling = sampling = ClockDomain(reset_less=True, clk_edge="neg" if plan.burst else "pos")
+        m.d.comb += sampling.clk.eq(self.clk if plan.burst else player.sample & ~self.clk)
         design_clock = Signal()
         if plan.wiring.both_edges:
             m.d.falling += design_clock.eq(design_clock ^ player.tick)

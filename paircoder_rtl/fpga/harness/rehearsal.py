@@ -1,7 +1,7 @@
 """Play vectors on the design in a simulator before any chip sees them.
 
-A waveform does not say all that a test did: not the order of changes at one instant, nor a value forced inside
-the design. Vectors that the design itself fails are a bad recording, and the chip must not be judged by them.
+A waveform does not say all that a test did: not the order of changes at one instant, nor a value forced
+inside the design. Vectors that the design itself fails are a bad recording, and no chip is judged by them.
 """
 
 from dataclasses import dataclass

@@ -1,28 +1,22 @@
 """The design under test as the harness sees it: a clock, a bus of inputs and a bus of outputs."""
 
-import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from paircoder_rtl.design.model import Port
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.fpga.harness.protocol import Layout
+from paircoder_rtl.fpga.netlist import Cell, Netlist
 from paircoder_rtl.toolchain import programs, sandbox
 from paircoder_rtl.verdict import clip
 
 MODULE = "paircoder_subject"
-_CLOCK_MAKERS = re.compile(r"SB_PLL40\w*|SB_[HL]FOSC|EHXPLLL|OSCG")
 _PAD_CELLS = re.compile(
     r"SB_(GB_)?IO\w*|SB_RGBA?_DRV|TRELLIS_IO|[IO]DDR\w+|[IO]FS1P3\w+|BB(P[UD])?|IB(P[UD])?|OBZ?|USRMCLK"
 )
-# CLK on Yosys's own cells; C, RCLK, CLOCK, CLKA, WCK and the like on the vendors'.
-_CLOCK_PIN = re.compile(r"(\w+_|[RW])?CLK[NAB0-3]?|CLOCK|W?CK")
-
-_Cell = Mapping[str, Any]
 
 
 class NotCarried(Exception):
@@ -97,94 +91,64 @@ def examine(design: Path, top: str, timeout: float) -> Subject:
         raise UnavailableError(
             f"Yosys could not prepare the design for the harness: {clip(outcome.output, 600)}"
         )
-    module = json.loads((folder / "subject.json").read_bytes())["modules"][top]
-    primitives = frozenset(c["type"] for c in module["cells"].values() if not c["type"].startswith("$"))
-    wiring = _wiring(module, primitives)
+    netlist = Netlist(folder / "subject.json")
+    primitives = frozenset(cell.kind for cell in netlist.cells.values() if not cell.kind.startswith("$"))
+    wiring = _wiring(netlist)
     verilog = (folder / "subject.v").read_text(encoding="utf-8", errors="replace")
     return Subject(wiring, verilog + wiring.wrapper(top), primitives)
 
 
-def _wiring(module: Mapping[str, Any], primitives: Iterable[str]) -> Wiring:
+def _wiring(netlist: Netlist) -> Wiring:
     ports = [
-        Port(name=name, direction=p["direction"], width=len(p["bits"])) for name, p in module["ports"].items()
+        Port(name=name, direction=port["direction"], width=len(port["bits"]))
+        for name, port in netlist.module["ports"].items()
     ]
+    cells = netlist.cells.values()
     if inouts := [port.name for port in ports if port.direction == "inout"]:
         raise NotCarried(f"the harness cannot drive an inout: {', '.join(inouts)}")
-    if makers := sorted(filter(_CLOCK_MAKERS.fullmatch, primitives)):
+    if makers := sorted({cell.kind for cell in cells if cell.makes_clock}):
         raise NotCarried(f"the harness cannot pause a clock that comes from {', '.join(makers)}")
-    if pads := sorted(filter(_PAD_CELLS.fullmatch, primitives)):
+    if pads := sorted({cell.kind for cell in cells if _PAD_CELLS.fullmatch(cell.kind)}):
         raise NotCarried(f"the harness takes the place of the pins, which {', '.join(pads)} must sit on")
     outputs = tuple(port for port in ports if port.direction == "output")
     if not outputs:
         raise NotCarried("the design has no output to compare")
-    clock = _clock(module)
+    clock = _clock(netlist)
     inputs = tuple(port for port in ports if port.direction == "input" and port.name != clock)
-    return Wiring(inputs, outputs, clock, both_edges=clock is not None and not _only_rises(module, clock))
+    return Wiring(inputs, outputs, clock, both_edges=clock is not None and not _only_rises(netlist, clock))
 
 
-def _clock(module: Mapping[str, Any]) -> str | None:
+def _clock(netlist: Netlist) -> str | None:
     """The one input that clocks anything, directly or through gates."""
-    inputs = {name: port["bits"] for name, port in module["ports"].items() if port["direction"] == "input"}
-    port_of = {bit: name for name, bits in inputs.items() for bit in bits}
-    cells = list(module["cells"].values())
-    gates = [cell for cell in cells if not _clock_pins(cell) and "latch" not in cell["type"]]
-    drivers = {bit: cell for cell in gates for bit in _bits(cell, "output")}
-    cones = []
-    for net in {bit for cell in cells for pin in _clock_pins(cell) for bit in cell["connections"][pin]}:
-        seen, waiting = {net}, [net]
-        while waiting:
-            if gate := drivers.get(waiting.pop()):
-                new = set(_bits(gate, "input")) - seen
-                seen |= new
-                waiting += new
-        cones.append({port_of[bit] for bit in seen if bit in port_of})
+    cones = [set(netlist.inputs_behind(net)) for net in netlist.clock_nets]
     clocks = {name for cone in cones if len(cone) == 1 for name in cone}
     if len(clocks) > 1:
         raise NotCarried(f"the harness has one clock, and these are unrelated: {', '.join(sorted(clocks))}")
     if mixed := [cone for cone in cones if cone and not cone & clocks]:
-        raise NotCarried(
-            f"the harness cannot tell which of {', '.join(sorted(mixed[0]))} is the clock they make"
-        )
+        raise NotCarried(f"the harness cannot tell which of {', '.join(sorted(mixed[0]))} is the clock")
     clock = next(iter(clocks), None)
-    if clock and len(inputs[clock]) > 1:
-        raise NotCarried(f"the clock is one bit of the wider port {clock}")
+    if clock and clock not in netlist.module["ports"]:
+        raise NotCarried(f"the clock {clock} is one bit of a wider port")
     return clock
 
 
-def _only_rises(module: Mapping[str, Any], clock: str) -> bool:
-    [net] = module["ports"][clock]["bits"]
-    if any(net in port["bits"] for port in module["ports"].values() if port["direction"] == "output"):
+def _only_rises(netlist: Netlist, clock: str) -> bool:
+    [net] = netlist.module["ports"][clock]["bits"]
+    if net in netlist.port_bits("output").values():
         return False
-    return all(
-        pin in _clock_pins(cell) and _rising(cell, pin)
-        for cell in module["cells"].values()
-        for pin, bits in cell["connections"].items()
-        if net in bits
-    )
+    for cell in netlist.cells.values():
+        pins = [pin for pin, bits in cell.inputs.items() if net in bits]
+        if pins and (len(pins) != cell.clocks.count(net) or not all(_rising(cell, pin) for pin in pins)):
+            return False
+    return True
 
 
-def _clock_pins(cell: _Cell) -> list[str]:
-    if cell["type"].startswith("SB_DFF"):
-        return ["C"]
-    if cell["type"].startswith("$memrd") and "1" not in cell["parameters"]["CLK_ENABLE"]:
-        return []
-    return [pin for pin in cell["connections"] if _CLOCK_PIN.fullmatch(pin)]
-
-
-def _rising(cell: _Cell, pin: str) -> bool:
-    settings = cell["parameters"]
-    if cell["type"].startswith("$"):
+def _rising(cell: Cell, pin: str) -> bool:
+    settings = cell.parameters
+    if cell.kind.startswith("$"):
         return "1" in settings.get("CLK_POLARITY", "")
     inverted = "1" in settings.get("NEG_TRIGGER", "") or settings.get(f"{pin}MUX", "").strip() == "INV"
-    return not (inverted or pin.endswith("N") or cell["type"].startswith("SB_DFFN"))
-
-
-def _bits(cell: _Cell, direction: str) -> list[int | str]:
-    directions = cell.get("port_directions", {})
-    pins = cell["connections"].items()
-    return [
-        bit for pin, bits in pins if directions.get(pin) == direction for bit in bits if isinstance(bit, int)
-    ]
+    return not (inverted or pin.endswith("N") or cell.kind.startswith("SB_DFFN"))
 
 
 def _masks(ports: Sequence[Port]) -> dict[str, int]:

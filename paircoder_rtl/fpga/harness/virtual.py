@@ -16,7 +16,7 @@ from paircoder_rtl.fpga.harness.link import Line, LinkError, open_port
 from paircoder_rtl.fpga.harness.protocol import BITS_PER_BYTE
 from paircoder_rtl.toolchain import sandbox
 
-DIVIDER = 4
+DIVIDER = 2
 """Clock cycles in a UART bit. A real board needs a hundred or more, which would only cost time here."""
 _TURN_BYTES = 8
 _LATENCY_BYTES = 6 * _TURN_BYTES
@@ -77,11 +77,13 @@ class _Bridge(threading.Thread):
 
 
 @contextlib.contextmanager
-def virtual_board(netlist: str, top: str, folder: Path, mhz: float, timeout: float) -> Iterator[Line]:
+def virtual_board(
+    netlist: str, top: str, folder: Path, mhz: float, divider: int, timeout: float
+) -> Iterator[Line]:
     """Power up `netlist`, whose top has the pins clk, rx and tx. The line's clock is simulated time."""
-    bench = _BENCH.format(top=top, divider=DIVIDER, turn=_TURN_BYTES)
+    bench = _BENCH.format(top=top, divider=divider, turn=_TURN_BYTES)
     command = compile_bench(folder, "virtual_board", bench, netlist, timeout)
-    baud = mhz * 1e6 / DIVIDER
+    baud = mhz * 1e6 / divider
     byte_seconds = BITS_PER_BYTE / baud
     deadline = time.monotonic() + timeout
 

@@ -29,16 +29,16 @@ def subject_of(verilog: str, folder: Path) -> Subject:
     return examine(folder / "design.il", "dut", 120)
 
 
-def harness_verilog(subject: Subject, folder: Path, *, burst: bool, pace: int) -> str:
-    plan = gateware.Plan(subject.wiring, IDENTIFIER, virtual.DIVIDER, burst, pace)
+def harness_verilog(subject: Subject, folder: Path, pace: int, divider: int = virtual.DIVIDER) -> str:
+    plan = gateware.Plan(subject.wiring, IDENTIFIER, divider, pace)
     (folder / "harness.il").write_text(gateware.generate(plan))
     yosys(folder, "read_rtlil harness.il; proc; opt_clean; write_verilog -noattr harness.v")
     return (folder / "harness.v").read_text() + subject.verilog
 
 
 @contextlib.contextmanager
-def powered(verilog: str, folder: Path) -> Iterator[Line]:
-    with virtual.virtual_board(verilog, gateware.TOP, folder, 12, 600) as line:
+def powered(verilog: str, folder: Path, divider: int = virtual.DIVIDER) -> Iterator[Line]:
+    with virtual.virtual_board(verilog, gateware.TOP, folder, 12, divider, 600) as line:
         yield line
 
 

@@ -27,8 +27,8 @@ def harnesses(tmp_path_factory):
     folder = tmp_path_factory.mktemp("harness")
     subject = subject_of(ACCUMULATOR, folder)
     return {
-        "stepped": harness_verilog(subject, folder, burst=False, pace=2),
-        "burst": harness_verilog(subject, folder, burst=True, pace=1),
+        "stepped": harness_verilog(subject, folder, pace=3),
+        "burst": harness_verilog(subject, folder, pace=1),
     }
 
 
@@ -101,7 +101,7 @@ def test_a_noisy_cable_costs_retries_and_nothing_else(harnesses, mode, tmp_path)
 
 @pytest.mark.slow
 def test_a_full_buffer_holds_the_host_back(harnesses, tmp_path):
-    wait = Vector(0, 0, 0xFF, tick=True, times=30_000)
+    wait = Vector(0, 0, 0xFF, tick=True, times=20_000)
     vectors = [wait, *accumulator_vectors(450)]
     assert len(LAYOUT.pack(vectors)) > protocol.BUFFER_BYTES
     with powered(harnesses["stepped"], tmp_path) as line:

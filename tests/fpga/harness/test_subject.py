@@ -37,7 +37,7 @@ def test_the_clock_is_found_from_the_netlist(body, clock, both_edges, tmp_path):
             "unrelated: rclk, wclk",
         ),
         ("input a, b, d, output reg q", "wire g = a & b; always @(posedge g) q <= d;", "which of a, b"),
-        ("input [1:0] io, output reg q", "always @(posedge io[0]) q <= io[1];", "wider port io"),
+        ("input [1:0] io, output reg q", "always @(posedge io[0]) q <= io[1];", r"io\[0\] is one bit"),
         ("input a", "", "no output"),
         ("output q", "SB_HFOSC osc (.CLKHF(q));", "comes from SB_HFOSC"),
         ("input a, output q", "SB_IO pad (.PACKAGE_PIN(q), .D_OUT_0(a));", "SB_IO must sit on"),
