@@ -1,0 +1,43 @@
+"""What a domain needs installed, found out without importing or starting any of it."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from paircoder_rtl.errors import UnavailableError
+from paircoder_rtl.toolchain.catalog import ProgramSpec
+from paircoder_rtl.toolchain.programs import Program
+
+
+@dataclass(frozen=True)
+class Needs:
+    modules: Sequence[str] = ()
+    """Top-level Python modules."""
+    programs: Sequence[str] = ()
+    install: str = ""
+    """The shell line that provides them."""
+
+    def missing(self) -> list[str]:
+        modules = [name for name in self.modules if find_spec(name) is None]
+        return modules + [name for name in self.programs if find_program(name) is None]
+
+    def require(self) -> None:
+        if missing := self.missing():
+            raise UnavailableError(f"not installed: {', '.join(missing)}. To install: {self.install}")
+
+
+def install_line(extra: str | None, packages: str = "") -> str:
+    """For an extra of this project and some Debian packages."""
+    pip = [f'pip install ".[{extra}]"'] if extra else []
+    apt = [f"sudo apt install --no-install-recommends {packages}"] if packages else []
+    return " && ".join(pip + apt)
+
+
+def find_program(name: str) -> Program | None:
+    """By its override variable, else on PATH. It is not run: few agree on how to be asked for a version."""
+    chosen = os.environ.get(ProgramSpec(name, purpose="").override)
+    found = shutil.which(chosen or name)
+    return Program(name, Path(found).absolute(), "", "override" if chosen else "PATH") if found else None
