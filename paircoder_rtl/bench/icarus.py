@@ -73,7 +73,10 @@ def simulate(
     unpack({**bench, **{name: text.encode() for name, text in sources.items()}}, work)
     tops = [word for top in verilog.roots("\n".join(sources.values())) for word in ("-s", top)]
     build: list[sandbox.Argument] = [icarus, "-g2012", "-o", "sim", *tops, SOLUTION, *order]
-    _run(build, work, seconds, "does not compile with the testbench")
+    # test.sv:7: warning: input port a is coerced to inout.
+    warnings = _run(build, work, seconds, "does not compile with the testbench")
+    if driven := re.search(r"input port (\S+) is coerced to inout", warnings):
+        raise RejectedError(f"drives its input {driven[1]}")
     output = _run([icarus.sibling("vvp"), "-n", "sim", "-none"], work, seconds, "stops the simulator")
     if ENDED in output:
         raise RejectedError(ENDED)

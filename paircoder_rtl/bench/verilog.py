@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Collection
 
+import pyslang
+
 # Comments, strings and escaped identifiers may hold anything, so they are matched first and left alone.
 _OPAQUE = r'//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"|\\\S+'
 _MODULE_NAME = r"\b(?:macro)?module\s+(?:automatic\s+|static\s+)?([A-Za-z_][\w$]*)"
@@ -28,8 +30,6 @@ def defined(text: str) -> list[str]:
 
 
 def instantiated(text: str) -> set[str]:
-    import pyslang
-
     names = set()
 
     def note(node: object) -> None:
@@ -44,6 +44,17 @@ def instantiated(text: str) -> set[str]:
 def roots(text: str) -> list[str]:
     used = instantiated(text)
     return [name for name in defined(text) if name not in used]
+
+
+def inputs(text: str, module: str) -> set[str]:
+    compilation = pyslang.ast.Compilation()
+    compilation.addSyntaxTree(pyslang.syntax.SyntaxTree.fromText(text, pyslang.SourceManager()))
+    ports = [
+        port for top in compilation.getRoot().topInstances if top.name == module for port in top.body.portList
+    ]
+    return {
+        port.name for port in ports if getattr(port, "direction", None) == pyslang.ast.ArgumentDirection.In
+    }
 
 
 def rename(text: str, old: str, new: str) -> str:

@@ -6,6 +6,7 @@ import os
 import random
 import re
 import time
+import warnings
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -26,13 +27,15 @@ ATTEMPTS = 6
 FIRST_PAUSE_SECONDS = 1.0
 LONGEST_PAUSE_SECONDS = 60.0
 REPLY_SECONDS = 600.0
+SAFE_OUTPUT_TOKENS = 8192
 SERVER_KEY = "PAIRCODER_API_KEY"
 VISION = "PAIRCODER_VISION"
 
 # llama.cpp: "request (9000 tokens) exceeds the available context size (8192 tokens)"
 # vLLM: "This model's maximum context length is 8192 tokens"
 _OVERFLOW = re.compile(
-    r"(exceeds?|maximum|greater than)\b.{0,40}\bcontext|context.{0,20}exceeded", re.IGNORECASE
+    r"(exceeds?|maximum|greater than)\b.{0,40}\bcontext|context.(length|size|window).{0,12}exceeded",
+    re.IGNORECASE,
 )
 # OpenAI answers 429 for an empty account too, and waiting does not refill it.
 _NO_CREDIT = re.compile(
@@ -46,6 +49,7 @@ def _litellm() -> Any:
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")  # or it would load any .env file that it finds
     os.environ.setdefault("LITELLM_LOG", "CRITICAL")
+    warnings.filterwarnings("ignore", "(?s).*(`ReadOnly` qualifier|Pydantic serializer warnings)")
     import litellm
 
     litellm.suppress_debug_info = True
@@ -69,7 +73,7 @@ class HostedModel:
         self._reply_seconds = reply_seconds
         self._api_base = api_base
         self._route, self._provider = _route(name, api_base)
-        self._key = api_key or os.environ.get(SERVER_KEY, "").strip() if api_base else None
+        self._key = (api_key or os.environ.get(SERVER_KEY, "").strip() or None) if api_base else None
         if api_base and not self._key and self._provider == "openai":
             # The client insists on a key. OpenAI's own goes along only when the model is named as OpenAI's.
             named = name.startswith("openai/") and os.environ.get("OPENAI_API_KEY")
@@ -112,7 +116,9 @@ class HostedModel:
         """Providers refuse a limit above the model's own, and a run's whole budget often is."""
         prices = _litellm().model_cost
         known = prices.get(self._route) or prices.get(self._route.partition("/")[2]) or {}
-        return budget and min(budget, known.get("max_output_tokens") or budget)
+        if budget and (most := known.get("max_output_tokens")):
+            return min(budget, int(most))
+        return budget if budget and budget <= SAFE_OUTPUT_TOKENS else None
 
     def _messages(self, request: Request) -> list[dict[str, Any]]:
         # Claude caches only up to a mark; the other providers find a repeated prefix themselves.
@@ -132,7 +138,7 @@ class HostedModel:
 
     def _reply(self, request: Request, response: Any) -> Reply:
         choice = response.choices[0]
-        text = choice.message.content or ""
+        text = (choice.message.content or "").lstrip("\n")
         usage = getattr(response, "usage", None)
         if usage and usage.prompt_tokens:
             reply = Reply(
@@ -152,12 +158,11 @@ class HostedModel:
         litellm = _litellm()
         words = self._words(error)
         status = getattr(error, "status_code", None)
-        if status in (401, 403) or re.search(r"api[ _]key", words, re.IGNORECASE):
-            if status != 429:
-                key = SERVER_KEY if self._api_base else f"{self._provider.upper()}_API_KEY"
-                raise UnavailableError(
-                    f"the key for {self.name} is missing or refused; set {key}: {words}"
-                ) from None
+        if status in (401, 403) or (status != 429 and re.search(r"api[ _]key", words, re.IGNORECASE)):
+            key = SERVER_KEY if self._api_base else f"{self._provider.upper()}_API_KEY"
+            raise UnavailableError(
+                f"the key for {self.name} is missing or refused; set {key}: {words}"
+            ) from None
         if isinstance(error, litellm.ContextWindowExceededError) or status == 413 or _OVERFLOW.search(words):
             raise ContextOverflowError(f"the request is too long for {self.name}: {words}") from error
         if _NO_CREDIT.search(words) and self._provider == "openai":
@@ -186,7 +191,8 @@ class HostedModel:
 def _route(name: str, api_base: str | None) -> tuple[str, str]:
     """litellm's name for the model, and its provider."""
     litellm = _litellm()
-    if api_base and name.partition("/")[0] not in litellm.provider_list:
+    prefix, slash, _ = name.partition("/")
+    if api_base and not (slash and prefix in litellm.provider_list):
         return f"openai/{name}", "openai"
     try:
         return name, litellm.get_llm_provider(name, api_base=api_base)[1]

@@ -11,18 +11,22 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from distributed import Client
+
 
 @dataclass
 class Cluster:
     address: str
     workers: list[subprocess.Popen]
+    client: Client
+
+    def all_busy(self) -> bool:
+        return all(self.client.processing().values())
 
 
 @contextmanager
 def cluster(worker_prefix: Sequence[str] = ()) -> Iterator[Cluster]:
     """`worker_prefix` is a command that each worker runs under."""
-    from distributed import Client
-
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
 
@@ -41,7 +45,9 @@ def cluster(worker_prefix: Sequence[str] = ()) -> Iterator[Cluster]:
             assert scheduler.poll() is None, "the scheduler did not start"
             time.sleep(0.1)
         address = json.loads(note.read_text())["address"]
-        workers = [start("worker", address, "--no-nanny", "--nthreads", "1", prefix=worker_prefix) for _ in range(2)]
-        with Client(address, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=180)
-        yield Cluster(address, workers)
+        workers = [
+            start("worker", address, "--no-nanny", "--nthreads", "1", prefix=worker_prefix) for _ in range(2)
+        ]
+        client = stack.enter_context(Client(address, set_as_default=False))
+        client.wait_for_workers(2, timeout=180)
+        yield Cluster(address, workers, client)

@@ -21,6 +21,10 @@ def grade(problem: Problem, solution: str, work: Path, seconds: float) -> None:
     # Mismatches: 0 in 439 samples
     if not re.fullmatch(r"\s*0 in [1-9]\d* samples\s*", results[-1]):
         raise RejectedError(f"mismatches:{results[-1]}")
+    # The reference shares the solution's inputs, and once they are unknown it matches anything.
+    wanted = verilog.inputs(problem.grader["ref.sv"].decode(), "RefModule")
+    if turned := wanted - verilog.inputs(read_text(work / icarus.SOLUTION), "TopModule"):
+        raise RejectedError(f"does not declare {min(turned)} as an input")
 
 
 def _problem(prompt: Path) -> Problem:
