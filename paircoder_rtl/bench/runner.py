@@ -129,7 +129,8 @@ class Runner:
             if finding.rule == "tool-unavailable":
                 raise UnavailableError(finding.message)
         replies = [exchange.reply for exchange in read_transcript(out / TRANSCRIPT_NAME)]
-        return record.result and "\n".join(record.result.files.values()), {
+        solution = "\n".join(record.result.files.values()) if record.result else None
+        return solution, {
             "claimed": None if job.name == ONE_CALL else record.status,
             "tokens": record.tokens,
             "estimated": any(reply.estimated for reply in replies),

@@ -12,7 +12,7 @@ MODEL_BY_KEY = {
     "GEMINI_API_KEY": "gemini/gemini-pro-latest",
     "DEEPSEEK_API_KEY": "deepseek/deepseek-pro-latest",
     "MISTRAL_API_KEY": "mistral/mistral-large-latest",
-    "OPENROUTER_API_KEY": "openrouter/anthropic/claude-sonnet-4.6",
+    "OPENROUTER_API_KEY": "openrouter/openai/gpt-5.4",
 }
 
 _NO_MODEL = f"""no model is set. Do one of these:
@@ -31,7 +31,7 @@ def choose_model(
     if named and named.strip():
         return named.strip()
     if api_base:
-        # A provider's key must not pick the model here: it would be sent to a server that is not the provider's.
+        # No key picks the model here: it would be sent to a server that is not its provider's.
         raise InputError(
             f"--api-base needs --model NAME too: the name under which {api_base} serves its model"
         )

@@ -45,7 +45,7 @@ _NO_CREDIT = re.compile(
 
 @cache
 def _litellm() -> Any:
-    """Imported late because it takes seconds. The settings keep it off the network and off standard output."""
+    """Imported late, as it takes seconds. The settings keep it off the network and standard output."""
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")  # or it would load any .env file that it finds
     os.environ.setdefault("LITELLM_LOG", "CRITICAL")
@@ -121,11 +121,9 @@ class HostedModel:
         return budget if budget and budget <= SAFE_OUTPUT_TOKENS else None
 
     def _messages(self, request: Request) -> list[dict[str, Any]]:
-        # Claude caches only up to a mark; the other providers find a repeated prefix themselves.
-        marks = 2 if "claude" in self._route and self._provider != "openai" else 0
-        return [
-            self._message(message, cached=index < marks) for index, message in enumerate(request.messages)
-        ]
+        # Claude caches only up to a mark, and charges extra to store, so only what repeats is marked.
+        marks = "claude" in self._route and self._provider != "openai"
+        return [self._message(message, marks and message.role == "system") for message in request.messages]
 
     def _message(self, message: Message, cached: bool) -> dict[str, Any]:
         text = message.text if message.text.strip() else "(empty)"  # Anthropic refuses a blank message
@@ -169,7 +167,7 @@ class HostedModel:
             raise UnavailableError(f"the account for {self.name} has no credit left: {words}") from error
         if status == 404:
             raise UnavailableError(
-                f"{self.name} was not found: check the name, and that --api-base, if given, ends in /v1: {words}"
+                f"{self.name} was not found: check the name, and that any --api-base ends in /v1: {words}"
             ) from error
         if status == 429:
             return "is rate limited"
@@ -204,7 +202,7 @@ def _route(name: str, api_base: str | None) -> tuple[str, str]:
 
 
 def _pause(error: Exception, attempt: int) -> float:
-    """What the provider asks for, else twice as long each time, spread so that parallel runs do not collide."""
+    """What the provider asks for, else twice as long each time, spread to keep parallel runs apart."""
     headers = getattr(error, "litellm_response_headers", None) or {}
     try:
         seconds = float(headers["retry-after"])

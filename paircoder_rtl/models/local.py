@@ -22,7 +22,7 @@ from paircoder_rtl.toolchain.catalog import ProgramSpec
 LLAMA_SERVER = ProgramSpec("llama-server", "--model local", package="llama.cpp=9222")
 LOADING_SECONDS = 900
 REPLY_SECONDS = 3600
-# llama.cpp's own variables, so that a user's values win. A weak model would otherwise repeat itself for hours.
+# llama.cpp's own variables, so that a user's values win. A weak model can repeat itself for hours.
 DEFAULTS = {"LLAMA_ARG_CTX_SIZE": "32768", "LLAMA_ARG_N_PREDICT": "8192"}
 
 # Standard input closes however this process ends, even by SIGKILL, and then the server's group is stopped.

@@ -1,4 +1,4 @@
-"""A benchmark's result as an SVG plot: each method's pass rate with its interval, beside what it spends."""
+"""A benchmark's result as an SVG plot: each method's pass rate, beside what it spends."""
 
 from html import escape
 
@@ -25,8 +25,9 @@ def bench_plot(result: BenchResult) -> str:
     for row, method in enumerate(result.methods):
         parts += _row(method, _TOP + _ROW * (row + 0.5), most)
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {bottom + 28}" width="{width}" role="img" '
-        f'font-family="sans-serif" font-size="13" fill="{_INK}"><title>{escape(title)}</title>'
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {bottom + 28}" width="{width}" '
+        f'role="img" font-family="sans-serif" font-size="13" fill="{_INK}">'
+        f"<title>{escape(title)}</title>"
         '<rect width="100%" height="100%" fill="white"/>\n' + "\n".join(parts) + "\n</svg>\n"
     )
 

@@ -1,4 +1,4 @@
-"""Scripted seats for the adders of `suites.py`. A problem whose name starts with `late` has a faulty draft."""
+"""Scripted seats for the adders of `suites.py`. A problem named `late...` has a faulty draft."""
 
 import re
 

@@ -86,7 +86,7 @@ def write_humaneval(root: Path) -> Path:
 
 def write_cvdp(root: Path) -> Path:
     harness = {
-        "docker-compose.yml": "services:\n  direct:\n    command: pytest -o cache_dir=/rundir/c /src/test_runner.py\n",
+        "docker-compose.yml": "services:\n  direct:\n    command: pytest /src/test_runner.py\n",
         "src/.env": "VERILOG_SOURCES = /code/rtl/two.sv /code/rtl/one.sv\nPYTHONPATH  = /src\n",
         "src/test_runner.py": """import os
 from cocotb_tools.runner import get_runner

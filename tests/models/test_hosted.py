@@ -1,4 +1,6 @@
 import base64
+import re
+from pathlib import Path
 
 import pytest
 
@@ -27,6 +29,15 @@ def test_a_server_is_asked_for_the_name_as_typed(name, capfd):
     assert "temperature" not in server.requests[0]
     assert (reply.text, reply.tokens, reply.estimated, reply.cost) == ("module", 120, False, None)
     assert capfd.readouterr().out == ""
+
+
+def test_each_recipe_in_the_manual_reaches_its_server():
+    manual = (Path(__file__).parents[2] / "docs/models.md").read_text()
+    with loopback([completion("ok")]) as server:
+        for name in re.findall(r"`--model (\S+) --api-base http://localhost:\d+/v1`", manual):
+            assert ask(server.url, name).text == "ok"
+    asked_for = [request["model"] for request in server.requests]
+    assert asked_for == ["coder", "gpt-oss:20b", "openai/gpt-oss-20b", "openai/gpt-oss-20b"]
 
 
 def test_a_known_model_has_a_price_and_its_own_output_limit():

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from paircoder_rtl.bench.problem import Problem, RejectedError, json_lines
-from paircoder_rtl.domains.needs import Needs, find_program, install_line
+from paircoder_rtl.domains.needs import find_program, install_line
+from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.toolchain import sandbox
 
 LAYOUT = "HumanEval.jsonl, humaneval_python.jsonl or humaneval_cpp.jsonl, plain or gzipped"
@@ -73,16 +74,17 @@ def _run_python(
 def _run_cpp(
     solution: str, texts: dict[str, str], secret: str, work: Path, limits: sandbox.Limits
 ) -> sandbox.Outcome:
-    Needs(programs=["g++"], install=install_line(None, "g++")).require()
+    compiler = find_program("g++")
+    if compiler is None:
+        raise UnavailableError(f"g++ is needed to grade C++. To install: {install_line(None, 'g++')}")
     # A local of main is destroyed when main returns, and not when something calls exit.
     witness = f'struct Witness {{ ~Witness() {{ puts("{secret}"); }} }} witness;'
     test = re.sub(r"\bmain\s*\([^)]*\)\s*\{", lambda main: main[0] + witness, texts["test"])
     headers = "".join(f"#include <{header}>\n" for header in _HEADERS)
     program = f"{headers}#define main solution_main\n{solution}\n#undef main\nusing namespace std;\n{test}\n"
     libraries = ["-lcrypto"] if "openssl/" in solution else []
-    compiler = str(find_program("g++"))
-    argv = [compiler, "-std=c++17", "-w", "-x", "c++", "-", "-o", "test", *libraries]
-    built = sandbox.run(argv, work, readable=[Path(compiler)], stdin=program)
+    argv: list[sandbox.Argument] = [compiler, "-std=c++17", "-w", "-x", "c++", "-", "-o", "test", *libraries]
+    built = sandbox.run(argv, work, stdin=program)
     if not built.ok:
         errors = [line for line in built.output.splitlines() if "error" in line]
         raise RejectedError(f"does not compile: {errors[0] if errors else built.output}")
