@@ -38,7 +38,7 @@ class Bench:
         return (get_sim_time() - self._first_edge) // self._period + 1
 
     async def reset(self, port: str, active: int, /, **inputs: int | str) -> None:
-        """Hold `port` at its `active` level for two cycles with the other inputs as given, then release it."""
+        """Apply `inputs`, hold `port` at its `active` level for two cycles, then release it."""
         await self.tick(_RESET_CYCLES, **{**inputs, port: active})
         await self.drive(**{port: 1 - active})
 
@@ -70,7 +70,7 @@ class Bench:
         """The port's value. An X or Z in it is a failure."""
         bits = self._bits(port)
         if bits.strip("01"):
-            raise self._failure(f"{port} is {shown(bits)}, expected a known value", port, actual=bits)
+            raise self._unusable(port, bits, "a known value")
         return int(bits, 2) - (1 << len(bits) if signed and bits[0] == "1" else 0)
 
     def expect(self, /, **outputs: Expected) -> None:
@@ -158,6 +158,10 @@ class Bench:
         message = f"{port} is {shown(bits)}, expected {shown(pattern)}{remark}"
         return self._failure(message, port, actual=bits, expected=pattern)
 
-    def _failure(self, message: str, port: str, **values: str) -> Mismatch:
+    def _unusable(self, port: str, bits: str, wanted: str) -> Mismatch:
+        """The test cannot go on. It compared nothing, so this says nothing of the test's strength."""
+        return self._failure(f"{port} is {shown(bits)}, expected {wanted}", port, actual=bits, unchecked=True)
+
+    def _failure(self, message: str, port: str, **values: object) -> Mismatch:
         when = f" (cycle {self.cycle})" if self._clock else ""
         return Mismatch(message + when, signal=port, time=get_sim_time(), clock=self._clock, **values)

@@ -68,7 +68,7 @@ class Stream:
     def _is_high(self, port: str, waited: int) -> bool:
         high = self._bench.read(port) == 1
         if not high and waited >= self._patience:
-            raise self._bench._mismatch(port, "1", "0", f" within {self._patience} cycles")
+            raise self._bench._unusable(port, "0", f"1 within {self._patience} cycles")
         return high
 
 
@@ -81,7 +81,7 @@ async def transfer(
     idle: float = 0.3,
     stall: float = 0.3,
 ) -> None:
-    """Send `words` while checking that `expected` (by default the same words) come out, with random pauses."""
+    """Send `words` and check that `expected` (by default the same) come out, with random pauses."""
     sending = cocotb.start_soon(source.send(words, idle=idle))
     await sink.expect(words if expected is None else expected, stall=stall)
     await sending

@@ -154,19 +154,21 @@ class Vcd:
         )
         return f"{seconds.scaleb(-power):.0f} {unit}" if time else "0 ns"
 
-    def _boundary(self, file: BinaryIO, index: int) -> tuple[int, float]:
+    def _boundary(self, file: BinaryIO, index: int) -> tuple[int, Decimal]:
         """Where a slice starts in the file, and at what time."""
         if index == 0:
-            return self._body, 0
+            return self._body, Decimal()
         file.seek(self._body + index * _SLICE_BYTES - 1)
         file.readline()
         while line := file.readline():
             if stamp := re.match(rb"#(\d+)\s", line):
-                return file.tell() - len(line), int(stamp[1])
-        return file.tell(), float("inf")
+                return file.tell() - len(line), Decimal(stamp[1].decode())
+        return file.tell(), Decimal("inf")
 
     def _slice_at(self, file: BinaryIO, time: int) -> int:
-        after = bisect.bisect_right(range(self._slices), time, key=lambda i: self._boundary(file, i)[1])
+        after = bisect.bisect_right(
+            range(self._slices), Decimal(time), key=lambda i: self._boundary(file, i)[1]
+        )
         return max(after - 1, 0)
 
     def _slice(self, file: BinaryIO, index: int) -> str:
@@ -211,7 +213,7 @@ class _Collector(vcdvcd.StreamParserCallbacks):  # type: ignore[misc]
 
 def _header(file: BinaryIO) -> str | None:
     """The declarations, one to a line as vcdvcd needs them; None if they never end."""
-    lines = []
+    lines: list[bytes] = []
     while line := file.readline(_SLICE_BYTES):
         if not lines and line.strip() and b"$" not in line:
             return None

@@ -1,0 +1,163 @@
+"""State machines, with the names of their states.
+
+pyslang expands macros and works out constants. pyverilog then reads only the always blocks, so that
+SystemVerilog elsewhere in a file does not stop it. It is started only for what looks like a state machine.
+"""
+
+import json
+import py_compile
+import re
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from pyslang import ast, parsing, syntax
+
+from paircoder_rtl.errors import PaircoderError
+from paircoder_rtl.toolchain import cache, sandbox
+
+_INCLUDE = re.compile(r'`include\s*"([^"]*)"')
+_CHOICE = re.compile(r"\bcase[xz]?\s*\(\s*(\w+)\s*\)|\b(\w+)\s*==")
+_CONSTANT_OR_NAME = r"\s*<=\s*(?:#\s*\d+\s*)?(?:[\w'`:]+\s*;|[^;]*\?)"
+# Spellings that pyverilog lacks: package prefixes, casts, block labels at an end, and some keywords.
+_BEYOND_PYVERILOG = re.compile(r"\w+::|\w+'(?=\()|(?<=\bend)\s*:\s*\w+|\b(?:unique0?|priority)\b")
+_UNSIZED = re.compile(r"(?<!\w)'(?=[0xXzZ])")
+_LIMITS = sandbox.Limits(seconds=60, memory_mb=1024)
+
+
+@dataclass(frozen=True)
+class Machine:
+    signal: str
+    """The state register's dotted path, starting with its top module."""
+    states: dict[int, str]
+    edges: list[tuple[int, int, str]]
+    """From, to, and the condition as Verilog."""
+    initial: int | None
+
+    def name_of(self, bits: str) -> str | None:
+        return None if bits.strip("01") else self.states.get(int(bits, 2))
+
+
+def state_machines(files: Mapping[str, str], work: Path) -> list[Machine]:
+    """Those that can be recognised in these sources; none if the parser cannot be run."""
+    if not any(_likely_registers(text) for text in files.values()):
+        return []
+    modules, paths = _modules(_one_text(files))
+    if not modules:
+        return []
+    return [
+        Machine(
+            signal=f"{path}.{machine['register']}",
+            states={int(value): name for value, name in machine["states"].items()},
+            edges=[(source, to, when) for source, to, when in machine["edges"]],
+            initial=machine["initial"],
+        )
+        for module, machines in _parsed(modules, work).items()
+        for machine in machines
+        for path in paths[module]
+    ]
+
+
+def _likely_registers(text: str) -> list[str]:
+    """Those that select a case or are compared twice, and only ever take a plain value."""
+    choices = _CHOICE.findall(text)
+    compared = [name for _, name in choices]
+    names = dict.fromkeys(case or name for case, name in choices if case or compared.count(name) > 1)
+    return [
+        name
+        for name in names
+        if re.search(rf"\b{name}{_CONSTANT_OR_NAME}", text)
+        and not re.search(rf"\b{name}\s*<=\s*{name}\s*[-+]", text)
+    ]
+
+
+def _one_text(files: Mapping[str, str]) -> str:
+    """Includes are resolved here, among the given files, so that pyslang opens nothing on disk."""
+    by_name = {PurePosixPath(name).name: text for name, text in files.items()}
+    included = {PurePosixPath(name).name for text in files.values() for name in _INCLUDE.findall(text)}
+    text = "\n".join(text for name, text in files.items() if PurePosixPath(name).name not in included)
+    for _ in range(2):
+        text = _INCLUDE.sub(lambda match: by_name.get(PurePosixPath(match[1]).name, "") + "\n", text)
+    return text.replace("`include", "//")
+
+
+def _modules(text: str) -> tuple[dict[str, Any], dict[str, list[str]]]:
+    """What the parser is given for each module that may hold a machine, and where each is instantiated."""
+    compilation = ast.Compilation()
+    compilation.addSyntaxTree(syntax.SyntaxTree.fromText(text))
+    modules: dict[str, Any] = {}
+    paths: dict[str, list[str]] = {}
+    instances = list(compilation.getRoot().topInstances)
+    for instance in instances:
+        members = list(instance.body)
+        for member in members:
+            if member.kind == ast.SymbolKind.Instance:
+                instances.append(member)
+            elif member.kind in (ast.SymbolKind.GenerateBlock, ast.SymbolKind.GenerateBlockArray):
+                members += [] if getattr(member, "isUninstantiated", False) else list(member)
+        name = instance.definition.name
+        if name not in paths:
+            blocks = [_spelled(m.syntax) for m in members if m.kind == ast.SymbolKind.ProceduralBlock]
+            if registers := _likely_registers("\n".join(blocks)):
+                constants = _constants(instance.body, "\n".join(blocks))
+                modules[name] = {"blocks": blocks, "registers": registers, "constants": constants}
+        paths.setdefault(name, []).append(instance.hierarchicalPath)
+    for module in modules.values():
+        module["blocks"] = [
+            _UNSIZED.sub("1'b", _BEYOND_PYVERILOG.sub("", block)) for block in module["blocks"]
+        ]
+    return modules, paths
+
+
+def _spelled(node: Any) -> str:
+    """The block with its macros expanded and its comments gone."""
+    words: list[str] = []
+
+    def collect(part: Any) -> None:
+        if isinstance(part, parsing.Token):
+            words.append((" " if part.trivia else "") + part.rawText)
+
+    node.visit(collect)
+    return "".join(words)
+
+
+def _constants(scope: Any, text: str) -> dict[str, int]:
+    values = {}
+    for name in sorted(set(re.findall(r"(?<![\w'$])(?:\w+::)?[A-Za-z_]\w*", text))):
+        symbol = scope.lookupName(name) if "::" in name else scope.lookupName(f"\\{name} ")
+        if symbol is not None and symbol.kind in (ast.SymbolKind.Parameter, ast.SymbolKind.EnumValue):
+            number = symbol.value.convertToInt().value
+            if number is not None and not number.hasUnknown:
+                values[name.rpartition(":")[2]] = int(number)
+    return values
+
+
+def _parsed(modules: Mapping[str, Any], work: Path) -> dict[str, list[dict[str, Any]]]:
+    key = cache.digest(version("pyverilog"), version("ply"), sys.implementation.cache_tag)
+    cached = cache.fetch("pyverilog", key)
+    folder = work / "state-machines"
+    tables = cached or folder.absolute() / "tables"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        command = [
+            sys.executable,
+            "-B",
+            "-P",
+            str(Path(__file__).with_name("machine_parser.py")),
+            str(tables),
+        ]
+        readable = [cached] if cached else []
+        outcome = sandbox.run(
+            command, folder, readable=readable, limits=_LIMITS, stdin=json.dumps(modules), split=True
+        )
+        if outcome.ok and not cached:
+            py_compile.compile(
+                str(tables / "parsetab.py"), invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH
+            )
+            cache.store("pyverilog", key, tables)
+        return dict(json.loads(outcome.output)) if outcome.ok else {}
+    except (PaircoderError, OSError, ValueError):
+        return {}
