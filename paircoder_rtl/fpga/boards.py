@@ -17,8 +17,6 @@ from paircoder_rtl.shipped import shipped
 
 VERSION = 1
 SEARCH_PATH = "PAIRCODER_BOARDS"
-DEFAULT_BOARD = "ulx3s-85f"
-"""Times a design when a clock is given without a board: the largest part, so size is seldom the limit."""
 
 Memory = Literal["sram", "flash"]
 Pull = Literal["up", "down"]

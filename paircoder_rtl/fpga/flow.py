@@ -7,11 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from paircoder_rtl.design.yosys import Reader, run_script
 from paircoder_rtl.errors import InputError, UnavailableError
 from paircoder_rtl.fpga import constraints, tools
 from paircoder_rtl.fpga.boards import Board, Pad
+from paircoder_rtl.fpga.netlist import Netlist
 from paircoder_rtl.fpga.parts import nextpnr_package
-from paircoder_rtl.toolchain import programs, sandbox
+from paircoder_rtl.toolchain import sandbox
 from paircoder_rtl.verdict import clip
 
 DESIGN = "design.il"
@@ -22,11 +24,21 @@ REFERENCE = "reference.v"
 MAPPED = "mapped.json"
 NETLIST = "mapped.v"
 LOG = "nextpnr.log"
+INNER_CLOCK = "paircoder_clock"
+_FLATTEN = (
+    "setattr -unset keep_hierarchy",
+    "setattr -mod -unset keep_hierarchy",
+    "flatten",
+    "delete t:$scopeinfo",
+)
 _LAYOUT = {"ice40": "routed.asc", "ecp5": "routed.config"}
 _BITSTREAM = {"ice40": "bitstream.bin", "ecp5": "bitstream.bit"}
 
 # Info: 	         ICESTORM_LC:     379/   5280     7%
 _USE = re.compile(r"^Info:\s+(\w+):\s+(\d+)/\s*(\d+)\s+\d+%", re.MULTILINE)
+# Info:     Derived frequency constraint of 48.0 MHz for net clock
+_DERIVED = re.compile(r"Derived frequency constraint of ([\d.]+) MHz for net (\S+)")
+_NET_MARKS = re.compile(r"^(\$glbnet\$)+|(\$(SB|TRELLIS)_IO_(IN|OUT)|_\$glb_\w+)+$")
 # ERROR: Unable to find legal placement for all cells, design is probably at utilisation limit.
 _NO_ROOM = re.compile(r"(?i)unable to (place|find)|failed to (place|route|expand)|no BELs remaining")
 # ERROR: package does not have a pin named '99' (on line 1)
@@ -55,6 +67,8 @@ class Build:
     constraints: Path
     use: dict[str, Use]
     clocks: list[ClockTiming] = field(default_factory=list)
+    derived: dict[str, float] = field(default_factory=dict)
+    """MHz of the nets that nextpnr worked out from a PLL's or an oscillator's settings."""
     no_room: str = ""
     """nextpnr's complaint, where the design does not fit."""
     bitstream: Path | None = None
@@ -71,6 +85,23 @@ class Build:
     @property
     def meets_timing(self) -> bool:
         return bool(self.clocks) and all(clock.fmax_mhz >= clock.constraint_mhz for clock in self.clocks)
+
+
+def export(reader: Reader, folder: Path, *, inner_clock: str | None = None) -> Netlist:
+    """Write the elaborated design to DESIGN, and return it flattened with its resets worked out.
+
+    `inner_clock` names a net to bring out as the extra port INNER_CLOCK.
+    """
+    commands = ["proc -latches warn", "delete t:$print t:$check"]
+    if inner_clock:
+        commands += [*_FLATTEN, f"cd {reader.top}", f"add -output {INNER_CLOCK} 1"]
+        commands += [f"connect -set {INNER_CLOCK} \\{inner_clock}", "cd"]
+    commands += ["select =* =A:blackbox %d", f"write_rtlil -selected {DESIGN}", "select -clear", *_FLATTEN]
+    commands += ["tribuf", "opt_expr", "opt_dff", "opt_clean", "json -o design.json A:top"]
+    done = reader.run(folder, commands)
+    if not done.ok:
+        raise UnavailableError(f"Yosys could not read the design: {reader.sources.restore_names(done.error)}")
+    return Netlist(folder / "design.json")
 
 
 def build(
@@ -106,16 +137,15 @@ def synthesize(
     script += [f"{synth} -run :{'flatten' if board.family == 'ice40' else 'coarse'}", "proc -latches warn"]
     if from_zero:
         script += ["tribuf", "opt_clean", "zinit -all"]
-    flatten = ["setattr -unset keep_hierarchy", "setattr -mod -unset keep_hierarchy", "flatten -noscopeinfo"]
-    script += ["design -save whole", *flatten, "opt_clean", "memory_collect", f"json -o {GENERIC} A:top"]
+    script += ["design -save whole", *_FLATTEN, "opt_clean", "memory_collect", f"json -o {GENERIC} A:top"]
     if from_zero:
         script += ["rename -top paircoder_reference", f"write_verilog -noattr {REFERENCE}"]
     script += [
         "design -load whole",
         f"{synth} -run {'flatten' if board.family == 'ice40' else 'coarse'}:check",
-        *flatten,
+        *_FLATTEN,
         "blackbox =A:whitebox",
-        "delete t:$print t:$check t:$scopeinfo",
+        "delete t:$print t:$check",
         f"write_json {MAPPED}",
         # Memory with no contents is loaded with zeros, and single nets simulate faster than buses.
         "setundef -zero -params t:SB_RAM40* t:DP16KD t:TRELLIS_DPR16X4",
@@ -123,9 +153,7 @@ def synthesize(
         "opt_clean -purge",
         f"write_verilog -noattr {NETLIST}",
     ]
-    (folder / "map.ys").write_text("\n".join(script) + "\n")
-    argv: list[sandbox.Argument] = [programs.require("yosys"), "-q", "-s", "map.ys"]
-    outcome = sandbox.run(argv, folder, limits=sandbox.Limits(timeout))
+    outcome = run_script(folder, script, timeout)
     if outcome.timed_out:
         raise UnavailableError(f"Yosys did not finish in {timeout:g} s. Allow it longer with --timeout.")
     if not outcome.ok:
@@ -161,7 +189,8 @@ def place_and_route(
     (folder / LOG).write_text(outcome.output, encoding="utf-8")
     use = {kind: Use(int(used), int(available)) for kind, used, available in _USE.findall(outcome.output)}
     if outcome.ok:
-        return Build(folder, pins, use, _timing(folder / "report.json"))
+        derived = {_plain(net): float(mhz) for mhz, net in _DERIVED.findall(outcome.output)}
+        return Build(folder, pins, use, _timing(folder / "report.json"), derived)
     errors = _errors(outcome)
     if _BAD_PIN.search(errors):
         raise InputError(f"The pins do not suit the {board.part} in {board.package}: {errors}")
@@ -183,22 +212,20 @@ def _timing(path: Path) -> list[ClockTiming]:
     report = json.loads(path.read_text(encoding="utf-8", errors="replace"))
     # "from": "posedge clk$SB_IO_IN_$glb_clk", "to": "negedge clk$SB_IO_IN_$glb_clk"
     paths = {
-        (found["from"].partition(" ")[2], found["to"].partition(" ")[2]): found["path"]
+        (found["from"].partition(" ")[2], found["to"].partition(" ")[2]): [
+            {**step, "net": _plain(step["net"])} if "net" in step else step for step in found["path"]
+        ]
         for found in reversed(report["critical_paths"])
     }
     return [
-        ClockTiming(
-            re.sub(
-                r"^(\$glbnet\$)+|(\$SB_IO_IN|\$SB_IO_OUT|\$TRELLIS_IO_IN|\$TRELLIS_IO_OUT|_\$glb_\w+)+$",
-                "",
-                net,
-            ),
-            fmax["achieved"],
-            fmax["constraint"],
-            paths.get((net, net), []),
-        )
+        ClockTiming(_plain(net), fmax["achieved"], fmax["constraint"], paths.get((net, net), []))
         for net, fmax in report["fmax"].items()
     ]
+
+
+def _plain(net: str) -> str:
+    """A net's name without what nextpnr adds for I/O cells and global buffers."""
+    return _NET_MARKS.sub("", net)
 
 
 def _errors(outcome: sandbox.Outcome) -> str:

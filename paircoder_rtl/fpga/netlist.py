@@ -12,9 +12,20 @@ from typing import Any
 Bit = int | str
 """A net's number, or one of the constants "0", "1", "x" and "z"."""
 
-_CLOCK_PINS = re.compile(r"CLK[AB0-3RW]?|[RW]CLKN?|CLOCK|(IN|OUT)PUT_CLK|WCK|[SE]CLK")
+_CLOCK_PINS = re.compile(r"CLK[AB0-3RW]?|(RD|WR)_CLK|[RW]CLKN?|CLOCK|(IN|OUT)PUT_CLK|WCK|[SE]CLK")
 _CLOCK_MAKERS = re.compile(r"SB_PLL40.*|SB_[HL]FOSC|EHXPLLL|OSCG|CLKDIVF")
 _REFERENCE_PINS = ("REFERENCECLK", "PACKAGEPIN", "CLKI")
+# Primitives that sit in an I/O cell, and those of their pins that must go straight to a port.
+_PAD_PINS = {
+    re.compile(r"SB_(GB_)?IO.*|SB_PLL40.*PAD"): ("PACKAGE_PIN", "PACKAGEPIN"),
+    re.compile(r"SB_RGBA?_DRV"): ("RGB0", "RGB1", "RGB2"),
+    re.compile(r"TRELLIS_IO|BB(P[UD])?"): ("B",),
+    re.compile(r"IB(P[UD])?"): ("I",),
+    re.compile(r"OBZ?(P[UD])?"): ("O",),
+    re.compile(r"ODDR.*"): ("Q",),
+    re.compile(r"IDDR.*"): ("D",),
+    re.compile(r"DELAY[FG]"): ("A", "Z"),
+}
 _CLOCK_NAME = re.compile(r"cl(oc)?k", re.IGNORECASE)
 
 
@@ -27,7 +38,7 @@ class Cell:
     parameters: dict[str, str]
     source: str
 
-    @property
+    @cached_property
     def makes_clock(self) -> bool:
         return bool(_CLOCK_MAKERS.fullmatch(self.kind))
 
@@ -71,8 +82,8 @@ def labels(name: str, wire: dict[str, Any]) -> list[str]:
 
 class Netlist:
     def __init__(self, path: Path) -> None:
-        self.document = json.loads(path.read_text(encoding="utf-8", errors="replace"))
-        self.module = next(m for m in self.document["modules"].values() if "top" in m["attributes"])
+        modules = json.loads(path.read_text(encoding="utf-8", errors="replace"))["modules"]
+        self.module: dict[str, Any] = next(m for m in modules.values() if "top" in m["attributes"])
         self.cells = {name: _cell(name, cell) for name, cell in self.module["cells"].items()}
         self.driver = {bit: cell for cell in self.cells.values() for bit in cell.drives}
         self.readers: dict[int, list[Cell]] = defaultdict(list)
@@ -109,8 +120,8 @@ class Netlist:
         """These nets and all that reach them through logic alone, nearest first, leaving out `seen`."""
         return self._spread(bits, set() if seen is None else seen, forward=False)
 
-    def downstream(self, bits: Iterable[int]) -> Iterator[int]:
-        return self._spread(bits, set(), forward=True)
+    def downstream(self, bits: Iterable[int], seen: set[int] | None = None) -> Iterator[int]:
+        return self._spread(bits, set() if seen is None else seen, forward=True)
 
     def _spread(self, bits: Iterable[int], seen: set[int], forward: bool) -> Iterator[int]:
         queue = list(bits)
@@ -132,6 +143,17 @@ class Netlist:
         named = [port for port in ports if _CLOCK_NAME.search(port)]
         from_pll = any(net in self.driver and self.driver[net].makes_clock for net in cone)
         return named or ([] if from_pll else ports)
+
+    @cached_property
+    def pad_nets(self) -> set[int]:
+        """Nets that allow no logic between an I/O primitive and the port."""
+        return {
+            bit
+            for cell in self.cells.values()
+            for kinds, pins in _PAD_PINS.items()
+            if kinds.fullmatch(cell.kind)
+            for bit in nets(cell.inputs.get(pin) or cell.outputs.get(pin, []) for pin in pins)
+        }
 
     @cached_property
     def clock_nets(self) -> list[int]:

@@ -1,0 +1,191 @@
+"""A routed design as a stage's result: use against capacity, Fmax per clock, and the lines at fault."""
+
+import re
+from collections import Counter
+from functools import cached_property
+from typing import Any
+
+from paircoder_rtl.design.sources import Sources
+from paircoder_rtl.fpga import flow
+from paircoder_rtl.fpga.boards import Board
+from paircoder_rtl.fpga.causes import Place, Tracer
+from paircoder_rtl.fpga.netlist import Netlist
+from paircoder_rtl.fpga.timing import Clock
+from paircoder_rtl.verdict import Finding, Metric, clip
+
+_RESOURCE_NAMES = {
+    "ICESTORM_LC": "logic cells",
+    "ICESTORM_RAM": "block RAMs",
+    "ICESTORM_SPRAM": "single-port RAMs",
+    "ICESTORM_DSP": "multipliers",
+    "ICESTORM_PLL": "PLLs",
+    "SB_IO": "pins",
+    "SB_GB": "global buffers",
+    "TRELLIS_COMB": "LUTs",
+    "TRELLIS_FF": "flip-flops",
+    "TRELLIS_RAMW": "LUT RAMs",
+    "TRELLIS_IO": "pins",
+    "DP16KD": "block RAMs",
+    "MULT18X18D": "multipliers",
+    "EHXPLLL": "PLLs",
+    "DCCA": "global buffers",
+}
+# A metric, and how many of it each kind of mapped cell is.
+_COUNTED = {
+    "luts": {"SB_LUT4|LUT4": 1, "CCU2C": 2, "TRELLIS_DPR16X4": 6},
+    "flip_flops": {"SB_DFF.*|TRELLIS_FF": 1},
+    "block_rams": {"SB_RAM40.*|SB_SPRAM.*|P?DPW?16KD": 1},
+    "multipliers": {"SB_MAC16|MULT18X18D": 1},
+}
+_PATH_LINES = 12
+
+
+class RoutingReport:
+    def __init__(
+        self,
+        board: Board,
+        routed: flow.Build,
+        mapped: Netlist,
+        sources: Sources,
+        clocks: list[Clock],
+        added: int,
+    ) -> None:
+        """`added` counts the registers that stand in for pins."""
+        self._board, self._routed, self._mapped, self._sources = board, routed, mapped, sources
+        self._clocks, self._added = clocks, added
+        self._tracer = Tracer(Netlist(routed.folder / flow.GENERIC), mapped, sources.origins)
+        self._paths = [self._tracer.critical_path(clock.path) for clock in clocks]
+        self._logic = "ICESTORM_LC" if board.family == "ice40" else "TRELLIS_COMB"
+
+    @property
+    def metrics(self) -> dict[str, Metric]:
+        kinds = Counter(cell.kind for cell in self._mapped.cells.values())
+        counts: dict[str, Metric] = {
+            metric: sum(
+                kinds[kind] * each
+                for rule, each in rules.items()
+                for kind in kinds
+                if re.fullmatch(rule, kind)
+            )
+            for metric, rules in _COUNTED.items()
+        }
+        return {"fmax_mhz": round(self._clocks[0].fmax_mhz, 2), **counts} if self._clocks else counts
+
+    @property
+    def summary(self) -> str:
+        parts = [
+            f"{clock.name} reaches {clock.fmax_mhz:.1f} MHz"
+            + (f" for {'at most ' * clock.is_bound}{clock.target_mhz:.5g}" if clock.target_mhz else "")
+            for clock in self._clocks[:4]
+        ]
+        parts += [
+            self._use(kind) for kind, use in self._routed.use.items() if use.used and self._is_main(kind)
+        ]
+        return f"{self._board.name}: {', '.join(parts)}"
+
+    @property
+    def details(self) -> dict[str, Any]:
+        return {
+            "board": self._board.name,
+            "part": self._board.part,
+            "added_registers": self._added,
+            "resources": [
+                {"name": _RESOURCE_NAMES.get(kind, kind), "used": use.used, "available": use.available}
+                for kind, use in self._routed.use.items()
+                if use.used or kind in _RESOURCE_NAMES
+            ],
+            "clocks": [
+                {
+                    "name": clock.name,
+                    "fmax_mhz": round(clock.fmax_mhz, 2),
+                    "constraint_mhz": clock.target_mhz,
+                    "path": self._steps(clock, places),
+                    "sources": [self._located(place) for place in places],
+                }
+                for clock, places in zip(self._clocks, self._paths, strict=True)
+            ],
+        }
+
+    @cached_property
+    def faults(self) -> tuple[list[Finding], str]:
+        """The findings, and the evidence that goes with them."""
+        pairs = [
+            self._missed(clock, places)
+            for clock, places in zip(self._clocks, self._paths, strict=True)
+            if clock.missed
+        ]
+        if not self._routed.fits:
+            full = [kind for kind, use in self._routed.use.items() if use.used > use.available]
+            pairs += [self._too_large(kind) for kind in full or [self._logic]]
+        return [finding for finding, _ in pairs], "\n".join(evidence for _, evidence in pairs)
+
+    def _missed(self, clock: Clock, places: list[Place]) -> tuple[Finding, str]:
+        assert clock.target_mhz
+        wires = sum(step["delay"] for step in clock.path if step["type"] == "routing")
+        levels = sum(step["type"] == "logic" for step in clock.path)
+        route = f" from {places[0].what} to {places[-1].what}" if places else ""
+        message = (
+            f"{clock.name} reaches {clock.fmax_mhz:.1f} MHz on the {self._board.part}, not {clock.target_mhz:.5g}: "
+            f"the path{route} takes {1000 / clock.fmax_mhz:.1f} ns of {1000 / clock.target_mhz:.1f}"
+        )
+        shown = places if len(places) <= _PATH_LINES else [*places[: _PATH_LINES - 1], places[-1]]
+        evidence = [
+            f"Critical path of {clock.name}: {levels} levels of LUT or carry, {wires:.1f} ns of it in wires.",
+            *(f"  {self._line(place)}" for place in shown),
+            "Do less between these two registers: where the spec allows more latency, add pipeline registers.",
+        ]
+        worst = max(
+            places[1:-1] or places[::-1], key=lambda place: (bool(place.line), place.cost), default=None
+        )
+        return self._finding("timing", message, worst), "\n".join(evidence)
+
+    def _too_large(self, kind: str) -> tuple[Finding, str]:
+        consumers = self._tracer.consumers(kind)
+        use = self._routed.use.get(kind)
+        over = use is not None and use.used > use.available
+        message = f"the design does not fit the {self._board.part}: " + (
+            f"it needs {self._use(kind)}" if over else self._routed.no_room
+        )
+        finding = self._finding("does-not-fit", message, consumers[0][1] if consumers else None)
+        if use and over and kind in ("ICESTORM_LC", "TRELLIS_FF") and use.used - self._added <= use.available:
+            message = (
+                f"{message}, but up to {self._added} of them stand in for pins. Map its pins to settle it"
+            )
+            finding = finding.model_copy(update={"blame": "tool", "message": message})
+        lines = [f"  {count} cells: {self._line(place)}" for count, place in consumers]
+        return finding, "\n".join([f"Largest consumers of {_RESOURCE_NAMES.get(kind, kind)}:", *lines])
+
+    def _is_main(self, kind: str) -> bool:
+        return kind in _RESOURCE_NAMES and _RESOURCE_NAMES[kind] not in ("pins", "global buffers", "LUT RAMs")
+
+    def _use(self, kind: str) -> str:
+        use = self._routed.use[kind]
+        return f"{use.used} of {use.available} {_RESOURCE_NAMES.get(kind, kind)}"
+
+    def _finding(self, rule: str, message: str, place: Place | None) -> Finding:
+        file = self._sources.origin(place.file) if place and place.file else None
+        return Finding(rule=rule, message=message, file=file, line=place.line if place else None)
+
+    def _located(self, place: Place) -> dict[str, Any]:
+        return {
+            "what": place.what,
+            "file": place.file and self._sources.origin(place.file),
+            "line": place.line,
+            "text": clip(self._sources.line(place.file or "", place.line or 0).strip(), 100),
+        }
+
+    def _line(self, place: Place) -> str:
+        return "{file}:{line}: {what}  | {text}".format(**self._located(place)) if place.line else place.what
+
+    def _steps(self, clock: Clock, places: list[Place]) -> list[dict[str, Any]]:
+        """nextpnr's own steps. Only the two ends have a source line for certain."""
+        ends = {0: places[0], len(clock.path) - 1: places[-1]} if places else {}
+        steps = []
+        for index, step in enumerate(clock.path):
+            names = self._mapped.names.get(self._mapped.by_label.get(step.get("net", ""), ""))
+            end = self._located(ends.get(index, Place(names[0] if names else step["type"])))
+            steps.append(
+                {"name": end["what"], "kind": step["type"], "delay_ns": round(step["delay"], 2)}
+                | {"file": end["file"], "line": end["line"]}
+            )
+        return steps
