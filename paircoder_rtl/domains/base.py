@@ -37,7 +37,12 @@ class ToolDomain(ABC):
         return self._judge(task, candidate, self._steps(task, tests))
 
     def _steps(self, task: Task, tests: Sequence[Test]) -> list[Step]:
-        return [("build", self.build)]
+        return [("build", self._build)]
+
+    def _build(self, work: Workspace) -> StageResult:
+        if not work.candidate.text.strip("\ufeff \t\r\n"):
+            return StageResult.judged("build", [work.fault("empty-file", "the file is empty")])
+        return self.build(work)
 
     def _check_inputs(self, task: Task) -> None:
         if task.target and not self._takes_target:
@@ -83,7 +88,7 @@ def data_note(task: Task) -> str:
                 head = "\n".join(islice(file.read(2000).splitlines(), _DATA_LINES_SHOWN))
         except OSError as error:
             raise InputError(f"The data file {path} cannot be read: {error.strerror}.") from error
-        shown = "It is binary." if "\0" in head else f"It begins:\n{clip(head, 600)}"
+        shown = "It is binary." if "\0" in head else f"Read it as utf-8-sig. It begins:\n{clip(head, 600)}"
         parts.append(
             f"\n\nThe data file `{path.name}` is in the working folder; open it by that name. {shown}"
         )

@@ -18,7 +18,7 @@ class BlenderDomain(PictureDomain):
             artifact="a Blender script",
             language="python",
             file_name="scene.py",
-            writing="Write one bpy script that works in Blender 3.4 and later. The scene starts empty, with no "
+            writing="Write one bpy script for Blender 3.4 and later. The scene starts empty, with no "
             "cube, camera, light or world. Colour materials through the Principled BSDF's Base Color. Add a "
             "camera and lights. Do not render or save: that is done for you, with Cycles." + data_note(task),
             reviewing=f"{REVIEWING} Check sizes and places in the list of objects. Grain is no fault.",

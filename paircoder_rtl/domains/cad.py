@@ -18,10 +18,10 @@ class CadDomain(PictureDomain):
             artifact="a CadQuery model",
             language="python",
             file_name="model.py",
-            writing="Write one script that imports cadquery and leaves the finished solid in a variable named "
+            writing="Write one script that imports cadquery and leaves the solid in a variable named "
             "`result`. Work in millimetres with Z up, and name the dimensions at the top. It is exported and "
             "drawn for you." + data_note(task),
-            reviewing=f"{REVIEWING} Work out the size and volume from the spec, and compare the measured ones.",
+            reviewing=f"{REVIEWING} Work out size and volume from the spec, and compare the measured ones.",
         )
 
     def build(self, work: Workspace) -> StageResult:

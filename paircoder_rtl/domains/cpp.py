@@ -70,7 +70,7 @@ class CppDomain(CodeDomain):
             artifact="a C++ source file",
             language="cpp",
             file_name="solution.cpp",
-            writing="Write one C++20 file with only the standard library, using the names that the spec gives. "
+            writing="Write one C++20 file with only the standard library. Use the spec's names. "
             "Write main() only if the spec asks for a program. It runs under the address and "
             "undefined-behaviour sanitizers, so a leak or an overflow fails it." + data_note(task),
             reviewing="Look for overflow, lifetime and bounds faults, and for edge cases of the spec.",
@@ -83,6 +83,11 @@ class CppDomain(CodeDomain):
 
     def interface(self, candidate: Candidate) -> str:
         return cpp_source.declarations(candidate.text.removeprefix("\ufeff"))
+
+    def uses_artifact(self, candidate: Candidate, test: Test) -> bool:
+        names = {name for text in candidate.files.values() for name in cpp_source.declared_names(text)}
+        code = cpp_source.code_of(test.text)
+        return io_cases.holds_cases(test) or any(mentions(code, name) for name in names)
 
     def build(self, work: Workspace) -> StageResult:
         program = any(map(cpp_source.has_main, work.candidate.files.values()))
@@ -106,6 +111,8 @@ class CppDomain(CodeDomain):
         linking = ["-Wl,--wrap=main,--allow-multiple-definition", "-o", f"{BUILT}/test"]
         if errors := _compile(work, ["-w", f"-I{RUNNERS}", "-x", "c++", *units, *linking], test):
             return Trial(findings=errors)
+        if not cpp_source.has_main(test.text) and not mentions(test.text, "TEST"):
+            return Trial()  # or the artifact's own main() would be taken for the test
         env = _SANITIZERS | runner_environment(work) | {"PAIRCODER_TEST": f"./{test.name}"}
         binary = str(work.folder / BUILT / "test")
         outcome = work.run(binary, env=env, split=True, seconds=work.seconds + GRACE_SECONDS, memory_mb=None)
@@ -149,7 +156,7 @@ def _compile(work: Workspace, arguments: list[str], test: Test | None) -> list[F
     for path, line, severity, message in _DIAGNOSTIC.findall(said):
         if (file := path.removeprefix("./")) in known:
             place = (file, int(line))  # an error inside a library header keeps the line that led to it
-        if severity:
+        if severity and message != "#pragma once in main file":
             findings.append(
                 Finding(rule="compile", severity=severity, message=message, file=place[0], line=place[1])
             )

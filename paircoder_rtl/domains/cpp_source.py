@@ -41,3 +41,10 @@ def declarations(text: str) -> str:
         else:
             statement += piece
     return "\n".join(line.rstrip() for line in "".join(kept).splitlines() if line.strip())
+
+
+def declared_names(text: str) -> set[str]:
+    """Of functions, types, variables and macros."""
+    pattern = r"\b(?:class|struct|union|enum class|enum|namespace)\s+(\w+)|(\w+)\s*[(=\[;]"
+    names = {kind or other for kind, other in re.findall(pattern, declarations(text))}
+    return (names | set(re.findall(r"#\s*define\s+(\w+)", text))) - {"main", "std", "const"}

@@ -9,8 +9,8 @@ from pathlib import Path
 from paircoder_rtl.domains import io_cases
 from paircoder_rtl.domains.base import data_note
 from paircoder_rtl.domains.needs import Needs, install_line
-from paircoder_rtl.domains.running import absent_package, run_runner, steady
-from paircoder_rtl.domains.tested import TESTING, CodeDomain, Trial, ignores_artifact, run_pytest
+from paircoder_rtl.domains.running import absent_package, mentions, run_runner, steady
+from paircoder_rtl.domains.tested import TESTING, CodeDomain, Trial, run_pytest
 from paircoder_rtl.domains.workspace import Workspace
 from paircoder_rtl.pair.domain import Brief, Candidate, Task, Test
 from paircoder_rtl.toolchain.sandbox import Outcome
@@ -33,7 +33,7 @@ class PythonDomain(CodeDomain):
             writing="Write one file for Python 3.11, with only the standard library. Use the names that the "
             'spec gives. Anything that reads input or prints goes under `if __name__ == "__main__":`. '
             "There is no network." + data_note(task),
-            reviewing="Look for inputs that the spec allows and the code gets wrong: empty, extreme, invalid.",
+            reviewing="Look for inputs that the code gets wrong: empty, extreme or invalid ones.",
             testing=f"Write pytest functions that import from `solution`. {TESTING} {io_cases.TESTING}"
             + data_note(task),
             test_file_name="test_solution.py",
@@ -47,8 +47,12 @@ class PythonDomain(CodeDomain):
     def run_test(self, work: Workspace, test: Test) -> Trial:
         if io_cases.holds_cases(test):
             return io_cases.run_cases(test, partial(_launch, work))
-        trial = run_pytest(work, test)
-        return trial if trial.findings or not trial.cases else ignores_artifact(work, test) or trial
+        return run_pytest(work, test)
+
+    def uses_artifact(self, candidate: Candidate, test: Test) -> bool:
+        return io_cases.holds_cases(test) or any(
+            mentions(test.text, Path(name).stem) for name in candidate.files
+        )
 
     def interface(self, candidate: Candidate) -> str:
         tree = _parsed(candidate.text)

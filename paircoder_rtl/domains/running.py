@@ -18,6 +18,9 @@ RUNNERS = Path(__file__).parent / "runners"
 GRACE_SECONDS = 60.0
 """A runner times the artifact itself, to name the line. The sandbox allows this on top, for start-up."""
 
+FAIL_FAST = "fail_fast"
+"""A task option: one failed case is answer enough."""
+
 Event = dict[str, Any]
 
 
@@ -30,10 +33,10 @@ class Report:
 
 
 def run_runner(work: Workspace, name: str, *arguments: str, **options: Any) -> Report:
-    module = f"paircoder_rtl.domains.runners.{name}"
+    command = [sys.executable, "-PB", str(RUNNERS / "start.py"), name, *arguments]
     env = runner_environment(work) | options.pop("env", {})
     seconds = work.seconds + GRACE_SECONDS
-    outcome = work.run(sys.executable, "-PBm", module, *arguments, env=env, seconds=seconds, **options)
+    outcome = work.run(*command, env=env, seconds=seconds, **options)
     return read_report(work, outcome)
 
 
@@ -42,6 +45,7 @@ def runner_environment(work: Workspace) -> dict[str, str]:
         "PAIRCODER_ARTIFACT": json.dumps(list(work.candidate.files)),
         "PAIRCODER_SECONDS": str(work.seconds),
         "PYTHONHASHSEED": str(work.task.seed % 2**32),
+        "PYTEST_ADDOPTS": "--exitfirst" if work.task.options.get(FAIL_FAST) else "",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         "PYTHONUTF8": "1",
     }

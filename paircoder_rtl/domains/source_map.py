@@ -28,7 +28,7 @@ class SourceMap:
 
 
 def _numbers(segment: str) -> list[int]:
-    """Five bits a letter, lowest first; the sixth says that more follow, and the lowest of all is the sign."""
+    """Five bits a letter, lowest first. The sixth says that more follow; the lowest of all is the sign."""
     numbers, value, shift = [], 0, 0
     for letter in segment:
         value |= (_BASE64[letter] & 31) << shift

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from paircoder_rtl.domains.base import Step, ToolDomain
-from paircoder_rtl.domains.running import Report, mentions, run_runner
+from paircoder_rtl.domains.running import FAIL_FAST, Report, mentions, run_runner
 from paircoder_rtl.domains.workspace import Workspace
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.pair.domain import Candidate, Task, Test
@@ -38,6 +38,8 @@ class Trial:
     @classmethod
     def of(cls, report: Report) -> "Trial":
         cases = [Case(e["name"], e["outcome"], e["checked"]) for e in report.events if e["event"] == "case"]
+        planned = sum(event["cases"] for event in report.events if event["event"] == "planned")
+        cases += [Case("a case that the run never finished", "crashed")] * (planned - len(cases))
         return cls(cases, list(report.findings))
 
 
@@ -57,11 +59,15 @@ class CodeDomain(ToolDomain):
         """The candidate with its behaviour taken out. A test that passes on it tests nothing."""
         return None
 
+    def uses_artifact(self, candidate: Candidate, test: Test) -> bool:
+        """False where the test's text shows that it never touches the artifact."""
+        return True
+
     def qualify(self, task: Task, candidate: Candidate, test: Test) -> Verdict:
         real = self._trial(task, candidate, test)
         findings = [finding for finding in real.errors if finding.blame != "artifact"]
         hollow = self.hollow(candidate) if real.status == "pass" else None
-        if hollow and self._trial(task, hollow, test).status == "pass":
+        if hollow and self._trial(replace(task, options={FAIL_FAST: True}), hollow, test).status == "pass":
             message = "the test also passes an artifact that does nothing: check results against the spec"
             findings.append(_weak("checks-nothing", message, test))
         if real.status == "skipped":
@@ -108,6 +114,8 @@ class CodeDomain(ToolDomain):
             trial = self.run_test(work, test)
             cases += trial.cases
             found = trial.findings + _emptiness(trial, test)
+            if not found and not self.uses_artifact(work.candidate, test):
+                found = [_weak("artifact-unused", f"the test never uses {work.main}", test)]
             findings += [finding.model_copy(update={"test": test.name}) for finding in found]
         ran = [case for case in cases if case.outcome != "skipped"]
         passed = sum(case.outcome == "passed" for case in ran)
@@ -128,12 +136,6 @@ def run_pytest(work: Workspace, test: Test) -> Trial:
         if finding.rule == "missing-name" and test.generated and not mentions(work.task.spec, event["name"]):
             finding.blame = "test"  # it asks for something that the spec never promised
     return trial
-
-
-def ignores_artifact(work: Workspace, test: Test) -> Trial | None:
-    if any(mentions(test.text, Path(name).stem) for name in work.candidate.files):
-        return None
-    return Trial(findings=[_weak("artifact-unused", f"the test never uses {work.main}", test)])
 
 
 def _emptiness(trial: Trial, test: Test) -> list[Finding]:

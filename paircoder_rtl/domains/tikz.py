@@ -51,7 +51,7 @@ class TikzDomain(PictureDomain):
         )
         if not outcome.ok:
             return StageResult.judged("build", [_error(work, outcome.output) or work.failure(outcome)])
-        if not work.product(_PDF):
+        if "No pages of output" in outcome.output:
             return StageResult.judged("build", [work.fault("blank-picture", "the document has no page")])
         page = work.run(
             "pdftoppm", "-png", "-singlefile", "-scale-to", "1000", _PDF, self.render.removesuffix(".png")

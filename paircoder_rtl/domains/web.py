@@ -77,7 +77,7 @@ class WebDomain(CodeDomain, PictureDomain):
             "build",
             findings + report.findings,
             summary="opened in Chromium",
-            evidence=report.facts.get("outline") and f"The page shows:\n{report.facts['outline']}" or "",
+            evidence=f"The page shows:\n{report.facts['outline']}" if report.facts.get("outline") else "",
             attachments=[kept for product in products for kept in work.keep(product)],
         )
         if stage.status != "pass":

@@ -56,6 +56,8 @@ def bundle(work: Workspace) -> list[Finding]:
     if not libraries or not find_program("esbuild"):
         remedy = f"sudo apt install --no-install-recommends {REACT_PACKAGES}"
         raise UnavailableError(f"a component needs esbuild and React. To install: {remedy}")
+    if not re.search(r"\b(export|as)\s+default\b|\bexports\b", work.candidate.text):
+        return [work.fault("no-export", "the component must be the file's default export")]
     work.write(f"{BUILT}/mount.js", _MOUNT.format(path=json.dumps(f"../{work.main}")))
     outcome = work.run(
         "esbuild",

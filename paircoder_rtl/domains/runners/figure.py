@@ -1,6 +1,7 @@
 """Run a matplotlib script, and render the last figure that it saved, or else the last that it drew on."""
 
 import warnings
+from functools import wraps
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -55,16 +56,17 @@ def main() -> None:
         create(figure, *arguments, **options)
         figures.append(figure)
 
+    @wraps(save)
     def render_too(figure: Figure, *arguments: Any, **options: Any) -> None:
         """A script may clear its figure once it has saved it."""
         save(figure, *arguments, **options)
-        render(figure)
+        render(figure, options.get("bbox_inches"))
 
-    def render(figure: Figure) -> None:
+    def render(figure: Figure, crop: Any = None) -> None:
         if _figure_marks(figure):
             dots = min(figure.dpi, _LONGEST_SIDE / max(figure.get_size_inches()))
-            save(figure, journal.BUILT / "render.png", dpi=dots)
-            save(figure, journal.BUILT / "figure.pdf")
+            save(figure, journal.BUILT / "render.png", dpi=dots, bbox_inches=crop)
+            save(figure, journal.BUILT / "figure.pdf", bbox_inches=crop)
             rendered.append([_describe(axes) for axes in figure.axes])
 
     Figure.savefig = render_too  # type: ignore[method-assign, assignment]

@@ -85,6 +85,9 @@ extern "C" void paircoder_check(bool held, const char* file, int line, const cha
 }
 
 extern "C" int __wrap_main(int count, char** arguments) {
+    int planned = 0;
+    for (Case* next = first; next; next = next->next) ++planned;
+    fprintf(journal, "{\"event\": \"planned\", \"cases\": %d}\n", first ? planned : __real_main != nullptr);
     for (Case* next = first; next; next = next->next) {
         current = next->name;
         try { next->body(); } catch (CheckFailed) {}

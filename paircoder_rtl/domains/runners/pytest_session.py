@@ -78,7 +78,9 @@ class Recorder:
             if isinstance(error, journal.Overdue):
                 item.session.shouldstop = "out of time"
             excused = isinstance(error, pytest.skip.Exception | pytest.xfail.Exception)
-            if excused and self._place(error)[0] not in journal.ARTIFACT:
+            if item.get_closest_marker("xfail") or (
+                excused and self._place(error)[0] not in journal.ARTIFACT
+            ):
                 self.outcome = "skipped"
             else:
                 self.outcome = self.record(error, f"{item.name}: ")
@@ -86,6 +88,9 @@ class Recorder:
             journal.note("case", name=item.name, outcome=self.outcome, checked=self.checked)
             self.outcome, self.checked = "passed", False
             self.ended += 1
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        journal.note("planned", cases=len(session.items))
 
     def pytest_exception_interact(self, node: object, call: pytest.CallInfo[Any]) -> None:
         if isinstance(node, pytest.Collector) and call.excinfo:

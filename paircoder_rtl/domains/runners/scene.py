@@ -57,7 +57,7 @@ def _add(scene: Any, data: Any, direction: Any) -> Any:
 
 
 def _complete(scene: Any, bodies: list[dict[str, Any]]) -> list[str]:
-    """Add a camera and a sun where the script made none. Returns what was added."""
+    """Add a camera, a sun and a grey world where the script made none. Returns what to warn of."""
     added = []
     scene.camera = scene.camera or next((item for item in scene.objects if item.type == "CAMERA"), None)
     if scene.camera is None:
@@ -70,6 +70,9 @@ def _complete(scene: Any, bodies: list[dict[str, Any]]) -> list[str]:
     if not any(item.type == "LIGHT" for item in scene.objects):
         _add(scene, bpy.data.lights.new("sun", "SUN"), Vector((0.3, -0.6, 1))).data.energy = 3
         added.append("a sun")
+    if scene.world is None:  # on black, a dark object would not show
+        scene.world = bpy.data.worlds.new("grey")
+        scene.world.color = (0.25, 0.25, 0.25)
     bpy.context.view_layer.update()
     return added
 

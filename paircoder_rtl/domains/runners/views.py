@@ -44,7 +44,8 @@ def _projected(triangles: Floats, eye: Floats) -> Floats:
     right /= np.linalg.norm(right)
     points = triangles @ np.array([right, np.cross(toward, right), toward]).T
     low, high = points.min(axis=(0, 1)), points.max(axis=(0, 1))
-    scaled: Floats = (points - (low + high) / 2) * (0.85 * _SIDE / (high - low)[:2].max()) + _SIDE / 2
+    span = max((high - low)[:2].max(), np.ptp(triangles, axis=(0, 1)).max())  # the flat views share a scale
+    scaled: Floats = (points - (low + high) / 2) * (0.85 * _SIDE / span) + _SIDE / 2
     return scaled
 
 
