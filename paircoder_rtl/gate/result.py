@@ -1,8 +1,9 @@
 """What the gate returns."""
 
+import posixpath
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
@@ -27,10 +28,12 @@ class Change(Record):
 
 class TargetVerdict(Verdict):
     name: str
-    accepted: list[Accepted] = []
-    changes: dict[str, Change] = {}
+    file: str | None = None
+    """Where its top is declared: the place for a finding that has none of its own."""
+    accepted: list[Accepted] = Field(default_factory=list)
+    changes: dict[str, Change] = Field(default_factory=dict)
     """By metric, against the base: `luts`, `flip_flops`, `fmax_mhz`, `kill_rate`."""
-    modules: dict[str, str] = {}
+    modules: dict[str, str] = Field(default_factory=dict)
     """For each module that changed since the base, the proof of its equivalence."""
 
     def with_stages(self, stages: Sequence[StageResult]) -> "TargetVerdict":
@@ -44,14 +47,29 @@ class TargetVerdict(Verdict):
         value = stage.metrics.get(name) if stage else None
         return value if isinstance(value, int | float) else None
 
+    @property
+    def tests_passed(self) -> str:
+        """Such as `3/4`, or empty where none ran."""
+        counts = [stage.metrics for stage in self.stages if stage.name in ("simulate", "command")]
+        tests, failed = (sum(int(metrics.get(key, 0)) for metrics in counts) for key in ("tests", "failed"))
+        return f"{tests - failed}/{tests}" if tests else ""
+
     @classmethod
     def unchecked(cls, name: str, reason: str, file: str | None = None) -> "TargetVerdict":
         finding = Finding(rule="not-checked", blame="tool", message=reason, file=file)
         stage = StageResult.judged("read", [finding], summary="the target could not be checked")
-        return cls(name=name, status="inconclusive").with_stages([stage])
+        return cls(name=name, file=file, status="inconclusive").with_stages([stage])
 
 
 METRIC_STAGES = {"luts": "synthesize", "flip_flops": "synthesize", "fmax_mhz": "route", "kill_rate": "mutate"}
+
+
+class Located(NamedTuple):
+    finding: Finding
+    stage: str
+    path: str | None
+    """From the top of the git repository, which is how CI names files."""
+    targets: list[str]
 
 
 class GateResult(Record):
@@ -64,9 +82,9 @@ class GateResult(Record):
     """The path of `root` inside its git repository."""
     base: str | None = None
     """The commit that the change was compared with."""
-    unchanged: list[str] = []
-    removed: list[str] = []
-    notes: list[str] = []
+    unchanged: list[str] = Field(default_factory=list)
+    removed: list[str] = Field(default_factory=list)
+    notes: list[str] = Field(default_factory=list)
 
     @property
     def headline(self) -> str:
@@ -79,3 +97,18 @@ class GateResult(Record):
         if self.unchanged:
             counts.append(f"{len(self.unchanged)} not reached by the change")
         return ", ".join(counts) or "nothing to check"
+
+    def located(self) -> list[Located]:
+        """Every finding once, however many targets share its module; errors first."""
+        found: dict[tuple[str, str | None], Located] = {}
+        for target in self.targets:
+            for stage in target.stages:
+                for finding in stage.findings:
+                    file = finding.file or target.file
+                    path = file and posixpath.normpath(
+                        self.prefix + posixpath.relpath(self.root / file, self.root)
+                    )
+                    first = found.setdefault((str(finding), path), Located(finding, stage.name, path, []))
+                    if target.name not in first.targets:
+                        first.targets.append(target.name)
+        return sorted(found.values(), key=lambda located: located.finding.severity != "error")

@@ -3,8 +3,9 @@
 import configparser
 from pathlib import Path
 
+from paircoder_rtl.design.files import read_source
 from paircoder_rtl.design.model import Design, Testbench
-from paircoder_rtl.design.readers.project import SOURCE_SUFFIXES, Project, existing, read_text
+from paircoder_rtl.design.readers.project import SOURCE_SUFFIXES, Project, existing
 from paircoder_rtl.errors import InputError
 
 
@@ -42,9 +43,9 @@ def read_apio(path: Path, root: Path, environment: str | None = None) -> Project
 def _options(path: Path, environment: str | None) -> dict[str, str]:
     parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=(";", "#"))
     try:
-        parser.read_string(read_text(path), source=str(path))
+        parser.read_string(read_source(path), source=str(path))
     except configparser.Error as error:
-        raise InputError(f"{path} is not a valid INI file in UTF-8: {error}") from error
+        raise InputError(f"{path} is not a valid INI file: {error}") from error
     sections = {name.lower(): dict(parser[name]) for name in parser.sections()}
     environments = {
         name[4:] or "default": table for name, table in sections.items() if name[:4] in ("env", "env:")

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from paircoder_rtl.design.files import boundary, read_source
 from paircoder_rtl.design.model import Design, Parameters, ParameterValue
 from paircoder_rtl.design.readers.outline import read_outline
 from paircoder_rtl.design.readers.project import (
@@ -14,7 +15,6 @@ from paircoder_rtl.design.readers.project import (
     Project,
     existing,
     joined,
-    read_text,
 )
 from paircoder_rtl.errors import InputError
 
@@ -115,7 +115,7 @@ class Arguments:
             top=self.top,
             includes=tuple(folder for folder in dict.fromkeys(includes) if folder.is_dir()),
             defines=self.defines,
-            parameters=self.parameters,
+            parameters=dict(sorted(self.parameters.items())),
             root=self.root,
         )
 
@@ -144,12 +144,16 @@ def parameter_value(text: str) -> ParameterValue:
 def _words(path: Path) -> list[str]:
     def variable(found: re.Match[str]) -> str:
         name = found[1] or found[2] or found[3]
+        if boundary.get():
+            raise InputError(
+                f"{path} uses ${name}, and the environment may not be read here: spell the path out"
+            )
         if name not in os.environ:
             raise InputError(f"{path} uses ${name}, which is not set: export it first")
         return os.environ[name]
 
     words = []
-    for line in re.sub(r"\\\n", " ", read_text(path)).split("\n"):
+    for line in re.sub(r"\\\n", " ", read_source(path)).split("\n"):
         # Icarus takes a whole line as one file name, spaces included.
         spaced = re.fullmatch(r'\s*([^-+#/"\s][^"]*\.s?v)\s*', line, re.IGNORECASE)
         one_name = spaced and " " in spaced[1] and not re.search(r"\.\w+\s|//|/\*|\*/|\s[-+#]", spaced[1])
@@ -164,13 +168,13 @@ def _unquoted(word: str) -> str:
 
 
 def read_filelist(path: Path, root: Path) -> Project:
-    """A list does not say where its tool is started, so its own folder is tried, then each one up to `root`."""
+    """A list does not say where its tool starts, so its own folder is tried, then each up to `root`."""
     path, root = joined(Path(), path), joined(Path(), root)
     arguments = Arguments(root)
     arguments.take_list(path, [path.parent, *(up for up in path.parents if up.is_relative_to(root)), root])
     design = arguments.design()
     if not design.files:
-        raise InputError(f"{path} lists no Verilog file; is it saved as UTF-8?")
+        raise InputError(f"{path} lists no Verilog file")
     return Project(design, waiver_files=tuple(arguments.waiver_files), read=tuple(arguments.read))
 
 

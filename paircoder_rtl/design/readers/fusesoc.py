@@ -24,7 +24,7 @@ class Cores:
             from fusesoc.librarymanager import Library
         except ImportError as error:
             raise UnavailableError(
-                "reading a .core file needs FuseSoC: install paircoder-rtl with its [fusesoc] extra"
+                ".core files are not read without FuseSoC: install paircoder-rtl with its [fusesoc] extra"
             ) from error
         # Its warnings are about every core that it meets; those that matter are raised below.
         logging.getLogger("fusesoc").addHandler(logging.NullHandler())
@@ -91,7 +91,10 @@ class Cores:
                 settings |= core.get_parameters(own, settings)
             top = top_core.get_toplevel(flags) if top_core.get_target(flags).toplevel else ""
         except DependencyError as error:
-            raise UnavailableError(f"{what} is not read: no library holds the core {error.value}") from error
+            known = {core.name.name for core in self._manager.get_cores().values()}
+            wanted = [str(name) for name in top_core.get_depends(flags) if name.name not in known]
+            missing = ", ".join(wanted) or "a core that it depends on"
+            raise UnavailableError(f"{what} is not read: no FuseSoC library here holds {missing}") from error
         except (SyntaxError, RuntimeError, ValueError) as error:
             raise InputError(f"FuseSoC cannot read {path}: {error}") from error
 

@@ -6,12 +6,13 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from paircoder_rtl.design.files import read_source
 from paircoder_rtl.design.model import Testbench
 from paircoder_rtl.design.readers.filelist import Arguments
-from paircoder_rtl.design.readers.project import Project, joined, read_text
+from paircoder_rtl.design.readers.project import Project, joined
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.toolchain import programs, sandbox
-from paircoder_rtl.toolchain.programs import ProgramSpec
+from paircoder_rtl.toolchain.catalog import ProgramSpec
 
 MAKE = ProgramSpec("make", "reads cocotb Makefiles", minimum="3.81", package="make=4.4.1")
 
@@ -32,8 +33,8 @@ _NOT_FOR_THE_TEST = re.compile(
 )
 
 
-def is_cocotb_makefile(path: Path) -> bool:
-    text = re.sub(r"#.*", "", read_text(path))
+def is_cocotb_makefile(text: str) -> bool:
+    text = re.sub(r"#.*", "", text)
     return bool(
         re.search(r"TOPLEVEL\s*[:?]*=", text) and re.search(r"Makefile\.sim|\bMODULE\b|COCOTB_", text)
     )
@@ -76,7 +77,7 @@ def _evaluate(path: Path, root: Path) -> tuple[dict[str, str], dict[str, str]]:
         (work / "cocotb-config").write_text(f"#!/bin/sh\necho {shlex.quote(scratch)}\n")
         (work / "cocotb-config").chmod(0o755)
         # A copy, because make takes a BOM or a carriage return for part of a name.
-        text = read_text(path).replace("$(MAKEFILE_LIST)", path.name)
+        text = read_source(path).replace("$(MAKEFILE_LIST)", path.name)
         text = re.sub(r"\$\(shell .*cocotb_tools\.config --makefiles\)", scratch, text)
         probe = "".join(f"\t$(info @{name}={value})\n" for name, value in _VARIABLES.items())
         (work / path.name).write_text(f"{text}\n\npaircoder-probe:\n{probe}\t@env\n", encoding="utf-8")

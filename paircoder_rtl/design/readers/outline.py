@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from paircoder_rtl.design.readers.project import read_text
+from paircoder_rtl.design.files import read_source
 
 _NAME = r"[A-Za-z_][\w$]*"
 _COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"', re.DOTALL)
@@ -52,7 +52,11 @@ class Outline:
 
 
 def read_outline(path: Path) -> Outline:
-    text = _COMMENT_OR_STRING.sub(lambda found: found[0] if found[0][0] == '"' else " ", read_text(path))
+    return outline_of(read_source(path), path)
+
+
+def outline_of(source: str, path: Path) -> Outline:
+    text = _COMMENT_OR_STRING.sub(lambda found: found[0] if found[0][0] == '"' else " ", source)
     code = _COMMENT_OR_STRING.sub(lambda found: " " * len(found[0]), text)
     units, outer, position = [], [], 0
     while start := _START.search(code, position):

@@ -42,13 +42,6 @@ class Project:
         )
 
 
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig", errors="replace")
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-
-
 def joined(folder: Path, name: str | Path) -> Path:
     """An absolute path with no `..`. Links are kept, so that findings name the file as the user does."""
     return Path(os.path.abspath(folder / str(name).replace("\\", "/")))  # noqa: PTH100

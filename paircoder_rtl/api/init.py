@@ -1,0 +1,61 @@
+"""`init`: write a first paircoder.toml."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from paircoder_rtl.api.options import PathLike
+from paircoder_rtl.config import FILE_NAME, Config
+from paircoder_rtl.errors import InputError
+from paircoder_rtl.gate import git, starter
+from paircoder_rtl.gate.discover import make_plan
+from paircoder_rtl.gate.repository import Repository
+from paircoder_rtl.verdict import Record, Status
+
+
+class InitResult(Record):
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    status: Status
+    written: list[Path]
+    targets: list[str]
+    notes: list[str]
+
+
+def init(
+    path: PathLike = ".", *, workflow: bool = False, action: str | None = None, force: bool = False
+) -> InitResult:
+    """Find the designs and tests in a folder, and write them to its paircoder.toml.
+
+    `workflow` adds a GitHub workflow that uses `action`. No file is replaced without `force`.
+    """
+    root = Path(path).resolve()
+    if not root.is_dir():
+        raise InputError(f"{path} is not a folder. Give the repository's folder.")
+    texts: dict[Path, str] = {}
+    notes = []
+    if workflow or action:
+        action = action or starter.installed_action()
+        inside = Path(git.prefix(root))
+        top = root.parents[len(inside.parts) - 1] if inside.parts else root
+        texts[top / ".github/workflows/paircoder.yml"] = starter.workflow(action, inside.as_posix())
+        if action == starter.UNKNOWN_ACTION:
+            notes.append("In the workflow, replace OWNER with the GitHub account that holds paircoder-rtl.")
+
+    targets: list[str] = []
+    if force or not texts or not (root / FILE_NAME).exists():
+        plan = make_plan(Repository(root), Config())
+        targets = list(plan.tables)
+        notes += [*plan.notes, *plan.unusable.values()]
+        if not targets:
+            notes = [*plan.unusable.values(), f"Found no Verilog design in {root}, so nothing was written."]
+            return InitResult(status="inconclusive", written=[], targets=[], notes=notes)
+        texts = {root / FILE_NAME: starter.configuration(plan), **texts}
+
+    for file in texts:
+        if file.exists() and not force:
+            raise InputError(f"{file} exists already. Edit it, or pass --force to replace it.")
+    for file, text in texts.items():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text, encoding="utf-8", errors="replace")
+    return InitResult(status="pass", written=list(texts), targets=targets, notes=notes)

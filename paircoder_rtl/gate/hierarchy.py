@@ -1,0 +1,152 @@
+"""Which module needs which, across the Verilog files of a repository."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from pathlib import Path
+
+from paircoder_rtl.design.readers.outline import Outline, Unit
+from paircoder_rtl.design.readers.project import SOURCE_SUFFIXES, joined
+
+_TEST_FOLDER = re.compile(r"(?i)tbs?|tests?|sims?|simulation|(test)?bench(es)?|verif(ication)?|dv|formal")
+_BENCH_NAME = re.compile(r"(?i)tb|tb_.*|.*_tb|.*testbench.*")
+
+
+def nearest(paths: Collection[Path], to: Path) -> Path:
+    """The path that shares the most folders with `to`; of equals, the shallowest and then the first."""
+
+    def distance(path: Path) -> tuple[int, int, Path]:
+        pairs = enumerate(zip(path.parts, to.parts, strict=False))
+        shared = next((n for n, (ours, theirs) in pairs if ours != theirs), len(to.parts))
+        return -shared, len(path.parts), path
+
+    return min(paths, key=distance)
+
+
+class Hierarchy:
+    """Where two files declare one name, the one nearer to its user is meant."""
+
+    def __init__(self, root: Path, files: Iterable[Path], outline: Callable[[Path], Outline]) -> None:
+        self._root = root
+        self._outline = outline
+        self.units: list[Unit] = []
+        self._declared: dict[str, dict[Path, Unit]] = defaultdict(dict)
+        self._by_file_name: dict[str, list[Path]] = defaultdict(list)
+        self._macro_files: dict[str, list[Path]] = defaultdict(list)
+        self._children: dict[Unit, list[Unit]] = {}
+        for path in files:
+            found = outline(path)
+            self.units += found.units
+            self._by_file_name[path.name].append(path)
+            for unit in found.units:
+                self._declared[unit.name].setdefault(path, unit)
+            for macro in () if found.units else found.macros_defined:
+                self._macro_files[macro].append(path)
+        self._types = {unit.name for unit in self.units if unit.kind in ("package", "interface")}
+
+    def find(self, name: str, near: Path) -> Unit | None:
+        declared = self._declared.get(name)
+        return declared[nearest(declared, near)] if declared else None
+
+    def files_declaring(self, name: str) -> list[Path]:
+        return list(self._declared.get(name, ()))
+
+    def names(self) -> list[str]:
+        return list(self._declared)
+
+    def is_for_testing(self, unit: Unit) -> bool:
+        """A bench, a wrapper or a simulation model, going by its ports, its name and its folder."""
+        folders = (
+            unit.path.parent.relative_to(self._root).parts if unit.path.is_relative_to(self._root) else ()
+        )
+        return unit.kind in ("module", "program") and (
+            not unit.has_ports
+            or bool(_BENCH_NAME.fullmatch(unit.name))
+            or any(_TEST_FOLDER.fullmatch(folder) for folder in folders)
+        )
+
+    def children(self, unit: Unit) -> list[Unit]:
+        if unit not in self._children:
+            around = [self._outline(path) for path in (unit.path, *self.headers(unit.path).values())]
+            words = unit.words.union(*(outline.outer_words for outline in around))
+            names = [*unit.instances, *(name for outline in around for name in outline.outer_instances)]
+            found = (
+                self.find(name, unit.path) for name in dict.fromkeys([*names, *sorted(words & self._types)])
+            )
+            self._children[unit] = [child for child in found if child and child.name != unit.name]
+        return self._children[unit]
+
+    def below(self, top: Unit, stop_at: Collection[str] = ()) -> list[Unit]:
+        """The unit and all that it needs, each after what it needs in turn."""
+        ordered, seen = [], {top}
+        trail: list[tuple[Unit, Iterator[Unit]]] = [(top, iter(self.children(top)))]
+        while trail:
+            child = next((c for c in trail[-1][1] if c not in seen and c.name not in stop_at), None)
+            if child:
+                seen.add(child)
+                trail.append((child, iter(self.children(child))))
+            else:
+                ordered.append(trail.pop()[0])
+        return ordered
+
+    def tops(self, among: Iterable[Unit]) -> list[Unit]:
+        """The modules that none of the others instantiates."""
+        modules = [unit for unit in among if unit.kind in ("module", "program")]
+        used = {child for unit in modules for child in self.children(unit)}
+        return [unit for unit in modules if unit not in used]
+
+    def under_test(self, bench: Unit) -> Unit | None:
+        """The design that a bench drives: of several, the one in the bench's name, else the first."""
+        testing, designs = [bench], []
+        for unit in testing:
+            for child in self.children(unit):
+                if child.kind == "module" and not self.is_for_testing(child):
+                    designs.append(child)
+                elif child not in testing:
+                    testing.append(child)
+        designs = designs or [unit for unit in testing[1:] if unit.kind == "module" and unit.has_ports]
+        title = f"{bench.name} {bench.path.stem}".lower()
+        return max(designs, key=lambda unit: len(unit.name) * (unit.name.lower() in title), default=None)
+
+    def headers(self, path: Path) -> dict[str, Path]:
+        """What a file includes, directly or not, by the name that it is included under."""
+        found: dict[str, Path] = {}
+        waiting = [path]
+        for includer in waiting:
+            for name in self._outline(includer).includes:
+                parts = Path(name).parts
+                beside = joined(includer.parent, name)
+                places = [
+                    p
+                    for p in self._by_file_name.get(beside.name, ())
+                    if p == beside or p.parts[-len(parts) :] == parts
+                ]
+                if places and name not in found:
+                    found[name] = beside if beside in places else nearest(places, includer)
+                    waiting.append(found[name])
+        return found
+
+    def compile_order(self, units: Iterable[Unit]) -> tuple[list[Path], list[Path]]:
+        """The files to compile for these units, and the include folders that they need."""
+        files = list(
+            dict.fromkeys(unit.path for unit in sorted(units, key=lambda unit: unit.kind != "package"))
+        )
+        headers = [pair for path in files for pair in self.headers(path).items()]
+        included = {header for _, header in headers}
+        outlines = [self._outline(path) for path in {*files, *included}]
+        undefined = (
+            set().union(*(o.macros_used for o in outlines)).difference(*(o.macros_defined for o in outlines))
+        )
+        # Vendor tools let one file define macros for all the others, with no include.
+        macro_files = {
+            nearest(self._macro_files[macro], files[-1]) for macro in undefined if macro in self._macro_files
+        }
+        folders = [header.parents[len(Path(name).parts) - 1] for name, header in headers if ".." not in name]
+        compiled = [path for path in files if path not in included or path == files[-1]]
+        return [*sorted(macro_files), *compiled], list(dict.fromkeys(folders))
+
+    def included_anywhere(self) -> set[Path]:
+        sources = (
+            p for paths in self._by_file_name.values() for p in paths if p.suffix.lower() in SOURCE_SUFFIXES
+        )
+        return {header for path in sources for header in self.headers(path).values()}

@@ -1,0 +1,218 @@
+"""The gate itself: choose the targets, check them side by side, and judge each."""
+
+import contextlib
+import difflib
+import fnmatch
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, as_completed
+from dataclasses import dataclass
+from pathlib import Path
+
+from paircoder_rtl.config import find_config
+from paircoder_rtl.design.model import Design
+from paircoder_rtl.design.readers.project import joined
+from paircoder_rtl.errors import InputError, PaircoderError
+from paircoder_rtl.gate import git
+from paircoder_rtl.gate.acceptance import Acceptance
+from paircoder_rtl.gate.baseline import write_baseline
+from paircoder_rtl.gate.budgets import judge_budgets
+from paircoder_rtl.gate.change import Tree, compare
+from paircoder_rtl.gate.command import run_commands
+from paircoder_rtl.gate.result import GateResult, TargetVerdict
+from paircoder_rtl.gate.shipping import check_remotely
+from paircoder_rtl.gate.targets import Target
+from paircoder_rtl.oracle import chain
+from paircoder_rtl.oracle.checks import Checks
+from paircoder_rtl.toolchain.cache import digest
+from paircoder_rtl.toolchain.executor import open_executor
+from paircoder_rtl.verdict import Status, Verdict, worst
+
+_CLUSTER_TASKS = 64
+
+
+@dataclass(frozen=True)
+class Options:
+    base: str | None = None
+    only: Sequence[str] = ()
+    update_baseline: bool = False
+    artifacts: Path | None = None
+    cache: bool = True
+    jobs: int | None = None
+    scheduler: str | None = None
+    on_target: Callable[[TargetVerdict], None] | None = None
+
+
+def run_gate(path: Path, options: Options) -> GateResult:
+    if options.update_baseline and options.base:
+        raise InputError("--update-baseline needs every target, so it does not go with --base")
+    root, tree, targets = _open(path, options.only)
+    plan = tree.plan
+    result = GateResult(
+        status="inconclusive", targets=[], root=root, prefix=git.prefix(root), notes=plan.notes
+    )
+    acceptance = Acceptance(root, tree.baseline, tree.config.waivers, updating=options.update_baseline)
+
+    with contextlib.ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="paircoder-gate-"))).resolve()
+        made = scratch / "made" if options.artifacts else None
+        before: dict[str, Target] | None = {}
+        if options.base:
+            result.base = git.merge_base(root, options.base)
+            before, targets = _reached(tree, targets, git.export(root, result.base, scratch / "base"), result)
+        cluster = stack.enter_context(open_executor(options.scheduler)) if options.scheduler else None
+        pool = stack.enter_context(
+            open_executor(jobs=options.jobs or (_CLUSTER_TASKS if cluster else options.jobs))
+        )
+        # The largest first, so that no core is left with a long one at the end.
+        by_size = sorted(targets, key=lambda target: -sum(len(unit.text) for unit in target.units))
+        started = {
+            pool.submit(_check, t, (before or {}).get(t.name), tree, cluster, made, options.cache): t
+            for t in by_size
+        }
+        verdicts = {}
+        for done in as_completed(started):
+            target, verdict = started[done], acceptance.apply(done.result())
+            in_base = before is None or target.name in before
+            if budgets := judge_budgets(target.settings.budgets, verdict, in_base=in_base):
+                verdict = verdict.with_stages([*verdict.stages, budgets])
+            if before is None and target.settings.equivalent:
+                reason = "equivalence is demanded, and the base could not be read"
+                verdict = verdict.with_stages(verdict.stages + TargetVerdict.unchecked("", reason).stages)
+            if made and options.artifacts:
+                _keep_artifacts(verdict, made, options.artifacts)
+            verdicts[target.name] = verdict
+            if options.on_target:
+                options.on_target(verdict)
+
+    result.targets = [verdicts[target.name] for target in targets]
+    for name, reason in plan.unusable.items():
+        if not options.only and joined(root, name).is_relative_to(_scope(path, root)):
+            result.targets.append(
+                TargetVerdict.unchecked(name, reason, name if (root / name).is_file() else None)
+            )
+    if options.update_baseline:
+        baseline = acceptance.updated_baseline({target.name for target in plan.targets})
+        write_baseline(root / tree.config.gate.baseline, baseline)
+        result.notes.append(f"Wrote {baseline.total()} finding(s) to {tree.config.gate.baseline}.")
+    result.notes += acceptance.notes(whole_repository=len(targets) == len(plan.targets))
+    result.status = _status(result)
+    return result
+
+
+def _status(result: GateResult) -> Status:
+    """A change may well reach no target, but a repository with no target proves nothing."""
+    if not result.targets and not result.unchanged:
+        result.notes.append(f"Found no Verilog design to check in {result.root}.")
+        return "inconclusive"
+    return worst(target.status for target in result.targets)
+
+
+def _open(path: Path, only: Sequence[str]) -> tuple[Path, Tree, list[Target]]:
+    """The folder of the configuration, and the targets that `path` and `only` choose."""
+    if not path.is_dir() and not (path.is_file() and path.name == "paircoder.toml"):
+        raise InputError(f"{path} is not a folder. Give the repository's folder, or `verify` single files.")
+    config = find_config(path)
+    root = config.parent if config else path.resolve()
+    tree = Tree.read(root)
+    scope = _scope(path, root)
+    targets = [
+        t for t in tree.plan.targets if scope == root or any(p.is_relative_to(scope) for p in _files(t))
+    ]
+    chosen = set()
+    for pattern in only:
+        names = [target.name for target in targets]
+        if not (
+            found := [n for n in names if n == pattern or fnmatch.fnmatchcase(n.partition("(")[0], pattern)]
+        ):
+            close = difflib.get_close_matches(pattern, names, n=1)
+            raise InputError(
+                f"there is no target '{pattern}'" + (f"; did you mean '{close[0]}'?" if close else "")
+            )
+        chosen.update(found)
+    return root, tree, [target for target in targets if not only or target.name in chosen]
+
+
+def _scope(path: Path, root: Path) -> Path:
+    return path.resolve() if path.is_dir() else root
+
+
+def _files(target: Target) -> list[Path]:
+    return [*target.design.files, *target.read, *(test.path for test in target.checks.tests)]
+
+
+def _reached(
+    tree: Tree, targets: list[Target], base_root: Path, result: GateResult
+) -> tuple[dict[str, Target] | None, list[Target]]:
+    """The base's targets by name, or None if it cannot be read; and those of ours that differ from them."""
+    if not base_root.is_dir():
+        return {}, targets
+    try:
+        base = Tree.read(base_root)
+    except PaircoderError as error:
+        reason = str(error).replace(str(base_root), "the base")
+        result.notes.append(f"Every target is checked, since the base could not be read: {reason}")
+        return None, targets
+    before = {target.name: target for target in base.plan.targets}
+    result.removed = sorted(before.keys() - {target.name for target in tree.plan.targets})
+    reached = []
+    for target in targets:
+        earlier = before.get(target.name)
+        fingerprint = earlier and tree.fingerprint(target)
+        if earlier and fingerprint and fingerprint == base.fingerprint(earlier):
+            result.unchanged.append(target.name)
+            continue
+        reached.append(target)
+        lost = {base.repository.name_of(test.path) for test in earlier.checks.tests} if earlier else set()
+        for name in sorted(lost - {tree.repository.name_of(test.path) for test in target.checks.tests}):
+            result.notes.append(f"{target.name} no longer has the test {name}.")
+    return before, reached
+
+
+def _check(
+    target: Target,
+    before: Target | None,
+    tree: Tree,
+    cluster: Executor | None,
+    made: Path | None,
+    cache: bool,
+) -> TargetVerdict:
+    out = made and made / _folder_name(target.name)
+
+    def check(design: Design, checks: Checks) -> Verdict:
+        kept = out if design is target.design else None
+        try:
+            if cluster:
+                return check_remotely(cluster, design, checks, kept, cache)
+            return chain.check(design, checks, out=kept, cache=cache)
+        except PaircoderError as error:
+            return TargetVerdict.unchecked(target.name, str(error))
+
+    file = tree.repository.name_of(target.units[-1].path if target.units else target.design.files[0])
+    verdict = TargetVerdict(
+        **{**dict(check(target.design, target.checks)), "name": target.name, "file": file}
+    )
+    if target.commands:
+        stage = run_commands(target.commands, tree.repository, target.checks.timeout, out)
+        verdict = verdict.with_stages([*verdict.stages, stage])
+    return compare(verdict, target, before, check) if before else verdict
+
+
+def _folder_name(target: str) -> str:
+    plain = re.sub(r"[^\w-]+", "_", target, flags=re.ASCII)[:80]
+    return plain if plain == target else f"{plain}-{digest(target)[:6]}"
+
+
+def _keep_artifacts(verdict: TargetVerdict, made: Path, artifacts: Path) -> None:
+    """Move what explains a failure out of the scratch folder, and forget the rest."""
+    for stage in verdict.stages:
+        explaining = [] if stage.status == "pass" else stage.attachments
+        stage.attachments = []
+        for attachment in explaining:
+            kept = artifacts / attachment.path.relative_to(made)
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            stage.attachments.append(
+                attachment.model_copy(update={"path": shutil.copy(attachment.path, kept)})
+            )
