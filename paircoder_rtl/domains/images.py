@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageColor, ImageDraw, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 from paircoder_rtl.errors import InputError
 
@@ -20,13 +20,11 @@ _REGIONS = (
     ("middle left", "centre", "middle right"),
     ("bottom left", "bottom centre", "bottom right"),
 )
-_COLOUR_NAMES = (
-    *("white", "lightgray", "darkgray", "dimgray", "black", "red", "firebrick", "tomato", "pink", "orange"),
-    *("chocolate", "saddlebrown", "wheat", "gold", "yellow", "olive", "limegreen", "lightgreen", "green"),
-    *("seagreen", "teal", "cyan", "skyblue", "steelblue", "royalblue", "blue", "midnightblue", "purple"),
-    *("mediumpurple", "magenta", "darkslategray"),
-)
-_COLOURS = np.array([ImageColor.getrgb(name) for name in _COLOUR_NAMES], dtype=np.int32)
+_HUE_ENDS = (15, 45, 70, 160, 195, 255, 290, 345)  # in degrees
+_HUES = ("red", "orange", "yellow", "green", "teal", "blue", "purple", "pink")
+_GREY_ENDS = (45, 105, 165, 235)
+_GREYS = ("black", "dark grey", "grey", "light grey", "white")
+_NAMES = (*(f"{shade}{hue}" for shade in ("", "dark ", "pale ") for hue in _HUES), *_GREYS)
 _UNREADABLE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
 
 
@@ -84,6 +82,12 @@ def differences(picture: Image.Image, target: Image.Image) -> str:
     if abs(picture.width * target.height / (picture.height * target.width) - 1) > 0.03:
         sizes = f"{target.width} x {target.height}, the render {picture.width} x {picture.height}"
         lines.append(f"The proportions differ: the target is {sizes}.")
+    for which, lone in (
+        ("target", _hues_only_in(target, picture)),
+        ("render", _hues_only_in(picture, target)),
+    ):
+        if lone:
+            lines.append(f"Only the {which} has much {lone}.")
     wrong = np.abs(ours - theirs).max(axis=2) > _CLEARLY_OTHER
     rows, columns = (np.array_split(np.arange(length), 3) for length in wrong.shape)
     regions = []
@@ -140,13 +144,38 @@ def _commonest(pixels: Pixels) -> Pixels:
     return np.array(list(int(packed[counts.argmax()]).to_bytes(3)), dtype=np.int32)
 
 
+def _named(pixels: Pixels) -> Pixels:
+    """For each of a list of pixels, its place in _NAMES."""
+    hsv = Image.fromarray(pixels[None].astype(np.uint8)).convert("HSV")
+    hue, saturation, value = _pixels(hsv)[0].T
+    shade = np.where(value < 115, 1, np.where(saturation < 80, 2, 0))
+    coloured = shade * len(_HUES) + np.digitize(hue * 360 / 255, _HUE_ENDS) % len(_HUES)
+    grey = 3 * len(_HUES) + np.digitize(value, _GREY_ENDS)
+    return np.array(np.where(np.ptp(pixels, axis=1) < 20, grey, coloured), dtype=np.int32)
+
+
 def _colours(pixels: Pixels, most: int) -> str:
-    """The main colours among these pixels, each by its nearest name and its exact value."""
-    nearest = np.stack([((pixels - colour) ** 2).sum(axis=1) for colour in _COLOURS]).argmin(axis=0)
-    counts = np.bincount(nearest)
+    """The main colours among these pixels, each by its name and its commonest value."""
+    names = _named(pixels)
+    counts = np.bincount(names)
     main = [index for index in np.argsort(-counts)[:most] if counts[index] >= counts.max() / 20]
-    values = [bytes(_commonest(pixels[nearest == index]).tolist()).hex() for index in main]
-    return " and ".join(f"{_COLOUR_NAMES[i]} (#{value})" for i, value in zip(main, values, strict=True))
+    values = [bytes(_commonest(pixels[names == index]).tolist()).hex() for index in main]
+    return " and ".join(f"{_NAMES[index]} (#{value})" for index, value in zip(main, values, strict=True))
+
+
+def _hues_only_in(picture: Image.Image, other: Image.Image) -> str:
+    """From sampled pixels, since smoothing would wash the colour out of a thin line."""
+    size = (_COMPARED_SIDE, _COMPARED_SIDE)
+    here, there = (
+        _pixels(each.resize(size, Image.Resampling.NEAREST)).reshape(-1, 3) for each in (picture, other)
+    )
+    hues_here, hues_there = (
+        np.where(names < 3 * len(_HUES), names % len(_HUES), -1) for names in (_named(here), _named(there))
+    )
+    lone = [
+        hue for hue in range(len(_HUES)) if (hues_here == hue).sum() > 60 + 20 * (hues_there == hue).sum()
+    ]
+    return " and ".join(_colours(here[hues_here == hue], 1) for hue in lone)
 
 
 def _layout(pixels: Pixels) -> str:

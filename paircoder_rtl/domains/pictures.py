@@ -54,7 +54,7 @@ class PictureDomain(ToolDomain):
         if work.task.target:
             target = images.read_target(work.task.target)
             score = images.similarity(picture, target)
-            both = work.task.out / "side-by-side.png"
+            both = work.destination("side-by-side.png")
             images.side_by_side(target, picture).save(both)
             stage.summary += f", similarity to the target {score:.3f} of 1"
             stage.metrics["score"] = score

@@ -7,12 +7,13 @@ from paircoder_rtl.domains import web_tools
 from paircoder_rtl.domains.base import data_note
 from paircoder_rtl.domains.needs import install_line
 from paircoder_rtl.domains.pictures import IMAGE_MODULES, REVIEWING, PictureDomain
-from paircoder_rtl.domains.running import Report, run_runner
+from paircoder_rtl.domains.running import Report, mentions, run_runner
 from paircoder_rtl.domains.source_map import SourceMap
 from paircoder_rtl.domains.tested import TESTING, CodeDomain, Trial
 from paircoder_rtl.domains.workspace import BUILT, Workspace
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.pair.domain import Brief, Candidate, Task, Test
+from paircoder_rtl.toolchain import isolation
 from paircoder_rtl.verdict import Finding, StageResult
 
 _WINDOW = (1024, 768)
@@ -64,6 +65,9 @@ class WebDomain(CodeDomain, PictureDomain):
                 elements.append(f"<{' '.join([tag, *handles])}>{label}")
         return "\n".join(dict.fromkeys(elements)) or "The page has no named element."
 
+    def uses_artifact(self, candidate: Candidate, test: Test) -> bool:
+        return mentions(test.text, "page")
+
     def hollow(self, candidate: Candidate) -> Candidate:
         return Candidate(files={"index.html": "<!doctype html><title></title>"})
 
@@ -106,6 +110,11 @@ def _browse(work: Workspace, *test: str) -> Report:
     chromium = web_tools.find_chromium()
     if chromium is None:
         raise UnavailableError("chromium is not installed.")
+    if isolation.method() == "landlock":
+        raise UnavailableError(
+            "Chromium needs a local socket, which Landlock isolation forbids. The web domain needs "
+            "bubblewrap: allow unprivileged user namespaces on this machine."
+        )
     real = chromium.path.resolve()
     entry = web_tools.REACT_PAGE if _is_component(work) else work.main
     readable = [*chromium.readable, *([real.parent] if real.with_name("resources.pak").exists() else [])]

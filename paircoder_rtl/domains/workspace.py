@@ -74,12 +74,19 @@ class Workspace:
         path = self.folder / name
         return path if path.resolve() == path and path.is_file() else None
 
+    def destination(self, name: str) -> Path:
+        """Where an attachment goes, which must not be one of the user's inputs."""
+        path = self.task.out / name
+        if any(given and given.resolve() == path.resolve() for given in (self.task.target, *self.task.data)):
+            raise InputError(f"The results would overwrite {path}. Give another --out, or move that file.")
+        return path
+
     def keep(self, name: str, kind: Literal["image", "file"] = "file", caption: str = "") -> list[Attachment]:
         """Copy a product to the run folder, if it was made."""
         path = self.product(name)
         if path is None:
             return []
-        return [Attachment(kind=kind, path=shutil.copy(path, self.task.out / path.name), caption=caption)]
+        return [Attachment(kind=kind, path=shutil.copy(path, self.destination(path.name)), caption=caption)]
 
     def fault(self, rule: str, message: str, line: int | None = None) -> Finding:
         """An error in the artifact's main file."""

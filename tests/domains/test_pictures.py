@@ -75,9 +75,18 @@ def test_a_target_gives_a_score_a_side_by_side_and_words(tmp_path):
     )
     assert 1 >= near.score > recoloured.score > far.score
     assert near.score > 0.98
+    assert "Only the render has much blue (#0000ff)" in recoloured.evidence
+    assert "Only the" not in near.evidence
     assert "top left" in recoloured.evidence
     assert "the target is red (#ff0000), the render blue (#0000ff)" in recoloured.evidence
     assert [item.path.name for item in far.attachments] == ["render.png", "side-by-side.png"]
+
+
+def test_a_target_is_never_overwritten_by_the_render(tmp_path):
+    Image.new("RGB", (20, 20), "teal").save(tmp_path / "render.png")
+    with pytest.raises(InputError, match="would overwrite"):
+        verify("svg", tmp_path, target=tmp_path / "render.png")
+    assert Image.open(tmp_path / "render.png").size == (20, 20)
 
 
 def test_a_target_that_is_no_picture_is_bad_input(tmp_path):
