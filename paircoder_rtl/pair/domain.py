@@ -1,6 +1,6 @@
 """What the loop needs from a domain. The verifier is the only part that knows the artifact."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
@@ -69,6 +69,10 @@ class Brief:
     """How to write a test; only for a domain that has tests."""
     test_language: str = "python"
     test_file_name: str = "test_artifact.py"
+    pattern: str = ""
+    """A regular expression that spans a whole artifact. It finds one among other code, or with no fence."""
+    name_file: Callable[[str], str] | None = None
+    """Gives the file's name from its text, where that is better than a fixed `file_name`."""
 
 
 class Domain(Protocol):

@@ -1,0 +1,183 @@
+"""What the Driver and the Navigator are asked, and what is made of their replies."""
+
+import difflib
+from pathlib import Path
+
+from paircoder_rtl.pair.domain import Candidate, Test
+from paircoder_rtl.pair.edits import apply_edits, read_edits, require_local
+from paircoder_rtl.pair.judge import accusations, errors, is_beyond_dispute
+from paircoder_rtl.pair.record import Attempt, Review
+from paircoder_rtl.pair.replies import (
+    ACCEPTANCE,
+    MalformedReplyError,
+    labelled,
+    read_assumptions,
+    read_code,
+    read_quotes,
+    read_review,
+)
+from paircoder_rtl.pair.seats import WITNESS, UnusableReplyError
+from paircoder_rtl.pair.state import Run
+from paircoder_rtl.verdict import Verdict
+
+NO_QUOTE = "No QUOTE line of yours is in the spec. Answer again, and copy the deciding sentence word for word."
+_NO_DECISION = f"Answer again: either name a CULPRIT, or end with {ACCEPTANCE} alone on the last line."
+_NO_OVERRULING = "The test fails, so you cannot accept. Answer again, with CULPRIT and QUOTE lines."
+
+
+def first_attempt(run: Run) -> Attempt:
+    given = run.start.draft
+    if given is None:
+        prompt = run.prompt("driver", "draft", "writing the first draft")
+    elif run.start.change_first:
+        prompt = run.prompt("driver", "change", "making the change", files=given.files)
+    else:
+        return run.add_attempt("given", Candidate(files={**given.files, **run.start.companions}))
+    candidate, assumptions = run.seats.ask(run.driver, prompt, lambda reply: _read_work(run, reply, given))
+    return run.add_attempt(run.driver, candidate, assumptions)
+
+
+def revise(run: Run, attempt: Attempt, review: Review | None) -> Attempt:
+    verdict = run.verify(attempt)
+    prompt = run.prompt(
+        "driver",
+        "revise",
+        "revising",
+        _pictures(verdict),
+        files=run.editable(attempt.candidate),
+        verdict=verdict,
+        tests=[test for test in _failing_tests(run, verdict) if not test.generated],
+        review=review if review and not review.accepted else None,
+        own_review=run.round.navigator == run.driver,
+        dispute=run.round.dispute,
+    )
+    candidate, assumptions = run.seats.ask(
+        run.driver, prompt, lambda reply: _read_work(run, reply, attempt.candidate)
+    )
+    run.round.outcome = f"{run.driver} revised it"
+    return run.add_attempt(run.driver, candidate, assumptions or attempt.assumptions)
+
+
+def review(run: Run, attempt: Attempt, verdict: Verdict) -> Review:
+    full = run.settings.method == "full"
+    disputable = full and bool(accusations(verdict, run.test)) and not is_beyond_dispute(verdict, run.test)
+    must_quote = disputable or (full and must_be_shown(run, verdict))
+
+    def read(reply: str) -> Review:
+        found = read_review(reply, run.spec)
+        if found.accepted:
+            if disputable:
+                raise MalformedReplyError(_NO_OVERRULING)
+            return found
+        unclear = not found.text or (verdict.status == "pass" and ACCEPTANCE in reply)
+        if found.culprit is None and (must_quote or unclear):
+            raise MalformedReplyError(_NO_DECISION)
+        if must_quote and not found.quotes:
+            raise MalformedReplyError(NO_QUOTE)
+        return found.model_copy(update={"culprit": found.culprit or "design"})
+
+    prompt = run.prompt(
+        "navigator",
+        "review",
+        "reviewing",
+        _pictures(verdict),
+        files=run.editable(attempt.candidate),
+        changes=_changes(run, attempt.candidate),
+        verdict=verdict,
+        tests=_failing_tests(run, verdict),
+        assumptions=list(dict.fromkeys([*attempt.assumptions, *run.assumptions])),
+        disputable=disputable,
+        must_quote=must_quote,
+    )
+    try:
+        result = run.seats.ask(run.navigator, prompt, read)
+        run.assume(read_assumptions(result.text))
+    except UnusableReplyError as error:
+        # A review with no ground is kept for the record, but it blames nobody and accepts nothing.
+        result = Review(text=error.reply.strip())
+    run.round.review = result
+    run.tell("review", result.text or "(the review is empty)")
+    return result
+
+
+def must_be_shown(run: Run, verdict: Verdict) -> bool:
+    """Whether a fault found by reading needs a failing test. One seen in a picture does not."""
+    return verdict.status == "pass" and run.test is not None and not _pictures(verdict)
+
+
+def objection(run: Run, attempt: Attempt, review: Review) -> str | None:
+    """The Driver's answer to a failing generated test: its grounded objection, or None if it yields."""
+    verdict = run.verify(attempt)
+    prompt = run.prompt(
+        "driver",
+        "defend",
+        "answering the review",
+        files=run.editable(attempt.candidate),
+        verdict=verdict,
+        tests=_failing_tests(run, verdict),
+        review=review,
+    )
+    try:
+        return run.seats.ask(run.driver, prompt, lambda reply: read_objection(reply, run.spec))
+    except UnusableReplyError:
+        return None
+
+
+def read_objection(reply: str, spec: str) -> str | None:
+    if not labelled(reply, "OBJECTION"):
+        return None
+    if not read_quotes(reply, spec):
+        raise MalformedReplyError(NO_QUOTE)
+    return reply.strip()
+
+
+def witness(run: Run, attempt: Attempt) -> Candidate | None:
+    """A design from a seat that has seen the spec and the interface, and nothing else of the run."""
+    if run.witness is None and not run.start.editing:
+        interface = run.judge.interface(attempt.candidate)
+        prompt = run.prompt("driver", "witness", "drafting independently", interface=interface)
+        try:
+            run.witness, _ = run.seats.ask(WITNESS, prompt, lambda reply: _read_work(run, reply, None))
+        except UnusableReplyError:
+            return None
+    return run.witness
+
+
+def _read_work(run: Run, reply: str, before: Candidate | None) -> tuple[Candidate, list[str]]:
+    brief = run.brief
+    old = run.editable(before) if before else {}
+    if old and (edits := read_edits(reply)):
+        files = apply_edits(old, edits)
+    elif len(old) > 1:
+        raise MalformedReplyError("Your reply holds no edit. Send SEARCH and REPLACE blocks.")
+    else:
+        text = read_code(reply, brief.language, brief.pattern)
+        name = brief.name_file(text) if brief.name_file else brief.file_name
+        files = {next(iter(old)) if run.start.editing else name: text}
+    if taken := files.keys() & run.start.companions.keys():
+        raise MalformedReplyError(f"{min(taken)} exists already. Send only the new part.")
+    if list(files.values()) == list(old.values()):
+        raise MalformedReplyError("That changes nothing. Make the change that is needed.")
+    if run.start.editing:
+        require_local(old, files)
+    return Candidate(files={**files, **run.start.companions}), read_assumptions(reply)
+
+
+def _failing_tests(run: Run, verdict: Verdict) -> list[Test]:
+    names = {error.test for error in errors(verdict)}
+    return [test for test in (*run.start.tests, run.test) if test and test.name in names]
+
+
+def _pictures(verdict: Verdict) -> list[Path]:
+    return [attachment.path for attachment in verdict.attachments if attachment.kind == "image"]
+
+
+def _changes(run: Run, candidate: Candidate) -> str:
+    original = run.start.draft.files if run.start.editing and run.start.draft else {}
+    return "\n".join(
+        line
+        for name, text in original.items()
+        for line in difflib.unified_diff(
+            text.split("\n"), candidate.files[name].split("\n"), name, name, n=1, lineterm=""
+        )
+    )

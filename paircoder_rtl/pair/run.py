@@ -1,0 +1,93 @@
+"""The way into the loop: open a run folder, run a method in it, and conclude."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+from pydantic_core import to_jsonable_python
+
+from paircoder_rtl.errors import InputError, UnavailableError
+from paircoder_rtl.models.seat import Model
+from paircoder_rtl.models.transcript import Transcript
+from paircoder_rtl.pair import baselines
+from paircoder_rtl.pair.budget import Budget, BudgetSpentError
+from paircoder_rtl.pair.conclusion import conclude, save
+from paircoder_rtl.pair.domain import Domain, Task
+from paircoder_rtl.pair.events import Listener
+from paircoder_rtl.pair.folder import open_folder, sha256
+from paircoder_rtl.pair.judge import Judge
+from paircoder_rtl.pair.loop import pair
+from paircoder_rtl.pair.record import Method, RunRecord
+from paircoder_rtl.pair.seats import SEAT_A, SEAT_B, TESTER, WITNESS, Seats, UnusableReplyError
+from paircoder_rtl.pair.settings import Ask, Settings, Start
+from paircoder_rtl.pair.state import Run
+
+_METHODS: dict[Method, Callable[[Run], str]] = {
+    "full": pair,
+    "paper": baselines.paper,
+    "one-call": baselines.one_call,
+    "self-refine": baselines.self_refine,
+}
+_DEFAULT_SETTINGS, _FROM_NOTHING = Settings(), Start()
+
+
+def run_pair(
+    domain: Domain,
+    task: Task,
+    driver: Model,
+    navigator: Model,
+    settings: Settings = _DEFAULT_SETTINGS,
+    start: Start = _FROM_NOTHING,
+    *,
+    domain_name: str = "",
+    listener: Listener = lambda event: None,
+    ask: Ask | None = None,
+) -> RunRecord:
+    """Run in the folder `task.out`, resuming what it holds. Runs in different folders may share threads."""
+    models = {SEAT_A: driver, SEAT_B: navigator, TESTER: navigator, WITNESS: driver}
+    brief = domain.brief(task)
+    with open_folder(task.out) as folder:
+        record = RunRecord(
+            out=folder.root,
+            user_tests=[test.path.resolve() for test in start.tests if test.path],
+            domain=domain_name,
+            method=settings.method,
+            models={seat: model.name for seat, model in models.items()},
+            seed=task.seed,
+            options=to_jsonable_python(dict(task.options)),
+            spec=task.spec,
+            identity=identity(task, settings, start, domain_name, driver.name, navigator.name),
+        )
+        judge = Judge(domain, task, folder)
+        if start.draft_test is not None and not judge.has_tests:
+            raise InputError("this domain has no tests, so --draft-test cannot be used")
+        folder.prepare(record.identity, settings.fresh)
+        budget = Budget(settings, record)
+        seats = Seats(models, Transcript(folder.transcript), budget, listener)
+        run = Run(settings, start, brief, record, folder, judge, seats, budget, listener, ask)
+        save(run)
+        outage = False
+        try:
+            reason = _METHODS[settings.method](run)
+        except (BudgetSpentError, UnusableReplyError) as error:
+            reason = str(error)
+        except UnavailableError as error:
+            reason, outage = str(error).rstrip("."), True
+        if settings.max_cost is not None and record.calls and record.cost is None:
+            run.tell("note", "The model has no known price, so --max-cost had no effect; use --max-tokens.")
+        conclude(run, reason, outage)
+    return record
+
+
+def identity(task: Task, settings: Settings, start: Start, *names: str) -> str:
+    """A digest of all that shapes the replies. Limits are left out, so a run can resume with higher ones."""
+    asked = [
+        [task.spec, task.seed, dict(task.options), settings.method, settings.switch, names],
+        [start.draft, start.draft_test, dict(start.companions), [(t.name, t.text) for t in start.tests]],
+        [_content(path) for path in (*task.data, task.target) if path],
+    ]
+    return sha256(json.dumps(to_jsonable_python(asked), sort_keys=True).encode())
+
+
+def _content(path: Path) -> tuple[str, str]:
+    return path.name, sha256(path.read_bytes())

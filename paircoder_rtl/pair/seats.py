@@ -1,0 +1,129 @@
+"""Putting a request to a seat: its role's prompt, the budget, and another try after an unusable reply."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import jinja2
+
+from paircoder_rtl.errors import UnavailableError
+from paircoder_rtl.models.seat import ContextOverflowError, Message, Model, Reply, estimate_tokens
+from paircoder_rtl.models.transcript import Transcript
+from paircoder_rtl.pair.budget import Budget
+from paircoder_rtl.pair.events import Event, Listener
+from paircoder_rtl.pair.replies import MalformedReplyError
+from paircoder_rtl.verdict import clip
+
+SEAT_A, SEAT_B, TESTER, WITNESS = "seat-a", "seat-b", "tester", "witness"
+_TRIES = 2
+_REPLY_ECHOED = 4000
+
+Role = Literal["driver", "navigator", "tester"]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Prompt:
+    role: Role
+    template: str
+    purpose: str
+    """Names the step in the transcript, where a resumed run looks for its reply."""
+    activity: str
+    """For the user, as in "seat-a is writing the first draft"."""
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    images: Sequence[Path] = ()
+
+
+class UnusableReplyError(Exception):
+    def __init__(self, seat: str, reply: str, problem: str) -> None:
+        super().__init__(f"{seat} gave no usable reply in {_TRIES} tries (it was told: {problem})")
+        self.reply = reply
+
+
+class Seats:
+    def __init__(
+        self, models: Mapping[str, Model], transcript: Transcript, budget: Budget, listener: Listener
+    ) -> None:
+        self._models = models
+        self._transcript = transcript
+        self._budget = budget
+        self._listener = listener
+
+    def ask(self, seat: str, prompt: Prompt, read: Callable[[str], T]) -> T:
+        correction: list[Message] = []
+        for _ in range(_TRIES):
+            reply = self._reply(seat, prompt, correction)
+            try:
+                if reply.cut_off:
+                    raise MalformedReplyError("Your reply was cut off. Answer again, more briefly.")
+                return read(reply.text)
+            except MalformedReplyError as error:
+                problem = str(error)
+                correction = [
+                    Message(role="assistant", text=clip(reply.text, _REPLY_ECHOED) or "(nothing)"),
+                    Message(role="user", text=problem),
+                ]
+        raise UnusableReplyError(seat, reply.text, problem)
+
+    def _reply(self, seat: str, prompt: Prompt, correction: list[Message]) -> Reply:
+        try:
+            return self._send(seat, prompt, [*self._messages(seat, prompt, short=False), *correction])
+        except ContextOverflowError:
+            self._listener(Event("note", f"the request is too long for {seat}; sending a shorter one"))
+            return self._send(seat, prompt, self._messages(seat, prompt, short=True))
+
+    def _messages(self, seat: str, prompt: Prompt, short: bool) -> list[Message]:
+        """SelfMirror: every request opens with the role that the seat has now, whatever it had before."""
+        images = tuple(prompt.images) if self._models[seat].vision else ()
+        fields = {**prompt.fields, "seat": seat, "short": short, "images": images}
+        return [
+            Message(role="system", text=_render(f"role_{prompt.role}", fields)),
+            Message(role="user", text=_render(prompt.template, fields), images=images),
+        ]
+
+    def _send(self, seat: str, prompt: Prompt, messages: list[Message]) -> Reply:
+        size = estimate_tokens(messages)
+        saved = self._transcript.has_reply(seat, prompt.purpose)
+        if not saved:
+            self._budget.require(size)
+        self._listener(Event("asking", f"{seat} is {prompt.activity}" + (" (saved reply)" if saved else "")))
+        try:
+            reply = self._transcript.ask(
+                self._models[seat],
+                seat,
+                messages,
+                prompt.purpose,
+                max_tokens=self._budget.tokens_left(size),
+                seconds=self._budget.seconds_left,
+            )
+        except UnavailableError:
+            self._budget.require_time()
+            raise
+        self._budget.charge(reply)
+        self._listener(Event("replied", self._budget.spent))
+        return reply
+
+
+def _render(template: str, fields: Mapping[str, Any]) -> str:
+    return _templates().get_template(f"{template}.j2").render(fields).strip()
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "prompts"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(fenced=fenced, clip=clip)
+    return templates
+
+
+def fenced(text: str, tag: str = "") -> str:
+    """A fence that the text cannot close, so that nothing in it reads as part of the request."""
+    marks = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`{3,}", text))])
+    return f"{marks}{tag}\n{text.rstrip()}\n{marks}"

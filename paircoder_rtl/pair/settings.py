@@ -1,0 +1,57 @@
+"""How a run is to go, and what it starts from."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import get_args
+
+from paircoder_rtl.errors import InputError
+from paircoder_rtl.pair.domain import Candidate, Test
+from paircoder_rtl.pair.record import Method, Question
+from paircoder_rtl.pair.switching import parse_policy
+
+Ask = Callable[[Question], str | None]
+"""Puts a question to the user. None or an empty answer leaves it open."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: Method = "full"
+    rounds: int = 4
+    switch: str = "errors:1/0"
+    max_tokens: int | None = None
+    max_cost: float | None = None
+    max_seconds: float | None = None
+    strength: float = 0.9
+    """The generated test goes back to its author until it is this strong."""
+    fresh: bool = False
+    """Discard the run that the folder holds instead of resuming it."""
+
+    def __post_init__(self) -> None:
+        parse_policy(self.switch)
+        if self.method not in get_args(Method):
+            raise InputError(f"unknown method '{self.method}'; choose from {', '.join(get_args(Method))}")
+        if self.rounds < 1:
+            raise InputError(f"--rounds must be at least 1, not {self.rounds}")
+        limits = {"tokens": self.max_tokens, "cost": self.max_cost, "seconds": self.max_seconds}
+        for name, limit in limits.items():
+            if limit is not None and not limit > 0:
+                raise InputError(f"--max-{name} must be above 0, not {limit}")
+
+
+@dataclass(frozen=True)
+class Start:
+    tests: Sequence[Test] = ()
+    """The user's own tests, which no seat can change."""
+    draft: Candidate | None = None
+    """Stands in for the Driver's first draft."""
+    draft_test: str | None = None
+    """Stands in for the first generated test, so the seats may dispute it."""
+    companions: Mapping[str, str] = field(default_factory=dict)
+    """Finished files that are part of every candidate, and that no seat sees or changes."""
+    answers: Sequence[str] = ()
+    """To the run's open questions, in order."""
+    editing: bool = False
+    """The draft is the user's own work: it is changed by local edits, never rewritten."""
+    change_first: bool = False
+    """The spec asks for a change to the draft, so the draft as it stands is no candidate."""
+    write_test: bool = True

@@ -1,0 +1,127 @@
+"""A run in progress: what the loop's parts share."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from paircoder_rtl.pair.budget import Budget
+from paircoder_rtl.pair.domain import Brief, Candidate, Test
+from paircoder_rtl.pair.events import Event, Kind, Listener
+from paircoder_rtl.pair.folder import RunFolder
+from paircoder_rtl.pair.judge import Judge
+from paircoder_rtl.pair.record import Attempt, Round, RunRecord
+from paircoder_rtl.pair.seats import SEAT_A, SEAT_B, Prompt, Role, Seats
+from paircoder_rtl.pair.settings import Ask, Settings, Start
+from paircoder_rtl.pair.switching import parse_policy
+from paircoder_rtl.verdict import Verdict
+
+
+@dataclass
+class Run:
+    settings: Settings
+    start: Start
+    brief: Brief
+    record: RunRecord
+    folder: RunFolder
+    judge: Judge
+    seats: Seats
+    budget: Budget
+    listener: Listener
+    ask: Ask | None
+
+    driver: str = SEAT_A
+    navigator: str = SEAT_B
+    test: Test | None = None
+    """The generated test."""
+    assumptions: list[str] = field(default_factory=list)
+    """Those of the test and the reviews. A candidate's own stay with its attempt."""
+    witness: Candidate | None = None
+    blamed: list[bool] = field(default_factory=list)
+    """For each round, whether its review blamed the design."""
+
+    @property
+    def wants_test(self) -> bool:
+        return self.judge.has_tests and self.start.write_test
+
+    @property
+    def spec(self) -> str:
+        """With the user's answers, which can be quoted like the rest."""
+        answers = [f"Asked: {q.question}\nThe author's answer overrides the above: {q.answer}" for q in self.record.answered]
+        return "\n\n".join([self.record.spec.strip(), *answers])
+
+    @property
+    def round(self) -> Round:
+        return self.record.history[-1]
+
+    @property
+    def rounds_left(self) -> int:
+        """Waiting for the user's answer costs no round."""
+        return self.settings.rounds + len(self.record.answered) - self.record.rounds
+
+    def tell(self, kind: Kind, text: str) -> None:
+        self.listener(Event(kind, text))
+
+    def note(self, text: str) -> None:
+        """Something that the user should know, now and in the verdict."""
+        if text not in self.record.notes:
+            self.record.notes.append(text)
+            self.tell("note", text)
+
+    def assume(self, assumptions: Iterable[str]) -> None:
+        self.assumptions = list(dict.fromkeys([*self.assumptions, *assumptions]))
+
+    def editable(self, candidate: Candidate) -> dict[str, str]:
+        return {name: text for name, text in candidate.files.items() if name not in self.start.companions}
+
+    def add_attempt(self, author: str, candidate: Candidate, assumptions: Sequence[str] = ()) -> Attempt:
+        attempts = self.record.attempts
+        number = len(attempts) + 1
+        attempts.append(Attempt(number=number, author=author, candidate=candidate, assumptions=list(assumptions)))
+        return attempts[-1]
+
+    def try_test(self, attempt: Attempt, test: Test | None) -> Verdict:
+        """The verdict under the user's tests and this generated one."""
+        return self.judge.verify(attempt.candidate, [*self.start.tests, *([test] if test else [])])
+
+    def verify(self, attempt: Attempt) -> Verdict:
+        attempt.verdict = self.try_test(attempt, self.test)
+        return attempt.verdict
+
+    def open_round(self) -> None:
+        self.record.rounds += 1
+        self.blamed.append(False)
+        self.tell("round", f"Round {self.record.rounds}: {self.driver} drives, {self.navigator} navigates")
+
+    def log_round(self, attempt: Attempt, verdict: Verdict) -> None:
+        self.record.history.append(
+            Round(
+                number=self.record.rounds,
+                driver=self.driver,
+                navigator=self.navigator,
+                attempt=attempt.number,
+                verdict=verdict,
+            )
+        )
+
+    def switch_if_due(self, blamed_design: bool) -> None:
+        self.blamed[-1] = blamed_design
+        if parse_policy(self.settings.switch)(self.blamed):
+            self.driver, self.navigator = self.navigator, self.driver
+            self.record.switches += 1
+            self.round.switched = True
+            self.tell("switch", f"Roles switch: {self.driver} takes the keyboard")
+
+    def prompt(
+        self, role: Role, template: str, activity: str, images: Sequence[Path] = (), **fields: Any
+    ) -> Prompt:
+        target = [self.judge.task.target] if self.judge.task.target and role != "tester" else []
+        shared = {
+            "brief": self.brief,
+            "spec": self.spec,
+            "editing": self.start.editing,
+            "has_target": bool(target),
+            "history": [past for past in self.record.history if past.number < self.record.rounds],
+        }
+        purpose = f"{template}-{self.record.rounds}" if self.record.rounds else template
+        return Prompt(role, template, purpose, activity, shared | fields, [*target, *images])
