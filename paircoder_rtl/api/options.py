@@ -52,7 +52,7 @@ def paths(given: PathLike | Sequence[PathLike]) -> tuple[Path, ...]:
 
 
 def design_from(files: PathLike | Sequence[PathLike], options: RtlOptions) -> Design:
-    return Design(
+    design = Design(
         files=paths(files),
         top=options.get("top"),
         includes=tuple(map(Path, options.get("includes", ()))),
@@ -60,6 +60,11 @@ def design_from(files: PathLike | Sequence[PathLike], options: RtlOptions) -> De
         parameters=dict(options.get("parameters", {})),
         data=paths(options.get("data", ())),
     )
+    if any(path.suffix.lower() == ".f" for path in design.files):
+        from paircoder_rtl.design.readers.filelist import expand_lists
+
+        return expand_lists(design)
+    return design
 
 
 def checks_from(

@@ -26,7 +26,7 @@ def command(
 ) -> None:
     """Check a design with real tools and no model."""
     from paircoder_rtl.api.verify import verify
-    from paircoder_rtl.report.terminal import print_stage, print_verdict
+    from paircoder_rtl.report.terminal import print_note, print_stage, print_verdict
 
     verdict = verify(
         files,
@@ -37,6 +37,7 @@ def command(
         out=out,
         html=html,
         on_stage=print_stage,
+        on_note=print_note,
         **rtl.options(),
     )
     finish(verdict, as_json, print_verdict)

@@ -47,6 +47,12 @@ class Testbench:
     python: Path | None = None
     """The interpreter of the user's own environment, with its own cocotb (1 or 2)."""
     generated: bool = False
+    includes: tuple[Path, ...] = ()
+    defines: dict[str, str] = field(default_factory=dict)
+    plusargs: tuple[str, ...] = ()
+    environment: dict[str, str] = field(default_factory=dict)
+    python_path: tuple[Path, ...] = ()
+    """More folders in which a cocotb test finds the modules that it imports."""
 
     @property
     def is_cocotb(self) -> bool:

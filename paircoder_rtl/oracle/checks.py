@@ -8,6 +8,20 @@ from paircoder_rtl.design.model import Design, Testbench
 
 Simulator = Literal["icarus", "verilator"]
 
+# Each is a module of this package with `wanted(job)` and `run(job)`. Beside it: the stages that must pass first.
+STAGES: dict[str, tuple[str, ...]] = {
+    "lint": (),
+    "simulate": (),
+    "synthesize": (),
+    "netlist": (),
+    "crossings": (),
+    "mutate": ("simulate", "synthesize", "netlist"),
+    "coverage": ("simulate",),
+    "equivalence": ("lint",),
+    "route": ("lint", "synthesize"),
+    "board": ("simulate", "synthesize", "route"),
+}
+
 
 @dataclass(frozen=True)
 class Checks:
@@ -19,6 +33,8 @@ class Checks:
     """Seconds for each run of a tool."""
     generated: bool = False
     """A model wrote the design: it runs only in isolation, and is held to stricter rules."""
+    existing: bool = False
+    """With `generated`: the model only edited the user's files, which may use what it may not."""
     skip: tuple[str, ...] = ()
     """Stages to leave out. The verdict lists them as not checked."""
     allow_latches: tuple[str, ...] = ()

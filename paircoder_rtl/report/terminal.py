@@ -33,6 +33,10 @@ def print_stage(name: str, result: StageResult | None) -> None:
     sys.stderr.flush()
 
 
+def print_note(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
 def print_verdict(verdict: Verdict) -> None:
     out = sys.stdout
     for stage in verdict.stages:

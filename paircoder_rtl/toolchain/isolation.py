@@ -40,8 +40,10 @@ def wrap(argv: Sequence[str], work: Path, readable: Iterable[Path]) -> list[str]
         return list(argv)
     paths = _outermost([*map(Path, _SYSTEM), *_python_paths(), *readable])
     if chosen == "landlock":
-        rules = json.dumps({"read": [str(path) for path in paths], "write": str(work), "parent": os.getpid()})
-        return [sys.executable, "-I", "-S", landlock.__file__, rules, *argv]
+        # Python lists the folder above a package to import it, and in a checkout that is not readable.
+        rules = {"read": list(map(str, paths)), "list": str(Path(__file__).parents[2])}
+        text = json.dumps({**rules, "write": str(work), "parent": os.getpid()})
+        return [sys.executable, "-I", "-S", landlock.__file__, text, *argv]
     return [*_bubblewrap(programs.require("bwrap").path, paths, work), *argv]
 
 

@@ -38,11 +38,12 @@ def _call(function: str, *args: int | bytes | None) -> int:
     return result
 
 
-def _confine_files(read: list[str], write: str) -> None:
+def _confine_files(read: list[str], listed: str, write: str) -> None:
     scopes = 3 if _call("syscall", _CREATE_RULESET, None, 0, 1) >= _SCOPED_ABI else 0
     ruleset = _call("syscall", _CREATE_RULESET, struct.pack("QQQ", _ALL_ACCESS, 0, scopes), 24, 0)
     # Landlock itself keeps the environment and memory of outside processes in /proc unreadable.
     access = dict.fromkeys([*read, "/proc", "/dev/urandom", "/dev/random"], _EXECUTE | _READ_FILE | _READ_DIR)
+    access.setdefault(listed, _READ_DIR)
     access |= dict.fromkeys([write, "/dev/null", "/dev/zero"], _ALL_ACCESS)
     for path, allowed in access.items():
         handle = os.open(path, os.O_PATH)
@@ -96,7 +97,7 @@ def _main(rules_text: str, *command: str) -> int:
     if child == 0:
         _call("prctl", _SET_NO_NEW_PRIVS, 1, 0, 0, 0)
         _drop_capabilities()
-        _confine_files(rules["read"], rules["write"])
+        _confine_files(rules["read"], rules["list"], rules["write"])
         _refuse_sockets()
         for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(ignored_by_python, signal.SIG_DFL)

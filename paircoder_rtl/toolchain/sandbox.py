@@ -5,6 +5,7 @@ import contextlib
 import os
 import selectors
 import signal
+import site
 import subprocess
 import sys
 import tempfile
@@ -180,6 +181,8 @@ def _environment(work: Path, tools: Sequence[Program]) -> dict[str, str]:
         "PATH": os.pathsep.join([*map(str, folders), "/usr/local/bin", "/usr/bin", "/bin"]),
         "HOME": str(work / ".tmp"),
         "TMPDIR": str(work / ".tmp"),
+        # Yosys waits for ABC to echo a command, and for ever if readline wraps that echo.
+        "COLUMNS": "4096",
         "LANG": "C.UTF-8",
         "PYTHONHASHSEED": "0",
     }
@@ -215,3 +218,8 @@ def _remove_ways_out(work: Path) -> None:
 def _stop_all() -> None:
     for process in list(_running):
         _stop(process)
+
+
+def python_environment() -> dict[str, str]:
+    """Lets this interpreter find packages installed for the user, though HOME points elsewhere."""
+    return {"PYTHONUSERBASE": site.getuserbase()}

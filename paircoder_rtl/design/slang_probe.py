@@ -1,0 +1,228 @@
+"""Elaborate Verilog with pyslang: a request as JSON on standard input, the answer on standard output.
+
+It runs as a script in the sandbox, since an `include` can name any file and a parser can hang.
+"""
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import pyslang
+from pyslang import ast, parsing, syntax
+
+_LENIENT = (
+    "AllowUseBeforeDeclare RelaxEnumConversions RelaxStringConversions AllowHierarchicalConst "
+    "AllowTopLevelIfacePorts AllowMergingAnsiPorts AllowUnnamedGenerate AllowBareValParamAssignment"
+)
+_TRANSLATE_OFF = re.compile(r"(?s)(?:synthesis|synopsys|pragma)\s+translate_off.*?translate_on")
+
+
+class Probe:
+    def __init__(self, request: dict[str, Any], systemverilog: bool, defines: list[str]) -> None:
+        self.request = request
+        self.systemverilog = systemverilog
+        self.manager = pyslang.SourceManager()
+        self.manager.setDisableProximatePaths(True)
+        options = parsing.PreprocessorOptions()
+        options.additionalIncludePaths = ["."]
+        options.predefines = defines
+        # One buffer, so that macros carry from file to file as they do in the simulators.
+        text = "".join(f'`include "{name}"\n' for name in request["files"])
+        if not systemverilog:
+            text = f'`begin_keywords "1364-2005"\n{text}`end_keywords\n'
+        buffer = self.manager.assignText("_all.sv", text)
+        self.tree = syntax.SyntaxTree.fromBuffer(buffer, self.manager, pyslang.Bag([options]))
+
+    def compile(self, top: str | None, lenient: bool = True) -> Any:
+        options = ast.CompilationOptions()
+        flags = ast.CompilationFlags.IgnoreUnknownModules
+        for name in _LENIENT.split() if lenient else ():
+            flags |= getattr(ast.CompilationFlags, name)
+        options.flags = flags
+        options.errorLimit = 0
+        options.defaultTimeScale = pyslang.TimeScale.fromString("1ns/1ps")
+        if top:
+            options.topModules = {top}
+            options.paramOverrides = self.request["parameters"]
+        compilation = ast.Compilation(pyslang.Bag([options]))
+        compilation.addSyntaxTree(self.tree)
+        return compilation
+
+    def place(self, location: Any) -> tuple[str, int]:
+        location = self.manager.getFullyExpandedLoc(location)
+        name = str(self.manager.getFileName(location))
+        return name[max(name.rfind("src/"), 0) :], self.manager.getLineNumber(location)
+
+    def errors(self, diagnostics: Any) -> list[tuple[str, str, str, int]]:
+        engine = pyslang.DiagnosticEngine(self.manager)
+        return [
+            (str(found.code)[9:-1], engine.formatMessage(found), *self.place(found.location))
+            for found in diagnostics
+            if found.isError()
+        ]
+
+
+def members(scope: Any) -> Iterator[Any]:
+    """Every symbol of the elaborated hierarchy under `scope`."""
+    for symbol in scope:
+        yield symbol
+        if symbol.kind == ast.SymbolKind.Instance:
+            yield from members(symbol.body)
+        elif symbol.kind in (ast.SymbolKind.GenerateBlockArray, ast.SymbolKind.InstanceArray) or (
+            symbol.kind == ast.SymbolKind.GenerateBlock and not symbol.isUninstantiated
+        ):
+            yield from members(symbol)
+
+
+def parameter_values(body: Any, local: bool) -> dict[str, str]:
+    values = {}
+    for symbol in body:
+        if symbol.kind == ast.SymbolKind.Parameter and symbol.isLocalParam == local:
+            value = symbol.value.value
+            if isinstance(value, pyslang.SVInt):
+                plain = value.bitWidth == 32 and not value.hasUnknown
+                bits = "".join(str(value[bit]) for bit in reversed(range(min(value.bitWidth, 4096))))
+                sized = f"{value.bitWidth}'{'s' * value.isSigned}" + (
+                    f"b{bits}" if value.hasUnknown else f"h{int(bits, 2):x}"
+                )
+                values[symbol.name] = str(int(value)) if plain else sized
+            elif isinstance(value, float | str):
+                values[symbol.name] = json.dumps(value)
+    return values
+
+
+def describe_ports(body: Any) -> dict[str, Any]:
+    directions = {"In": "input", "Out": "output"}
+    plain = [p for p in body.portList if p.kind == ast.SymbolKind.Port and p.type.isIntegral and p.name]
+    return {
+        "ports": [
+            {
+                "name": port.name,
+                "direction": directions.get(port.direction.name, "inout"),
+                "width": port.type.bitWidth,
+                "signed": port.type.isSigned,
+            }
+            for port in plain
+        ],
+        "compound_ports": [p.name for p in body.portList if p.name and p.name not in {q.name for q in plain}],
+    }
+
+
+def timed_blocks(probe: Probe, top: str) -> list[tuple[str, int]]:
+    """Blocks that assign on a schedule of delays. Yosys drops the delays without a word."""
+    found = []
+    for symbol in members(probe.compile(top).getRoot().topInstances):
+        if symbol.kind != ast.SymbolKind.ProceduralBlock or "#" not in str(symbol.syntax):
+            continue
+        nodes: list[Any] = []
+        symbol.body.visit(nodes.append)
+        waits = [node.timing.kind for node in nodes if isinstance(node, ast.TimedStatement)]
+        on_events = symbol.procedureKind.name not in ("Initial", "Always") or (
+            symbol.procedureKind.name == "Always" and set(waits) - {ast.TimingControlKind.Delay}
+        )
+        assigns = any(isinstance(node, ast.AssignmentExpression) for node in nodes)
+        if ast.TimingControlKind.Delay in waits and assigns and not on_events:
+            name, line = probe.place(symbol.location)
+            with open(name, encoding="utf-8") as stream:  # noqa: PTH123 - pathlib is slow to import
+                text = stream.read()
+            hidden = (
+                range(*(text.count("\n", 0, end) + 1 for end in off.span()))
+                for off in _TRANSLATE_OFF.finditer(text)
+            )
+            if not any(line in lines for lines in hidden):
+                found.append((name, line))
+    return found
+
+
+def answer(request: dict[str, Any]) -> dict[str, Any]:
+    probe = Probe(request, True, [])
+    if refused := probe.errors(probe.tree.diagnostics):
+        # Verilog-2005 may use `bit` or `logic` as a name.
+        older = Probe(request, False, [])
+        if len(older.errors(older.tree.diagnostics)) < len(refused) and request["may_be_2005"]:
+            probe = older
+    whole = probe.compile(None)
+    definitions = [d for d in whole.getDefinitions() if d.kind == ast.SymbolKind.Definition and d.name]
+    modules = {d.name: probe.place(d.location) for d in definitions}
+    own = [name for name, (file, _) in modules.items() if file not in request["libraries"]]
+    top = request["top"]
+    result: dict[str, Any] = {
+        "systemverilog": probe.systemverilog,
+        "modules": {name: modules[name] for name in own},
+    }
+    if top is None:
+        roots = [root for root in whole.getRoot().topInstances if root.name in own]
+        # A module with no ports beside a design is its bench, and the design is what it drives.
+        driven = [
+            s
+            for root in roots
+            if not root.body.portList
+            for s in root.body
+            if s.kind == ast.SymbolKind.Instance
+        ]
+        ported = [root.name for root in roots + ([] if request["bench"] else driven) if root.body.portList]
+        benches = [root.name for root in roots if not root.body.portList]
+        choices = (benches if request["bench"] else ported) or [root.name for root in roots] or own
+        result["tops"] = sorted(set(choices))
+        top = choices[0] if len(result["tops"]) == 1 else None
+    compilation = probe.compile(top) if top in modules else whole
+    instance = next((root for root in compilation.getRoot().topInstances if root.name == top), None)
+    if instance is None:
+        return result | {
+            "errors": probe.errors(
+                compilation.getAllDiagnostics() if top in modules else probe.tree.diagnostics
+            )
+        }
+    result["errors"] = probe.errors(compilation.getAllDiagnostics())
+    strict = probe.errors(probe.compile(top, lenient=False).getAllDiagnostics())
+    symbols = list(members([instance]))
+    instances = [symbol for symbol in symbols if symbol.kind == ast.SymbolKind.Instance]
+    used = {symbol.definition.name: symbol.definition for symbol in instances}
+    has_delays = any(s.kind == ast.SymbolKind.ProceduralBlock and "#" in str(s.syntax) for s in symbols)
+    timed = (
+        timed_blocks(Probe(request, probe.systemverilog, ["SYNTHESIS", "YOSYS"]), top) if has_delays else []
+    )
+    return (
+        result
+        | describe_ports(instance.body)
+        | {
+            "top": top,
+            "strict_errors": [error for error in strict if error not in result["errors"]],
+            "parameters": parameter_values(instance.body, local=False),
+            "local_parameters": parameter_values(instance.body, local=True),
+            "inner_parameters": {
+                f"{inner.hierarchicalPath.partition('.')[2]}.{name}": value
+                for inner in instances[1:]
+                for local in (False, True)
+                for name, value in parameter_values(inner.body, local).items()
+                if re.search("(?i)clk|clock|freq|hz", name)
+            },
+            "used_modules": list(used),
+            "unknown_modules": {
+                s.definitionName: probe.place(s.location)
+                for s in symbols
+                if s.kind == ast.SymbolKind.UninstantiatedDef
+            },
+            "black_boxes": [
+                name
+                for name, definition in used.items()
+                if name in own
+                and any(a.name in ("blackbox", "black_box") for a in compilation.getAttributes(definition))
+            ],
+            "timed_blocks": [place for place in timed if place[0] not in request["libraries"]],
+            "watched_path": next(
+                (s.hierarchicalPath for s in instances if s.definition.name == request["watch"]), ""
+            ),
+            "watched": [
+                parameter_values(s.body, local=False)
+                for s in instances
+                if s.definition.name == request["watch"]
+            ],
+        }
+    )
+
+
+if __name__ == "__main__":
+    json.dump(answer(json.load(sys.stdin)), sys.stdout)

@@ -1,0 +1,149 @@
+"""A self-contained copy of a test: its file, the modules that it imports and the data that it names."""
+
+import ast
+import re
+import sys
+import warnings
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+
+from paircoder_rtl.design.files import find, read_data, read_source, shown
+from paircoder_rtl.design.model import Design, Parameters, Testbench
+from paircoder_rtl.design.sources import DATA_SUFFIXES, Sources, stage
+from paircoder_rtl.design.values import checked_parameters
+from paircoder_rtl.errors import InputError
+from paircoder_rtl.verdict import Finding
+
+MOST_PARAMETER_SETS = 32
+_TEST_DATA = (*DATA_SUFFIXES, ".json", ".yaml", ".yml", ".npy", ".pcap", ".png", ".wav")
+_ONLY_DRIVE = sys.stdlib_module_names - {"unittest"} | {"cocotb"}
+
+
+@dataclass
+class StagedTest:
+    test: Testbench
+    sources: Sources
+    """The design, the Verilog that only this test adds, and the test's Python and data."""
+    origin: str
+    module: str = ""
+    """The name under which cocotb imports it."""
+    parameter_sets: list[Parameters] = field(default_factory=list)
+    may_check: bool = False
+    """False where no line of it could ever fail."""
+    problem: Finding | None = None
+    """Why it cannot run at all."""
+
+    @property
+    def name(self) -> str:
+        return self.test.path.name
+
+    def finding(self, rule: str, message: str, line: int | None = None) -> Finding:
+        return Finding(rule=rule, blame="test", message=message, file=self.origin, line=line, test=self.name)
+
+
+def stage_test(test: Testbench, design: Design, *, confined: bool = False) -> StagedTest:
+    if test.path.suffix.lower() not in (".py", ".v", ".sv"):
+        raise InputError(f"{test.path} is neither a cocotb test (.py) nor a Verilog bench (.v, .sv).")
+    whole = replace(
+        design,
+        files=(*design.files, *test.sources, *(() if test.is_cocotb else (test.path,))),
+        includes=(*design.includes, *test.includes),
+        defines={**({"COCOTB_SIM": "1"} if test.is_cocotb else {}), **design.defines, **test.defines},
+    )
+    staged = StagedTest(test, stage(whole, confined=confined), shown(test.path, design.root))
+    declared: object = list(test.parameter_sets)
+    if test.is_cocotb:
+        stem = re.sub(r"\W", "_", test.path.stem, flags=re.ASCII)
+        # `test.py` or `random.py` would lose to the standard library's module, or shadow it.
+        staged.module = (
+            stem if stem.isidentifier() and stem not in {*_ONLY_DRIVE, "test"} else f"cocotb_{stem}"
+        )
+        tree = _stage_python(staged, test.path, f"{staged.module}.py", design.root)
+        declared = declared or (_declared_sets(staged, tree) if tree else [])
+    try:
+        staged.parameter_sets = _parameter_sets(declared, design.parameters)
+    except InputError as error:
+        staged.problem = staged.finding("test-parameters", str(error))
+    return staged
+
+
+def _parameter_sets(declared: object, overrides: Parameters) -> list[Parameters]:
+    sets = [declared] if isinstance(declared, dict) else declared
+    if not isinstance(sets, list | tuple) or not all(isinstance(values, dict) for values in sets):
+        raise InputError('PARAMETERS must be a list of dictionaries, such as [{"WIDTH": 4}, {"WIDTH": 9}].')
+    if len(sets) > MOST_PARAMETER_SETS:
+        raise InputError(f"a test may run at no more than {MOST_PARAMETER_SETS} parameter sets.")
+    merged = [checked_parameters({**values, **overrides}) for values in sets or [{}]]
+    return [values for index, values in enumerate(merged) if values not in merged[:index]]
+
+
+def _declared_sets(staged: StagedTest, tree: ast.Module) -> object:
+    declared: object = []
+    for statement in tree.body:
+        if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
+            targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+            if any(isinstance(target, ast.Name) and target.id == "PARAMETERS" for target in targets):
+                try:
+                    declared = ast.literal_eval(statement.value)
+                except (ValueError, TypeError):
+                    message = "PARAMETERS is read before the test runs, so it must hold only literal values."
+                    staged.problem = staged.finding("test-parameters", message, statement.lineno)
+    return declared
+
+
+def _stage_python(staged: StagedTest, path: Path, name: str, root: Path) -> ast.Module | None:
+    text = read_source(path)
+    staged.sources.files[name] = text.encode()
+    staged.sources.origins[name] = shown(path, root)
+    staged.sources.inputs.append(path)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(text)
+    except (SyntaxError, RecursionError, MemoryError) as error:
+        if name == f"{staged.module}.py":
+            message = f"the test is not valid Python: {getattr(error, 'msg', 'it is nested too deeply')}"
+            staged.problem = staged.finding("test-broken", message, getattr(error, "lineno", None))
+        return None
+    for node in ast.walk(tree):
+        staged.may_check |= isinstance(node, ast.Assert | ast.Raise)
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for module in _imported(node, name):
+                staged.may_check |= (
+                    not _stage_module(staged, module, root) and module.split("/")[0] not in _ONLY_DRIVE
+                )
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str) and not staged.test.generated:
+            _stage_data(staged, node.value)
+        elif isinstance(node, ast.Name | ast.Attribute):
+            staged.may_check |= (node.id if isinstance(node, ast.Name) else node.attr) == "with_timeout"
+    return tree
+
+
+def _imported(node: ast.Import | ast.ImportFrom, importer: str) -> list[str]:
+    """Every module that the statement might load, as a path without its suffix."""
+    if isinstance(node, ast.Import):
+        dotted = [alias.name.split(".") for alias in node.names]
+    else:
+        package = importer.split("/")[: -node.level] if node.level else []
+        dotted = [
+            [*package, *filter(None, (node.module or "").split(".")), alias.name] for alias in node.names
+        ]
+    return ["/".join(parts[:length]) for parts in dotted for length in range(1, len(parts) + 1)]
+
+
+def _stage_module(staged: StagedTest, module: str, root: Path) -> bool:
+    """Whether the import is of the user's own code. A generated test has none."""
+    folders = () if staged.test.generated else (staged.test.path.parent, *staged.test.python_path)
+    for folder in folders:
+        for name in (f"{module}.py", f"{module}/__init__.py"):
+            if (folder / name).is_file() and name not in staged.sources.files:
+                _stage_python(staged, folder / name, name, root)
+    package = module.split("/")[0]
+    return any((folder / package).is_dir() or (folder / f"{package}.py").is_file() for folder in folders)
+
+
+def _stage_data(staged: StagedTest, name: str) -> None:
+    written = PurePosixPath(name)
+    local = not written.is_absolute() and ".." not in written.parts
+    if local and written.suffix.lower() in _TEST_DATA and (path := find(name, [staged.test.path.parent])):
+        staged.sources.files[str(written)] = read_data(path)
+        staged.sources.inputs.append(path)

@@ -1,0 +1,139 @@
+"""Read a design into Yosys, by whichever of its two front ends takes it, and run commands on it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from paircoder_rtl.design.model import Parameters
+from paircoder_rtl.design.sources import Sources
+from paircoder_rtl.design.values import checked_parameters, identifier, literal
+from paircoder_rtl.toolchain import programs, sandbox
+
+_READ = "paircoder: design read"
+_SHELL = "paircoder_parameters"
+
+
+@dataclass(frozen=True)
+class YosysRun:
+    outcome: sandbox.Outcome
+    read: bool
+    """Whether the design was read, so that any failure belongs to the commands."""
+    refusals: tuple[str, ...] = ()
+    """The output of each front end that refused the design."""
+
+    @property
+    def ok(self) -> bool:
+        return self.outcome.ok
+
+    @property
+    def output(self) -> str:
+        return self.outcome.output
+
+    @property
+    def timed_out(self) -> bool:
+        return self.outcome.timed_out
+
+    @property
+    def error(self) -> str:
+        lines = [line for line in self.output.splitlines() if re.search(r"ERROR|error:", line)]
+        return "Yosys ran out of time" if self.timed_out else "\n".join(lines[:3]) or self.output[-400:]
+
+
+@dataclass(frozen=True)
+class Reader:
+    sources: Sources
+    top: str
+    parameters: Parameters | None = None
+    """The overrides for a run that names none."""
+    systemverilog: bool = True
+    black_boxes: str = ""
+    """Verilog that declares vendor primitives."""
+    simulation_only: tuple[str, ...] = ()
+    timeout: float = 300
+
+    def run(
+        self,
+        folder: Path,
+        commands: Sequence[str],
+        *,
+        parameters: Parameters | None = None,
+        timeout: float | None = None,
+    ) -> YosysRun:
+        """The commands find the hierarchy elaborated, with the top under its own name; `proc` is theirs."""
+        identifier(self.top, "a top module")
+        values = checked_parameters((self.parameters or {}) if parameters is None else parameters)
+        self.sources.write(folder)
+        (folder / "_black_boxes.v").write_text(self.black_boxes + "\n", encoding="utf-8")
+        refusals: list[str] = []
+        for front_end in (self._read_verilog, self._read_slang):
+            script = [*front_end(folder, values), f"log -stdout {_READ}", *commands]
+            outcome = run_script(folder, script, timeout or self.timeout)
+            if _READ in outcome.output or outcome.timed_out:
+                break
+            refusals.append(outcome.output)
+        return YosysRun(outcome, _READ in outcome.output, tuple(refusals))
+
+    def _read_verilog(self, folder: Path, values: Parameters) -> list[str]:
+        self._blank_simulation_only(folder)
+        # Without -noblackbox an empty module would pass as a black box.
+        flags = "-defer -noblackbox -I." + " -sv" * self.systemverilog
+        script = [
+            "read_verilog -lib -sv _black_boxes.v",
+            f"read_verilog {flags} {' '.join(self.sources.order)}",
+        ]
+        if values:
+            # -chparam drops a value's sign and takes no real number, so an instance sets them.
+            overrides = ", ".join(f".{name}({literal(value)})" for name, value in values.items())
+            (folder / "_shell.v").write_text(f"module {_SHELL}; {self.top} #({overrides}) it(); endmodule\n")
+            script += [
+                "read_verilog _shell.v",
+                f"hierarchy -top {_SHELL}",
+                f"setattr -mod -set top 1 {_SHELL}/it %M",
+            ]
+            script += [f"delete {_SHELL}", f"rename -top {self.top}"]
+        elif self.simulation_only:
+            script.append(f"hierarchy -top {self.top}")
+        return [*script, *self._drop_simulation_only(), f"hierarchy -check -top {self.top}"]
+
+    def _read_slang(self, folder: Path, values: Parameters) -> list[str]:
+        self.sources.write(folder)
+        flags = [
+            f"--top {self.top} --single-unit -I . -D YOSYS -j 1 --timescale 1ns/1ps --compat vcs",
+            "--ignore-assertions --ignore-timing --allow-use-before-declare --unroll-limit 100000",
+            *(f"--blackboxed-module {name}" for name in self.simulation_only),
+            *([] if self.systemverilog else ["--std 1364-2005"]),
+            *(
+                f'-G "{name}={literal(value).replace(chr(34), chr(92) + chr(34))}"'
+                for name, value in values.items()
+            ),
+        ]
+        (folder / "_slang.f").write_text("\n".join([*flags, *self.sources.order, ""]))
+        script = [
+            "read_verilog -lib -sv _black_boxes.v",
+            "read_slang -f _slang.f",
+            *self._drop_simulation_only(),
+        ]
+        return [*script, f"hierarchy -check -top {self.top}"]
+
+    def _drop_simulation_only(self) -> list[str]:
+        return [f"delete t:{identifier(name, 'a module')}" for name in self.simulation_only]
+
+    def _blank_simulation_only(self, folder: Path) -> None:
+        """They may hold anything, so Yosys must not even parse them."""
+        if not self.simulation_only:
+            return
+        names = "|".join(map(re.escape, self.simulation_only))
+        module = re.compile(rf"(?s)\bmodule\s+(?:{names})\b.*?\bendmodule\b(\s*:\s*\w+)?")
+        for name, code in self.sources.code().items():
+            text = self.sources.text(name)
+            for found in module.finditer(code):
+                text = text[: found.start()] + re.sub(r"[^\n]", " ", found[0]) + text[found.end() :]
+            (folder / name).write_text(text, encoding="utf-8")
+
+
+def run_script(folder: Path, commands: Sequence[str], timeout: float) -> sandbox.Outcome:
+    """Quietly: the output holds only warnings and errors, so `tee -o` whatever else is wanted."""
+    (folder / "_script.ys").write_text("\n".join([*commands, ""]), encoding="utf-8")
+    argv: list[sandbox.Argument] = [programs.require("yosys"), "-q", "-s", "_script.ys"]
+    return sandbox.run(argv, folder, limits=sandbox.Limits(timeout, memory_mb=8192))

@@ -1,0 +1,78 @@
+"""Everything that a check reads: the key of its cached verdict, and the files that a change can reach."""
+
+import functools
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from paircoder_rtl.design.files import read_data
+from paircoder_rtl.design.model import Design
+from paircoder_rtl.design.sources import Sources, stage
+from paircoder_rtl.design.testbench import StagedTest, stage_test
+from paircoder_rtl.oracle.checks import Checks
+from paircoder_rtl.toolchain.cache import digest
+
+
+@dataclass(frozen=True)
+class Inputs:
+    design: Design
+    checks: Checks
+    sources: Sources
+    tests: list[StagedTest]
+    against: Sources | None
+    settings: list[Path]
+    """Waivers, constraints and the board's description."""
+
+    @classmethod
+    def read(cls, design: Design, checks: Checks) -> "Inputs":
+        settings = [*checks.waiver_files, *filter(None, [checks.constraints])]
+        if checks.board:
+            from paircoder_rtl.fpga.boards import board_file
+
+            settings.append(board_file(checks.board))
+        return cls(
+            design,
+            checks,
+            stage(design, confined=checks.generated),
+            [stage_test(test, design, confined=checks.generated) for test in checks.tests],
+            stage(checks.against) if checks.against else None,
+            settings,
+        )
+
+    @property
+    def staged(self) -> list[Sources]:
+        return [self.sources, *(test.sources for test in self.tests), *filter(None, [self.against])]
+
+    @property
+    def files(self) -> list[Path]:
+        """Every file of the user's that the check reads."""
+        return list(
+            dict.fromkeys([*(path for sources in self.staged for path in sources.inputs), *self.settings])
+        )
+
+    def key(self, tools: dict[str, str]) -> str:
+        """Paths count only as findings show them, so a moved checkout keeps its cache."""
+        checks, against = self.checks, self.checks.against
+        tests = [(test.top, test.generated, test.plusargs, test.environment) for test in checks.tests]
+        return digest(
+            _installation(),
+            tools,
+            (self.design.top, self.design.parameters, against and (against.top, against.parameters)),
+            replace(checks, tests=(), against=None, waiver_files=(), constraints=None),
+            (tests, [test.parameter_sets for test in self.tests], [path.name for path in self.settings]),
+            [sources.digest for sources in self.staged],
+            *map(read_data, self.settings),
+        )
+
+
+@functools.cache
+def _installation() -> str:
+    """Changes with our own code, and with any package that is installed or removed beside it."""
+    package = Path(__file__).parents[1]
+    parts = ("design", "fpga", "oracle", "testkit", "toolchain", "waves")
+    code = [path for part in parts for path in (package / part).rglob("*") if path.suffix in (".py", ".v")]
+    folders = [Path(entry) for entry in sys.path if entry.endswith("-packages")]
+    packages = sorted(path.name for folder in folders for path in folder.glob("*.dist-info"))
+    return digest(
+        sys.version, packages, *(path.read_bytes() for path in sorted([*code, package / "verdict.py"]))
+    )

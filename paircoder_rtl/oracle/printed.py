@@ -1,0 +1,68 @@
+"""Read the verdict that a plain bench or a test command prints. Its exit code is usually 0 either way."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+_BAD = r"(?:errors?|fail(?:s|ed|ures?|ing)?|mismatch(?:es|ed)?|fatals?|time-?outs?|timed out|wrong|incorrect)"
+_THINGS = r"(?:(?:tests?|cases?|checks?|vectors?|samples?|assertions?|total|count|data)\s+){0,2}"
+# 0 errors  |  no tests failed  |  FAILS: 0  |  Total mismatched samples is 0  |  0/100 failures  |  error-free
+_NONE_BAD = re.compile(
+    rf"(?<![\w.#=])(?<!test )(?<!case )(?<!time )(?<!at )(?<!cycle )(?<!vector )(?<!got )(?<!step )"
+    rf"(?:0+(?:\s*/\s*\d+)?|no|zero|without(?: any)?)\s+{_THINGS}{_BAD}\b(?!\s*[:=]\s*0*[1-9])"
+    rf"|\b{_BAD}[\s_]*{_THINGS}(?:count|found|detected)?\s*(?:[:=]|\bis\b|\bare\b)\s*0+(?=\s*$|\s*[,;.)/|*=](?!\d)|\s+(?:in|of|out)\b|\s+\w+\s*[:=])"
+    rf"|\berror.free\b",
+    re.I,
+)
+# 3 errors  |  errors: 3  |  NOT OK  |  did not pass  |  FAILED  |  ERROR: ...
+_SURELY_BAD = re.compile(
+    rf"(?i:\b0*[1-9]\d*\s+{_THINGS}(?:errors|fail\w*|mismatch\w*)\b|\b(?:errors|error[ _]?(?:count|cnt))\s*[:=]\s*0*[1-9]"
+    r"|\bnot\s+(?:ok|pass\w*|correct|success\w*)|\bdid(?:n't| not) (?:pass|match)|\bfailed\b|^\W*(?:error|fail|fatal|mismatch)\b(?!\s*=))"
+    r"|(?<![A-Z])(?:ERROR|FAIL|FAILED|FATAL|MISMATCH)\b(?!\s*=)"
+)
+_MAYBE_BAD = re.compile(rf"(?i)\b{_BAD}\b(?!\s*=\s*[01xz]\b)")
+_ANNOUNCEMENT = re.compile(
+    r"(?i)\b(?:testing|checking|running|starting|inject\w*|sending|as expected)\b|^\W*(?:test|case)\s*#?\d+\s*[:.-].*\b(?:test|handling|detection|case|flag|recovery)\b"
+)
+_GOOD = re.compile(
+    r"(?i)\b(?:pass(?:ed|es)?|success(?:ful(?:ly)?)?|succeeded|ok)\b(?!\s*[:=]\s*0\b)|_(?:pass|passed|ok)\b(?!\s*=)"
+)
+# 7/10 passed  |  passed 7 of 10  |  0 passed
+_SHARE = re.compile(
+    r"(?i)\b(\d+)\s*(?:/|of|out of)\s*(\d+)\s+(?:\w+\s+)?pass|\bpass(?:ed)?\s*:?\s*(\d+)\s*(?:/|of|out of)\s*(\d+)"
+)
+_NUMBERED = re.compile(r"(?i)\b(?:test|case|step|vector)\s*#?\d+\s*(?:/|of)\s*\d+")
+_NOTHING_RAN = re.compile(r"(?i)(?:^\W*|,\s*)0+\s+(?:\w+\s+)?passed|\btests\s*[:=]\s*0\b|\bin 0 samples")
+_TOOL_CHATTER = re.compile(
+    r"^(?:VCD|FST|LXT2?) (?:info|warning)|^WARNING: |^- |\$finish called at|^make(?:\[\d+\])?: (?:Enter|Leav)"
+)
+_LONGEST_LINE = 2000
+
+
+@dataclass(frozen=True)
+class Printed:
+    verdict: Literal["pass", "fail", "none"]
+    line: str = ""
+    """The first line that shows a failure, else the last that shows a pass."""
+    index: int = 0
+    """That line's place in the output, from 0."""
+
+
+def printed_verdict(output: str) -> Printed:
+    found = Printed("none")
+    for index, whole in enumerate(output.split("\n")):
+        line = re.sub(r"\x1b\[[\d;]*m", "", whole[:_LONGEST_LINE]).strip()
+        if not line or _TOOL_CHATTER.search(line):
+            continue
+        rest = _NONE_BAD.sub(" ", line)
+        good = rest != line or bool(_GOOD.search(line))
+        share = _SHARE.search(_NUMBERED.sub(" ", line))
+        short = share and int(share[1] or share[3]) < int(share[2] or share[4])
+        doubtful = _MAYBE_BAD.search(rest) and not _GOOD.search(line) and not _ANNOUNCEMENT.search(line)
+        if short or doubtful or _SURELY_BAD.search(rest):
+            return Printed("fail", line, index)
+        if _NOTHING_RAN.search(line):
+            found = Printed("none")
+        elif good:
+            found = Printed("pass", line, index)
+    return found

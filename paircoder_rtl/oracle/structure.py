@@ -1,0 +1,159 @@
+"""Faults in the flattened design, each tied to a source line: latches, drivers, loops."""
+
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from typing import Any
+
+from paircoder_rtl.oracle.job import Job
+from paircoder_rtl.oracle.synthesis import Synthesis
+from paircoder_rtl.verdict import Finding
+
+Place = tuple[str, int]
+_PLACE = re.compile(r"(src/[\w.]+):(\d+)")
+# Warning: multiple conflicting drivers for top.\y [0]:
+#     port Q[0] of cell $procdff$5 ($dff)
+# Warning: Drivers conflicting with a constant 1'0 driver:
+#     module input a[0]
+_CONFLICT = re.compile(
+    r"(?m)^Warning: (?:multiple conflicting drivers for [^.]*\.\\?(\S+?)(?: \[\d+\])?|Drivers conflicting.*):\n((?:    .*\n)+)"
+)
+# Warning: Wire top.\carry [2] is used but has no driver.
+_UNDRIVEN = re.compile(r"(?m)^Warning: Wire [^.]*\.\\?(\S+)(?: \[(\d+)\])? is used but has no driver")
+# Warning: found logic loop in module top:
+#     cell $and$src/top.v:3$1 ($and) source: src/top.v:3.12-3.17
+#     wire \x source: src/top.v:2.8-2.9
+_LOOP = re.compile(r"(?m)^Warning: found logic loop.*\n((?:    .*\n)+)")
+
+
+def place_of(item: dict[str, Any] | None) -> Place | None:
+    """The innermost source line of a cell or a net."""
+    places = _PLACE.findall((item or {}).get("attributes", {}).get("src", ""))
+    return next(((name, int(line)) for name, line in places if line != "0"), None)
+
+
+def latches(job: Job, synthesis: Synthesis, mapped: dict[str, Any]) -> Iterator[Finding]:
+    """Those that optimization could not remove: `if (a) ... else if (!a) ...` is complete."""
+    remaining = {place_of(cell) for cell in mapped["cells"].values() if "DLATCH" in cell["type"]}
+    for cell in synthesis.module["cells"].values():
+        place = place_of(cell)
+        if "latch" not in cell["type"] or not cell["type"].startswith("$") or not remaining & {place, None}:
+            continue
+        names = _names(synthesis.module, cell["connections"]["Q"])
+        subjects = [*names, *(name.rpartition(".")[2] for name in names), module_at(job, place)]
+        declared = any(
+            fnmatchcase(name, pattern) for name in subjects for pattern in job.checks.allow_latches
+        )
+        if not declared and not (place and "always_latch" in job.sources.line(*place)):
+            message = (
+                f"{names[0] if names else 'a signal'} keeps its value on some path, which makes a latch. "
+                "Assign it on every path, or declare the latch with always_latch or --allow-latch."
+            )
+            yield job.finding("latch", message, place)
+
+
+def multiple_drivers(job: Job, synthesis: Synthesis) -> Iterator[Finding]:
+    module = synthesis.module
+    conflicts = _CONFLICT.findall(synthesis.log("check"))
+    # Before cleaning, a loop variable shared by two blocks is a conflict too, though nothing reads it.
+    conflicts += [
+        (net, drivers)
+        for net, drivers in _CONFLICT.findall(synthesis.log("unclean"))
+        if not net and "procdff" not in drivers
+    ]
+    for net, drivers in conflicts:
+        lines = drivers.splitlines()
+        if all("($tribuf)" in line or "inout" in line for line in lines) and net:
+            continue
+        cells = [module["cells"].get(name) for name in re.findall(r"of cell \\?(\S+)", drivers)]
+        places = sorted(
+            {
+                *filter(None, map(place_of, cells)),
+                *((n, int(k)) for n, k in _PLACE.findall(drivers) if k != "0"),
+            }
+        )
+        inputs = re.findall(r"module input (\w+)", drivers)
+        net = _conflicting_net(module, net, cells, inputs)
+        where = [f"{name}:{line}" for name, line in places] + [f"input {name}" for name in inputs]
+        message = f"{net} has more than one driver ({', '.join(where) or 'two assignments'}). Drive it from one place."
+        yield job.finding(
+            "multiple-drivers", message, places[-1] if places else place_of(module["netnames"].get(net))
+        )
+
+
+def undriven(job: Job, synthesis: Synthesis) -> Iterator[Finding]:
+    module = synthesis.module
+    outputs = {name: port["bits"] for name, port in module["ports"].items() if port["direction"] == "output"}
+    loose: dict[str, set[int | str]] = {}
+    for name, index in _UNDRIVEN.findall(synthesis.log("check")):
+        net = module["netnames"].get(name, {"bits": []})
+        position = int(index or 0) - net.get("offset", 0)
+        bits = net["bits"][::-1] if net.get("upto") else net["bits"]
+        loose.setdefault(name, set()).update(bits[position : position + 1])
+    all_loose = set().union(*loose.values())
+    for name, bits in outputs.items():
+        count = sum(bit in all_loose for bit in bits)
+        if count or set(bits) == {"x"}:
+            part = f"{count} of the {len(bits)} bits of output" if 0 < count < len(bits) else "output"
+            yield job.finding(
+                "undriven-output", f"nothing drives {part} {name}.", place_of(module["netnames"][name])
+            )
+    shown = {bit for bits in outputs.values() for bit in bits}
+    for name, bits in loose.items():
+        if bits - shown and not name.startswith("$"):
+            place = place_of(module["netnames"].get(name))
+            # An open input of an instance, or part of a bus, is often unused in the way the design is run.
+            partial = len(bits) < len(module["netnames"][name]["bits"])
+            harmless = partial or (place and re.search(r"\binput\b", job.sources.line(*place)))
+            severity = "warning" if harmless and not job.checks.generated else "error"
+            yield job.finding(
+                "undriven",
+                f"{name} is read, but nothing drives {'all of ' * partial}it.",
+                place,
+                severity=severity,
+            )
+
+
+def loops(job: Job, synthesis: Synthesis) -> Iterator[Finding]:
+    found = _LOOP.findall(synthesis.log("check"))
+    if not found or not synthesis.loops_bit_by_bit(job.checks.timeout):
+        return
+    for loop in found:
+        wires = ", ".join(list(dict.fromkeys(re.findall(r"wire \\(\S+)", loop)))[:6])
+        places = [(name, int(line)) for name, line in _PLACE.findall(loop) if line != "0"]
+        message = f"a combinational loop runs through {wires or 'this logic'}. Break it with a register."
+        yield job.finding("combinational-loop", message, places[0] if places else None)
+
+
+def _conflicting_net(module: dict[str, Any], net: str, cells: list[Any], inputs: list[str]) -> str:
+    """Yosys names any one alias of the net. The output among them is what the user assigned."""
+    bits = module["netnames"].get(net, {}).get("bits") or [
+        *(
+            bit
+            for cell in filter(None, cells)
+            for port in ("Y", "Q")
+            for bit in cell["connections"].get(port, [])
+        ),
+        *(bit for name in inputs for bit in module["ports"].get(name, {}).get("bits", [])),
+    ]
+    names = [name for name in _names(module, bits) if name not in inputs]
+    return net if net in names else next(iter(names), net or "a signal")
+
+
+def _names(module: dict[str, Any], bits: list[int | str]) -> list[str]:
+    wanted = {bit for bit in bits if isinstance(bit, int)}
+    nets = [(name, net["bits"]) for name, net in module["netnames"].items() if not net["hide_name"]]
+    return [
+        name
+        for name, net_bits in sorted(nets, key=lambda net: net[1] != bits)
+        if wanted.intersection(net_bits)
+    ]
+
+
+def module_at(job: Job, place: Place | None) -> str:
+    starts = [
+        (at[1], name)
+        for name, at in job.elaboration.modules.items()
+        if place and at[0] == place[0] and at[1] <= place[1]
+    ]
+    return max(starts)[1] if starts else ""

@@ -1,0 +1,153 @@
+"""Run one test once, on the design or on what stands in for it."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from paircoder_rtl.design.model import Parameters, Testbench
+from paircoder_rtl.design.testbench import StagedTest
+from paircoder_rtl.oracle import simulator
+from paircoder_rtl.oracle.checks import Simulator
+from paircoder_rtl.oracle.cocotb_python import cocotb_python
+from paircoder_rtl.oracle.job import Job
+from paircoder_rtl.oracle.results import bench_trace, xml_trace
+from paircoder_rtl.oracle.setting import Setting
+from paircoder_rtl.testkit.trace import CASES, READS, Case, Trace, load
+from paircoder_rtl.toolchain.sandbox import Outcome
+
+DESIGN_ENDED = "the design itself ended the simulation"
+# ERROR: src/fifo.v:31: overflow   |   [120] %Error: fifo.v:31: Assertion failed in top: overflow
+HDL_ERROR = re.compile(
+    r"(?m)^(?:ERROR|FATAL|(?:\[\d+\] )?%(?:Error|Fatal)): (?:\S*/)?([\w.]+):(\d+): (.*)(?:\n\s+Time: (\d+))?"
+)
+
+
+@dataclass
+class TestRun:
+    __test__ = False
+
+    staged: StagedTest
+    setting: Setting
+    parameters: Parameters
+    """The overrides of the simulated top."""
+    simulator: Simulator
+    folder: Path
+    outcome: Outcome
+    trace: Trace = field(default_factory=Trace)
+
+    @property
+    def test(self) -> Testbench:
+        return self.staged.test
+
+    @property
+    def cases(self) -> list[Case]:
+        return self.trace.cases
+
+    @property
+    def waveform(self) -> Path | None:
+        """None for a plain bench that passed, which runs with no dump."""
+        path = self.folder / simulator.WAVEFORM
+        return path if path.is_file() else None
+
+    @property
+    def reads(self) -> Path:
+        return self.folder / READS
+
+    @property
+    def passed(self) -> bool:
+        outcomes = {case.outcome for case in self.cases} - {"skipped"}
+        ended_well = self.trace.complete and (self.outcome.ok or not self.test.is_cocotb)
+        return ended_well and outcomes == {"passed"} and not HDL_ERROR.search(self.outcome.output)
+
+    def moved(self, top: str, outputs: Collection[str]) -> set[str]:
+        """Those of these outputs that took two known values."""
+        from paircoder_rtl.waves.vcd import Vcd
+
+        if self.waveform is None or self.setting.top != top:
+            return set()
+        waves = Vcd(self.waveform)
+        first: dict[str, str] = {}
+        moved = set()
+        for _, changes in waves.steps({name: it for name, it in waves.scope(top).items() if name in outputs}):
+            moved |= {
+                name
+                for name, bits in changes.items()
+                if not bits.strip("01") and first.setdefault(name, bits) != bits
+            }
+            if len(moved) == len(outputs):
+                break
+        return moved
+
+
+def run_test(
+    job: Job,
+    staged: StagedTest,
+    setting: Setting,
+    parameters: Parameters,
+    chosen: Simulator,
+    replaced: Mapping[str, str] | None = None,
+    waves: bool = True,
+) -> TestRun:
+    """`replaced` gives other text for staged files. Raises BuildError where the simulator refuses the code."""
+    test = staged.test
+    folder = job.folder("simulate")
+    staged.sources.write(folder)
+    for name in staged.sources.code():
+        text = (replaced or {}).get(name, staged.sources.text(name))
+        in_design = name in job.sources.files and staged.sources.origins[name] != staged.origin
+        (folder / name).write_text(_prepared(text, name, in_design, test.is_cocotb, chosen), encoding="utf-8")
+    (folder / "_models.v").write_text(
+        f"`default_nettype wire\n{setting.models}\n{(replaced or {}).get('', '')}", encoding="utf-8"
+    )
+    python = cocotb_python(test.python) if test.is_cocotb else None
+    build = simulator.build(
+        folder,
+        chosen,
+        [*staged.sources.order, "_models.v"],
+        setting.top,
+        python=python,
+        parameters=parameters,
+        systemverilog=setting.systemverilog,
+        timeout=job.checks.timeout,
+    )
+
+    def execute(dump: bool) -> Outcome:
+        return build.run(
+            module=staged.module,
+            seed=job.checks.seed,
+            timeout=job.checks.timeout,
+            waves=dump,
+            plusargs=[argument for argument in test.plusargs if argument.startswith("+")],
+            env=test.environment,
+        )
+
+    # A plain bench may run for millions of cycles, so it dumps only to explain a failure.
+    run = TestRun(staged, setting, parameters, chosen, folder, execute(waves and test.is_cocotb))
+    if python is None:
+        run.trace = bench_trace(staged, run.outcome)
+        if waves and any(case.outcome == "failed" for case in run.cases) and not run.outcome.timed_out:
+            execute(True)
+    else:
+        run.trace = (
+            load(folder / CASES) if python.hooked else xml_trace(folder / simulator.RESULTS, run.outcome)
+        )
+    return run
+
+
+def _prepared(text: str, name: str, in_design: bool, is_cocotb: bool, chosen: Simulator) -> str:
+    """Edits that keep every line where it was."""
+    text = re.sub(r'\$dumpfile\s*\(\s*"[^"\n]*"', f'$dumpfile("{simulator.WAVEFORM}"', text)
+    if in_design:
+        # Else a design could end a bench before its checks, with exit code 0.
+        return re.sub(r"\$(?:finish|stop)\b(?: *\([ \d]*\))?(?= *;)", f'$fatal(1, "{DESIGN_ENDED}")', text)
+    if is_cocotb:
+        return text
+    # Mark each print with its place and time, which is all that ties a printed failure to the waveform.
+    now = "$simtime" if chosen == "icarus" else "0"
+    return "\n".join(
+        re.sub(
+            r'\$display\s*\((?=\s*")', lambda _, at=number: f'$display("<<{name}:{at}@%0d>>", {now}, ', line
+        )  # type: ignore[misc]
+        for number, line in enumerate(text.split("\n"), 1)
+    )

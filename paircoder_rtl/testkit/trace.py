@@ -1,0 +1,88 @@
+"""What a simulation leaves behind, written inside the simulator and read outside it."""
+
+import contextlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+CASES = "_cases.jsonl"
+READS = "_reads.tsv"
+
+
+class Read(NamedTuple):
+    time: int
+    name: str
+    """The path below the simulated top, such as `q` or `core.state`."""
+    value: str
+    """Bits, the most significant first, in 0, 1, x and z."""
+
+
+@dataclass
+class Case:
+    """One cocotb test. Times are in simulator steps, which are the units of the waveform."""
+
+    name: str
+    outcome: Literal["passed", "failed", "crashed", "skipped"]
+    """`failed` is about what the design did; `crashed` is an error in the test, or its end unannounced."""
+    start: int = 0
+    end: int = 0
+    error: str = ""
+    """The exception's type."""
+    message: str = ""
+    file: str | None = None
+    line: int | None = None
+    statement: str = ""
+    settled: bool = False
+    """Whether it ended in the read-only phase, so that it saw the values after an edge."""
+    reads: list[Read] = field(default_factory=list)
+    """The last few, oldest first."""
+    evidence: dict[str, Any] = field(default_factory=dict)
+    """From the exception. `unchecked` marks an X or a time-out, where no check of the test's failed."""
+
+
+@dataclass
+class Trace:
+    cases: list[Case] = field(default_factory=list)
+    complete: bool = False
+    """Whether cocotb came to its end."""
+    read: list[str] = field(default_factory=list)
+    """Every signal that the test read or waited on."""
+    written: list[str] = field(default_factory=list)
+    stalled_at: int | None = None
+    """The time at which the simulator span without advancing."""
+    load_error: Case | None = None
+
+
+def load(path: Path) -> Trace:
+    """The record so far; a killed simulation may have left half a line."""
+    trace = Trace()
+    with contextlib.suppress(OSError, ValueError, TypeError, KeyError), path.open(encoding="utf-8") as lines:
+        for line in lines:
+            entry = json.loads(line)
+            if "case" in entry:
+                case = Case(**entry["case"])
+                case.reads = [Read(*read) for read in case.reads]
+                trace.cases.append(case)
+            elif "load_error" in entry:
+                trace.load_error = Case(**entry["load_error"])
+            elif "stalled_at" in entry:
+                trace.stalled_at = entry["stalled_at"]
+            else:
+                trace.complete, trace.read, trace.written = True, entry["read"], entry["written"]
+    return trace
+
+
+def reads(path: Path) -> Iterator[Read]:
+    """Every read of a signal by the test, in order."""
+    for read, _ in reads_with_phase(path):
+        yield read
+
+
+def reads_with_phase(path: Path) -> Iterator[tuple[Read, bool]]:
+    """Each read, and whether it was made in the read-only phase."""
+    with path.open(encoding="utf-8", errors="replace") as lines:
+        for line in lines:
+            if line.endswith("\n") and len(fields := line[:-1].split("\t")) == 4 and fields[0].isdigit():
+                yield Read(int(fields[0]), fields[1], fields[2]), fields[3] == "1"

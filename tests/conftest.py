@@ -1,0 +1,27 @@
+"""Keep the tests away from the user's keys, settings and cached verdicts, and share the installed programs."""
+
+import os
+import shutil
+import tempfile
+
+from paircoder_rtl.toolchain.cache import cache_dir
+
+_OWNER = "PAIRCODER_TESTS_OWNER"
+
+
+def pytest_configure():
+    # Workers inherit the environment, and so share one cache.
+    if _OWNER in os.environ:
+        return
+    os.environ[_OWNER] = str(os.getpid())
+    os.environ.setdefault("PAIRCODER_PROGRAMS", str(cache_dir() / "programs"))
+    scratch = tempfile.mkdtemp(prefix="paircoder-tests-")
+    os.environ["PAIRCODER_CACHE"] = scratch
+    os.environ["XDG_CONFIG_HOME"] = scratch
+    for name in [name for name in os.environ if name.endswith("_API_KEY") or name.startswith("GITHUB_")]:
+        del os.environ[name]
+
+
+def pytest_unconfigure():
+    if os.environ[_OWNER] == str(os.getpid()):
+        shutil.rmtree(os.environ["PAIRCODER_CACHE"], ignore_errors=True)
