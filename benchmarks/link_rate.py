@@ -1,7 +1,7 @@
 """How much of the UART's byte rate carries vectors, in the simulated time of a virtual board.
 
 The harness is built for the board and read back from its bitstream. The whole exchange counts: the greeting,
-framing, waits and the final proof that the comparison works. Replies are held back as a USB bridge holds them.
+framing, waits and the final proof that the comparison works. Replies are late, as from a USB bridge.
 
     python benchmarks/link_rate.py [--vectors 10000] [--board icestick]
 """
@@ -63,7 +63,9 @@ def measure(board_name: str, mode: building.Mode, vectors: list[Vector], folder:
     sandbox.run([programs.require("yosys"), "-q", "-p", script], folder)
     subject = examine(folder / "design.il", "accumulator", TIMEOUT)
     board = load_board(board_name)
-    target = building.Target(board, building.harness_pads(board, None), virtual.DIVIDER, mode, 1, TIMEOUT)
+    target = building.Target(
+        board, building.harness_pads(board, None, is_virtual=True), virtual.DIVIDER, mode, 1, TIMEOUT
+    )
     built = building.build_harness(subject, 0, target, folder)
     model = unpacking.model_of(built.build, board, gateware.TOP, target.pads, TIMEOUT)
     with virtual.virtual_board(

@@ -44,13 +44,17 @@ class Built:
     why_stepped: str = ""
 
 
-def harness_pads(board: Board, uart_pins: tuple[str, str] | None) -> dict[str, Pad]:
+def harness_pads(board: Board, uart_pins: tuple[str, str] | None, is_virtual: bool) -> dict[str, Pad]:
+    """A virtual board has no wires to get wrong, so where no pins are known any two will do."""
+    free = [resource for resource in board.resources.values() if resource.kind == "connector"]
     if uart_pins:
         rx, tx = (board.find(f"pin:{name}") or board.resource(name) for name in uart_pins)
         if len({rx.pad.site, tx.pad.site, board.clock.pin}) < 3:
             raise InputError("--uart-pins takes two different pins, and neither can be the clock's.")
     elif board.uart:
         rx, tx = board.resource("uart_rx"), board.resource("uart_tx")
+    elif is_virtual and len(free) >= 2:
+        rx, tx = free[:2]
     else:
         raise InputError(
             f"{board.name} has no UART to the host. Wire a serial adapter to two pins and name them with "

@@ -1,8 +1,8 @@
 """The harness: gateware that plays vectors into a design and compares its outputs.
 
-One step takes `pace` cycles of the board's clock. The inputs change on the rising edge that starts it, and the
-design is clocked on the falling edge of its last cycle. In a burst the pace is 1, and the outputs are sampled
-on that same edge, a gate delay before the design sees it. Otherwise they are sampled a cycle earlier.
+One step takes `pace` cycles of the board's clock. The inputs change on the rising edge that starts it, and
+the design is clocked on the falling edge of its last cycle. In a burst the pace is 1, and the outputs are
+sampled on that same edge, a gate delay before the design sees it. Otherwise it is a cycle earlier.
 """
 
 from dataclasses import dataclass

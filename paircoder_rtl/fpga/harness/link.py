@@ -48,6 +48,7 @@ class Mismatch:
     step: int
     """Counted from 0."""
     outputs: int
+    vector: Vector
 
 
 def open_port(name: str) -> serial.Serial:
@@ -144,7 +145,7 @@ class Link:
         step, start = (status.steps - 1) % _STEPS, 0
         for vector in vectors:
             if start <= step < start + vector.times and (status.outputs ^ vector.expected) & vector.mask:
-                return Mismatch(step, status.outputs)
+                return Mismatch(step, status.outputs, vector)
             start += vector.times
         raise LinkError(
             "The harness reports a mismatch that its own outputs do not show, so it cannot be trusted."

@@ -62,7 +62,7 @@ class Layout:
 
     def pack(self, vectors: Iterable[Vector]) -> bytes:
         """Vectors as the chip reads them. The first always has a tail, so two streams can be joined."""
-        runs = list(_short_runs(vectors))
+        runs = list(short_runs(vectors))
         stream, held = bytearray(), None
         for number, run in enumerate(runs, start=1):
             last = number % BURST_VECTORS == 0 or number == len(runs)
@@ -129,7 +129,7 @@ class Deframer:
                 yield body
 
 
-def _short_runs(vectors: Iterable[Vector]) -> Iterator[Vector]:
+def short_runs(vectors: Iterable[Vector]) -> Iterator[Vector]:
     for vector in vectors:
         for done in range(0, vector.times, LONGEST_RUN):
             yield vector._replace(times=min(vector.times - done, LONGEST_RUN))

@@ -22,6 +22,8 @@ class Read(NamedTuple):
     time: int
     port: str
     value: str | None = None
+    settled: bool = False
+    """In the read-only phase, after all that happens at that time."""
 
 
 class Ordering(NamedTuple):
@@ -169,7 +171,10 @@ class Recording:
         )
         if known and before and not old | new:
             self.fleeting.add(read.port)
-        return old, new
+        if read.settled:
+            return 0, new
+        # Only a test that the change woke sees the new value this early, and it relied on the old one too.
+        return (bits & before.known if new and before else old), new
 
     def _samples(self) -> Iterator[tuple[int, int, int, int, bool]]:
         """At each change: the time, the inputs, the outputs, which of those are known, and the clock."""
@@ -190,17 +195,9 @@ def _changed(one: _Span, other: _Span) -> int:
     return one.outputs ^ other.outputs | one.known ^ other.known
 
 
-def find_ports(waveform: Vcd, ports: Sequence[Port]) -> tuple[str, dict[str, Signal]]:
-    """The outermost scope that has all the ports at their widths, and their signals there."""
-    scopes: dict[str, dict[str, Signal]] = {}
-    widths = {port.name: port.width for port in ports}
-    for signal in waveform.signals:
-        scope, _, name = signal.name.rpartition(".")
-        if widths.get(name) == signal.width:
-            scopes.setdefault(scope, {})[name] = signal
-    complete = [scope for scope, signals in scopes.items() if len(signals) == len(widths)]
-    if not complete:
-        missing = sorted(widths.keys() - max(scopes.values(), key=len, default={}).keys())
+def port_signals(scope: Mapping[str, Signal], ports: Sequence[Port]) -> dict[str, Signal]:
+    if missing := [
+        port.name for port in ports if port.name not in scope or scope[port.name].width != port.width
+    ]:
         raise NotCarried(f"the test's waveform does not show {', '.join(missing)} at the width that is built")
-    scope = min(complete, key=lambda name: name.count("."))
-    return scope, scopes[scope]
+    return {port.name: scope[port.name] for port in ports}

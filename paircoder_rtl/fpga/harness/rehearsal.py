@@ -111,5 +111,6 @@ def _complaint(recording: Recording, ordering: Ordering, step: int, bits: int) -
     time = recording.waveform.time_text(recording.step(ordering, step)[0])
     return (
         f"the ports alone do not reproduce the test: {', '.join(ports)} at {time} depends on a value written "
-        "inside the design, on a delay, or on an input that races the clock"
+        "inside the design, on a delay, on an input that races the clock, or on code that synthesis reads "
+        "differently"
     )

@@ -1,4 +1,4 @@
-"""What a virtual board simulates: the bitstream itself where that can be read back, else the mapped netlist."""
+"""What a virtual board simulates: the bitstream where that can be read back, else the mapped netlist."""
 
 import re
 from collections.abc import Mapping

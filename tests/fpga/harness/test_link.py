@@ -71,14 +71,14 @@ def test_the_first_wrong_step_comes_back_with_the_chips_outputs(harnesses, mode,
     for index in (270, 275):
         vectors[index] = vectors[index]._replace(expected=vectors[index].expected ^ 4)
     with powered(harnesses[mode], tmp_path) as line:
-        assert Link(line, LAYOUT, IDENTIFIER).run(vectors) == Mismatch(270, right)
+        assert Link(line, LAYOUT, IDENTIFIER).run(vectors) == Mismatch(270, right, vectors[270])
 
 
 @pytest.mark.parametrize("mode", ["stepped", "burst"])
 def test_every_step_of_a_run_is_compared(harnesses, mode, tmp_path):
     below_200 = Vector(inputs=1, expected=0, mask=0x80, tick=True, times=200)
     with powered(harnesses[mode], tmp_path) as line:
-        assert Link(line, LAYOUT, IDENTIFIER).run([below_200]) == Mismatch(128, 128)
+        assert Link(line, LAYOUT, IDENTIFIER).run([below_200]) == Mismatch(128, 128, below_200)
 
 
 @pytest.mark.slow
@@ -106,6 +106,13 @@ def test_a_full_buffer_holds_the_host_back(harnesses, tmp_path):
     assert len(LAYOUT.pack(vectors)) > protocol.BUFFER_BYTES
     with powered(harnesses["stepped"], tmp_path) as line:
         assert Link(line, LAYOUT, IDENTIFIER).run(vectors) is None
+
+
+@pytest.mark.slow
+def test_the_divider_of_a_real_board(tmp_path):
+    verilog = harness_verilog(subject_of(ACCUMULATOR, tmp_path), tmp_path, pace=1, divider=104)
+    with powered(verilog, tmp_path, divider=104) as line:
+        assert Link(line, LAYOUT, IDENTIFIER).run(accumulator_vectors(5)) is None
 
 
 def test_a_frame_that_arrives_twice_is_applied_once(harnesses, tmp_path):

@@ -3,7 +3,7 @@
 import pytest
 
 from paircoder_rtl.fpga.harness.protocol import Vector
-from paircoder_rtl.fpga.harness.recording import Read, Recording, find_ports
+from paircoder_rtl.fpga.harness.recording import Read, Recording, port_signals
 from paircoder_rtl.fpga.harness.rehearsal import rehearse
 from paircoder_rtl.fpga.harness.subject import NotCarried
 from paircoder_rtl.waves.vcd import Vcd, write_vcd
@@ -23,7 +23,7 @@ def vectors_of(verilog, folder, changes, reads, until=40):
         steps.setdefault(time, {}).update(values)
     write_vcd(folder / "wave.vcd", "dut", {"clk": 1, "d": 2, "q": 2}, sorted(steps.items()))
     waveform = Vcd(folder / "wave.vcd")
-    _, signals = find_ports(waveform, subject.wiring.ports)
+    signals = port_signals(waveform.scope("dut"), subject.wiring.ports)
     looks = None if reads is None else [Read(time, "q", value) for time, value in reads]
     return rehearse(Recording(waveform, signals, subject.wiring, looks), subject, "", folder, 120).vectors
 
@@ -72,4 +72,4 @@ def test_outputs_that_do_not_follow_from_the_inputs_are_refused(tmp_path):
 def test_a_waveform_without_a_port_is_refused(tmp_path):
     write_vcd(tmp_path / "wave.vcd", "dut", {"clk": 1, "d": 2, "q": 3}, [])
     with pytest.raises(NotCarried, match="does not show q"):
-        find_ports(Vcd(tmp_path / "wave.vcd"), subject_of(REGISTER, tmp_path).wiring.ports)
+        port_signals(Vcd(tmp_path / "wave.vcd").scope("dut"), subject_of(REGISTER, tmp_path).wiring.ports)

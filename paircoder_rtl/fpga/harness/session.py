@@ -1,0 +1,94 @@
+"""Load a built harness into a board, real or virtual, and play vectors on it."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from paircoder_rtl.fpga import programmers
+from paircoder_rtl.fpga.harness import gateware, unpacking, virtual
+from paircoder_rtl.fpga.harness.building import Built, Target
+from paircoder_rtl.fpga.harness.link import BAUD, Line, Link, LinkError, Mismatch, open_port
+from paircoder_rtl.fpga.harness.protocol import BITS_PER_BYTE, BURST_VECTORS, Vector, short_runs
+
+VIRTUAL = "virtual"
+Kind = Literal["physical", "bitstream", "netlist"]
+
+_CYCLES_SIMULATED_EACH_SECOND = {"bitstream": 12_000, "netlist": 5_000}
+"""For a small design. Good only for telling seconds from hours."""
+_GREETING_BYTES = 200
+_REAPPEAR_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Played:
+    kind: Kind
+    mismatch: Mismatch | None
+    retries: int
+    why_netlist: str = ""
+
+
+def play(
+    built: Built, vectors: Sequence[Vector], target: Target, where: str, notify: Callable[[str], None]
+) -> Played:
+    """`where` is `virtual` or a serial port. Trouble with the board raises UnavailableError."""
+    plan, board = built.plan, target.board
+    wire_bytes = len(plan.wiring.layout.pack(vectors)) + _GREETING_BYTES
+    steps = sum(vector.times for vector in vectors)
+    cycles = wire_bytes * BITS_PER_BYTE * plan.divider + steps * plan.pace
+    kind: Kind
+    if where == VIRTUAL:
+        model = unpacking.model_of(built.build, board, gateware.TOP, target.pads, target.timeout)
+        kind, why_netlist, seconds = (
+            model.kind,
+            model.why_netlist,
+            cycles / _CYCLES_SIMULATED_EACH_SECOND[model.kind],
+        )
+        folder = built.build.folder
+        power = virtual.virtual_board(
+            model.verilog, gateware.TOP, folder, board.clock.mhz, plan.divider, target.timeout
+        )
+    else:
+        kind, why_netlist, seconds = "physical", "", cycles / (board.clock.mhz * 1e6)
+        power = _physical_board(built, target, where, notify)
+    notify(
+        f"{steps} steps in {wire_bytes} bytes: expect about {max(seconds, 1):.0f} s on {describe(kind, board.name)}"
+    )
+    with power as line:
+        link = Link(line, plan.wiring.layout, plan.identifier)
+        return Played(kind, link.run(vectors), link.retries, why_netlist)
+
+
+def describe(kind: Kind, board: str) -> str:
+    return f"a physical {board}" if kind == "physical" else f"a simulation of the {board} {kind}"
+
+
+def cycles_at_full_rate(vectors: Sequence[Vector]) -> int:
+    """In bursts, the clock edges that come one period after another edge."""
+    count, ticked = 0, False
+    for number, run in enumerate(short_runs(vectors)):
+        if run.tick:
+            count += run.times - (not ticked or number % BURST_VECTORS == 0)
+        ticked = run.tick
+    return count
+
+
+@contextlib.contextmanager
+def _physical_board(built: Built, target: Target, name: str, notify: Callable[[str], None]) -> Iterator[Line]:
+    assert built.build.bitstream
+    loading = programmers.plan(target.board, built.build.bitstream)
+    notify(loading.notice)
+    programmers.load(loading)
+    # Where one USB chip both programs and carries the UART, its port vanishes while the programmer has it.
+    deadline = time.monotonic() + _REAPPEAR_SECONDS
+    while True:
+        try:
+            port = open_port(name)
+            break
+        except LinkError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.2)
+    with port:
+        yield Line(port, BAUD)

@@ -1,0 +1,115 @@
+"""One passing run of a test, recorded as vectors that the design is known to agree with."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
+from pathlib import Path
+
+from paircoder_rtl.design.model import Parameters
+from paircoder_rtl.fpga import flow
+from paircoder_rtl.fpga.harness.recording import Read, Recording, port_signals
+from paircoder_rtl.fpga.harness.rehearsal import Rehearsed, rehearse
+from paircoder_rtl.fpga.harness.subject import NotCarried, Subject, Wiring, examine
+from paircoder_rtl.oracle import simulator
+from paircoder_rtl.oracle.job import Job
+from paircoder_rtl.oracle.setting import design_parameters
+from paircoder_rtl.oracle.testrun import TestRun
+from paircoder_rtl.testkit import trace
+from paircoder_rtl.waves.vcd import Signal, Vcd
+
+
+@dataclass(frozen=True)
+class Recorded:
+    run: TestRun
+    parameters: Parameters
+    subject: Subject
+    scope: dict[str, Signal]
+    """The waveform's signals in the design."""
+    recording: Recording
+    rehearsed: Rehearsed
+
+    @property
+    def compared(self) -> int:
+        """The output bits that some vector compares."""
+        return reduce(or_, (vector.mask for vector in self.rehearsed.vectors), 0)
+
+    def cycles(self, steps: int = sys.maxsize) -> int:
+        """Of the design's clock, within the first `steps`. Without a clock, each step counts."""
+        wiring, edges = self.subject.wiring, 0
+        for vector in self.rehearsed.vectors:
+            taken = min(vector.times, steps)
+            steps -= taken
+            edges += taken if vector.tick or not wiring.clock else 0
+        return (edges + 1) // 2 if wiring.both_edges else edges
+
+    def gaps(self) -> list[str]:
+        masks = self.subject.wiring.output_masks
+        ports = {port.name for port in self.subject.wiring.ports}
+        read = {name.partition("[")[0] for name in self.run.trace.read} if self.recording.reads else set()
+        lists = {
+            "outputs that no vector compares": [name for name in masks if not masks[name] & self.compared],
+            "signals inside the design": sorted(read - ports),
+            "values that were read before they settled": sorted(self.recording.fleeting),
+            "values that rest on X": [name for name in masks if masks[name] & self.rehearsed.unknown],
+        }
+        return [f"on the board, {what}: {', '.join(names)}" for what, names in lists.items() if names]
+
+
+@dataclass(frozen=True)
+class _Reads:
+    """The log is read anew for each pass over the waveform, as it may be larger than memory."""
+
+    log: Path
+    wiring: Wiring
+
+    def __iter__(self) -> Iterator[Read]:
+        widths = {port.name: port.width for port in self.wiring.outputs}
+        for read, settled in trace.reads_with_phase(self.log):
+            port = read.name.partition("[")[0]
+            if port in widths:
+                whole = len(read.value) == widths[port] and not read.value.strip("01xz")
+                yield Read(read.time, port, read.value if whole else None, settled)
+
+
+def record(job: Job, run: TestRun) -> Recorded:
+    """Raises NotCarried."""
+    instances = design_parameters(job, run.staged, run.parameters)
+    if len(instances) != 1:
+        raise NotCarried(
+            f"it uses {job.top} at several parameter values" if instances else f"it has no {job.top}"
+        )
+    folder = job.folder("vectors")
+    flow.export(replace(job.reader, parameters=instances[0]), folder)
+    subject = examine(folder / flow.DESIGN, job.top, job.checks.timeout)
+    waveform = Vcd(run.waveform or _dumped(job, run))
+    direct = run.setting.top == job.top
+    inside = "" if direct else run.setting.elaboration.watched_path.partition(".")[2] + "."
+    scope = {
+        name.removeprefix(inside): signal
+        for name, signal in waveform.scope(run.setting.top).items()
+        if name.startswith(inside)
+    }
+    signals = port_signals(scope, subject.wiring.ports)
+    reads = _Reads(run.reads, subject.wiring) if direct and run.reads.is_file() else None
+    recording = Recording(waveform, signals, subject.wiring, reads)
+    if reads and waveform.end_time < max(case.end for case in run.cases):
+        raise NotCarried("its waveform was cut off before the test ended")
+    models = job.primitives.simulation if job.primitives else ""
+    rehearsed = rehearse(recording, subject, models, folder, job.checks.timeout)
+    return Recorded(run, instances[0], subject, scope, recording, rehearsed)
+
+
+def _dumped(job: Job, run: TestRun) -> Path:
+    """A plain bench that passed ran with no waveform."""
+    outcome = simulator.Build(run.simulator, run.folder, run.setting.top, None).run(
+        seed=job.checks.seed,
+        timeout=job.checks.timeout,
+        waves=True,
+        plusargs=[argument for argument in run.test.plusargs if argument.startswith("+")],
+        env=run.test.environment,
+    )
+    if outcome.timed_out or run.waveform is None:
+        raise NotCarried("it left no whole waveform to record")
+    return run.waveform
