@@ -95,7 +95,7 @@ def _read_pcf(text: str, path: Path) -> Constraints:
             found.clocks[timed[1]] = float(timed[2])
         elif line:
             raise InputError(
-                f"{path}:{number}: expected `set_io PORT PIN` or `set_frequency PORT MHZ`, found {line[:80]!r}."
+                f"{path}:{number}: {line[:80]!r} is not `set_io PORT PIN` or `set_frequency PORT MHZ`."
             )
     return found
 

@@ -171,7 +171,7 @@ def place_and_route(
     netlist: str = MAPPED,
     any_pins: bool = False,
 ) -> Build:
-    """With `any_pins`, nextpnr chooses the pins that `pads` leaves out: good for timing, never for a board."""
+    """With `any_pins`, nextpnr chooses the pins that `pads` leaves out: for timing only."""
     suffix = constraints.SUFFIXES[board.family]
     pins = folder / f"pins{suffix}"
     pins.write_text(constraints.render(board.family, pads, clocks))

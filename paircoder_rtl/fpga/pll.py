@@ -36,7 +36,7 @@ def oscillator(mhz: float) -> ClockSource:
 
 
 def pll(board: Board, reference: str, mhz: float) -> ClockSource | None:
-    """The setting nearest to `mhz`, fed by the board's clock on the wire `reference`. None if there is none."""
+    """The setting nearest to `mhz`, if there is one, fed by the board's clock on `reference`."""
     found = _ice40(board, reference, mhz) if board.family == "ice40" else _ecp5(board, reference, mhz)
     if found is None:
         return None
@@ -85,8 +85,9 @@ def _ecp5(board: Board, reference: str, mhz: float) -> tuple[float, str] | None:
         "  wire feedback;\n"
         '  (* ICP_CURRENT = "12", LPF_RESISTOR = "8", MFG_ENABLE_FILTEROPAMP = "1", MFG_GMCREF_SEL = "2" *)\n'
         f'  EHXPLLL #(.FEEDBK_PATH("CLKOP"), .CLKI_DIV({r}), .CLKFB_DIV({f}), .CLKOP_DIV({p}),\n'
-        f'      .CLKOP_CPHASE({p - 1}), .CLKOS_ENABLE("ENABLED"), .CLKOS_DIV({divide}), .CLKOS_CPHASE({divide - 1}))\n'
+        f'      .CLKOP_CPHASE({p - 1}), .CLKOS_ENABLE("ENABLED"),\n'
+        f"      .CLKOS_DIV({divide}), .CLKOS_CPHASE({divide - 1}))\n"
         f"      pll (.CLKI({reference}), .CLKFB(feedback), .CLKOP(feedback), .CLKOS(clock), .LOCK(locked),\n"
-        "      .RST(1'b0), .STDBY(1'b0), .PHASESEL0(1'b0), .PHASESEL1(1'b0), .PHASEDIR(1'b1), .PHASESTEP(1'b1),\n"
-        "      .PHASELOADREG(1'b1), .PLLWAKESYNC(1'b0), .ENCLKOP(1'b0));"
+        "      .RST(1'b0), .STDBY(1'b0), .PHASESEL0(1'b0), .PHASESEL1(1'b0), .PHASEDIR(1'b1),\n"
+        "      .PHASESTEP(1'b1), .PHASELOADREG(1'b1), .PLLWAKESYNC(1'b0), .ENCLKOP(1'b0));"
     )

@@ -74,8 +74,9 @@ def _needs_reset(design: Netlist, cell: Cell, port: str, bit: int, sources: Sour
     place = re.match(r"([^|:]+):(\d+)", cell.source)
     return Finding(
         rule="dead-at-power-up",
-        message=f"{name} powers up as 0, and only {port} sets it to its starting value. If {port} is a reset, "
-        f"map it with --pin {port}=reset (or reset+btn0); otherwise give the register an initial value",
+        message=f"{name} powers up as 0, and only {port} sets it to its starting value. "
+        f"If {port} is a reset, map it with --pin {port}=reset (or reset+btn0); otherwise give the "
+        "register an initial value",
         file=sources.origin(place[1]) if place else None,
         line=int(place[2]) if place else None,
     )

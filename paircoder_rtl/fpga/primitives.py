@@ -30,6 +30,8 @@ _WAIVED = re.findall(
     """ASSIGNIN BLKSEQ CASEINCOMPLETE COMBDLY DECLFILENAME INITIALDLY LATCH MULTIDRIVEN PINMISSING SELRANGE
     TIMESCALEMOD UNDRIVEN UNOPTFLAT UNUSED WIDTH ZERODLY""",
 )
+# Synthesis leaves this cell for nextpnr to put in an I/O block.
+_TRISTATE = "module \\$_TBUF_ (input A, input E, output Y);\n  assign Y = E ? A : 1'bz;\nendmodule\n"
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def library(family: Family, netlist: str | None = None) -> str:
     modelled = [name for name, primitive in known.items() if primitive.model]
     names = modelled if netlist is None else sorted(_instantiated(netlist, known))
     # Synthesis has tied off every open input, and plain nets simulate faster.
-    return re.sub(r"\btri[01] ", "", _simulation(known, names))
+    return re.sub(r"\btri[01] ", "", _simulation(known, names)) + _TRISTATE
 
 
 def _instantiated(text: str, known: Collection[str]) -> set[str]:

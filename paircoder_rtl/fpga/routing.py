@@ -184,7 +184,8 @@ def _on_pins(request: Request, design: Netlist, pins: pinmap.PinMap, folder: Pat
         f"the level of {port}'s pin at rest: it has no pull resistor" for port in powerup.floating_resets(top)
     ]
 
-    faults = _wrong_frequency(request, top, [*top.delivered.values(), *routed.derived.values()])
+    made_inside = routed.derived.values() if inner_clock else []
+    faults = _wrong_frequency(request, top, [*top.delivered.values(), *made_inside])
     faults += powerup.unreset_state(design, top, sources)
     vendor = primitives.for_modules({cell.kind for cell in design.cells.values()})
     if vendor and vendor.unmodelled:
@@ -236,7 +237,8 @@ def _wrong_frequency(request: Request, top: board_top.BoardTop, available: list[
     return [
         Finding(
             rule="wrong-clock",
-            message=f"{name} says that the clock is {mhz:.6g} MHz, but on {request.board.name} it is {rates} MHz. "
+            message=f"{name} says that the clock is {mhz:.6g} MHz, but on {request.board.name} it is "
+            + f"{rates} MHz. "
             + (f"Correct it with --param {name}=VALUE" if name in found.parameters else "Correct it")
             + f", or pass --clock {mhz:.6g} to `flash` for a PLL",
         )

@@ -75,7 +75,7 @@ class RoutingReport:
     def summary(self) -> str:
         parts = [
             f"{clock.name} reaches {clock.fmax_mhz:.1f} MHz"
-            + (f" for {'at most ' * clock.is_bound}{clock.target_mhz:.5g}" if clock.target_mhz else "")
+            + (f" for {'at most ' * clock.is_bound}{clock.target_mhz:.4g}" if clock.target_mhz else "")
             for clock in self._clocks[:4]
         ]
         parts += [
@@ -125,14 +125,15 @@ class RoutingReport:
         levels = sum(step["type"] == "logic" for step in clock.path)
         route = f" from {places[0].what} to {places[-1].what}" if places else ""
         message = (
-            f"{clock.name} reaches {clock.fmax_mhz:.1f} MHz on the {self._board.part}, not {clock.target_mhz:.5g}: "
-            f"the path{route} takes {1000 / clock.fmax_mhz:.1f} ns of {1000 / clock.target_mhz:.1f}"
+            f"{clock.name} reaches {clock.fmax_mhz:.1f} MHz on the {self._board.part}, "
+            f"not {clock.target_mhz:.4g}: the path{route} takes {1000 / clock.fmax_mhz:.1f} ns "
+            f"of {1000 / clock.target_mhz:.1f}"
         )
         shown = places if len(places) <= _PATH_LINES else [*places[: _PATH_LINES - 1], places[-1]]
         evidence = [
             f"Critical path of {clock.name}: {levels} levels of LUT or carry, {wires:.1f} ns of it in wires.",
             *(f"  {self._line(place)}" for place in shown),
-            "Do less between these two registers: where the spec allows more latency, add pipeline registers.",
+            "Do less between these registers: if the spec allows more latency, add pipeline stages.",
         ]
         worst = max(
             places[1:-1] or places[::-1], key=lambda place: (bool(place.line), place.cost), default=None

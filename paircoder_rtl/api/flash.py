@@ -1,0 +1,308 @@
+"""`flash`: check a design, build it for a board's pins, and load it."""
+
+import hashlib
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, Unpack, cast
+
+from pydantic import Field
+
+from paircoder_rtl.api.options import PathLike, RtlOptions, checks_from, design_from, paths
+from paircoder_rtl.design.model import Design, Testbench
+from paircoder_rtl.errors import InputError, UnavailableError
+from paircoder_rtl.fpga import board_top, programmers, routing
+from paircoder_rtl.fpga.boards import Board, Memory, load_board
+from paircoder_rtl.oracle import chain
+from paircoder_rtl.oracle.checks import Checks
+from paircoder_rtl.oracle.inputs import Inputs
+from paircoder_rtl.oracle.job import Job
+from paircoder_rtl.pair.record import RunRecord, read_record
+from paircoder_rtl.toolchain.cache import cache_dir, digest
+from paircoder_rtl.verdict import Record, StageListener, StageResult, Status, Verdict, worst
+
+Reason = Literal["untested", "failed", "inconclusive", "changed", "timing", "fit", "clock", "power-up"]
+
+_REASON_BY_RULE: dict[str, Reason] = {
+    "timing": "timing",
+    "does-not-fit": "fit",
+    "wrong-clock": "clock",
+    "dead-at-power-up": "power-up",
+    "held-in-reset": "power-up",
+}
+_KEPT_FROM_RUN = (
+    "top",
+    "includes",
+    "defines",
+    "parameters",
+    "data",
+    "simulator",
+    "allow_latches",
+    "simulation_only",
+)
+_KEPT_FOR_SAME_BOARD = ("board", "clock", "pins", "constraints")
+
+
+class Objection(Record):
+    """A reason not to load the design."""
+
+    reason: Reason
+    status: Status
+    message: str
+
+
+class FlashResult(Record):
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    status: Status
+    board: str
+    programmed: bool = False
+    message: str = ""
+    objections: list[Objection] = Field(default_factory=list)
+    """They stop the loading unless it is forced."""
+    memory: Memory | None = None
+    command: list[str] = Field(default_factory=list)
+    bitstream: Path | None = None
+    pins: dict[str, str] = Field(default_factory=dict)
+    verdict: Verdict | None = None
+
+
+def flash(
+    files: PathLike | Sequence[PathLike],
+    *,
+    tests: PathLike | Sequence[PathLike] = (),
+    dry_run: bool = False,
+    force: bool = False,
+    write_flash: bool = False,
+    serial: str | None = None,
+    out: PathLike | None = None,
+    on_stage: StageListener | None = None,
+    notify: Callable[[str], None] = lambda text: None,
+    **options: Unpack[RtlOptions],
+) -> FlashResult:
+    """Load a run folder's design, or sources that pass `tests`. `notify` is told before any write."""
+    given = (
+        [Path(files)] if isinstance(files, str | Path) else list(map(Path, cast("Sequence[PathLike]", files)))
+    )
+    benches = [Testbench(path) for path in paths(tests)]
+    record = _run_record(given)
+    if record:
+        options = _with_recorded(options, record)
+        given = [record.out / name for name in record.files]
+        benches += [Testbench(path) for path in paths(record.user_tests)]
+        benches += [
+            Testbench(path, generated=True)
+            for path in paths([record.out / record.test] if record.test else [])
+        ]
+    design = design_from(given, options)
+    checks = checks_from(options, benches, generated=record is not None)
+    if checks.board is None:
+        raise InputError("flash needs --board. `paircoder-rtl boards` lists the boards.")
+    if dry_run and checks.on_board not in (None, "virtual"):
+        raise InputError(
+            "--on-board with a serial port writes to the board, which --dry-run forbids. Drop one."
+        )
+    board = load_board(checks.board)
+    programmers.plan(
+        board, Path(), write_flash=write_flash, serial=serial
+    )  # Refuses bad flags before the long work.
+
+    objections = _objections_to_run(record) if record else []
+    if not benches:
+        message = "the design has no test. Give one with --test"
+        objections.append(Objection(reason="untested", status="inconclusive", message=message))
+    if objections and not force:
+        return _refusal(board, objections, None)
+    with tempfile.TemporaryDirectory(prefix="paircoder-") as scratch:
+        sources = Inputs.read(design, checks).sources
+        verdict = _check(design, checks, options, out, on_stage, notify)
+        if Inputs.read(design, checks).sources.digest != sources.digest:
+            message = "the sources changed while they were being checked"
+            objections.append(Objection(reason="changed", status="inconclusive", message=message))
+        objections += _objections_to(verdict, tested=bool(benches))
+        if verdict.top is None or (objections and not force):
+            return _refusal(board, objections, verdict, can_force=verdict.top is not None)
+        built = _build(Job(design, checks, sources, [], Path(scratch)), board, out, on_stage)
+    stages = [*(stage for stage in verdict.stages if stage.name != built.name), built]
+    verdict = Verdict.of(stages, **verdict.model_dump(include={"top", "parameters", "seed", "tools"}))
+    objections += _objections_to_build(built)
+    bitstream = next((made.path for made in built.attachments if made.kind == "bitstream"), None)
+    if bitstream is None or (objections and not force):
+        return _refusal(board, objections, verdict, can_force=bitstream is not None)
+
+    plan = programmers.plan(board, bitstream, write_flash=write_flash, serial=serial)
+    result = FlashResult(
+        status="pass",
+        board=board.name,
+        message=f"Dry run: nothing was written. {plan.notice} {board.note}".strip(),
+        objections=objections,
+        memory=plan.memory,
+        command=list(plan.command),
+        bitstream=bitstream,
+        pins=built.details["pins"],
+        verdict=verdict,
+    )
+    if dry_run:
+        return result
+    notify(f"{plan.notice} {board.note}".strip())
+    try:
+        programmers.load(plan)
+    except UnavailableError as error:
+        return result.model_copy(update={"status": "inconclusive", "message": str(error)})
+    message = f"{plan.programmer.tool} reports that the {plan.memory} of the {board.title} holds the design."
+    return result.model_copy(update={"programmed": True, "message": message})
+
+
+def _run_record(given: list[Path]) -> RunRecord | None:
+    if not any(path.is_dir() for path in given):
+        return None
+    if len(given) > 1:
+        raise InputError("flash takes one run folder, or source files, but not both.")
+    record = read_record(given[0])
+    if record.domain != "rtl" or not record.files:
+        raise InputError(f"The run in {given[0]} left no Verilog design to flash.")
+    return record
+
+
+def _with_recorded(options: RtlOptions, record: RunRecord) -> RtlOptions:
+    """The run's settings, under those given now. Its clock and pins belong to its own board."""
+    same_board = record.options.get("board") is None or options.get("board") in (
+        None,
+        record.options["board"],
+    )
+    kept = (*_KEPT_FROM_RUN, *(_KEPT_FOR_SAME_BOARD if same_board else ()))
+    merged = {"seed": record.seed, "top": record.verdict.top}
+    merged |= {name: record.options[name] for name in kept if record.options.get(name)}
+    for name, value in options.items():
+        earlier = merged.get(name)
+        if value is not None:
+            merged[name] = (
+                {**earlier, **value} if isinstance(earlier, dict) and isinstance(value, dict) else value
+            )
+    return cast("RtlOptions", merged)
+
+
+def _objections_to_run(record: RunRecord) -> list[Objection]:
+    objections = []
+    if record.status != "pass":
+        reason: Reason = "failed" if record.status == "fail" else "inconclusive"
+        message = f"the run ended as {record.status}" + (f" ({record.reason})" if record.reason else "")
+        objections.append(Objection(reason=reason, status=record.status, message=message))
+    changed = [
+        name
+        for name in filter(None, (*record.files, record.test))
+        if hashlib.sha256((record.out / name).read_bytes()).hexdigest() != record.digests.get(name)
+    ]
+    if changed:
+        message = f"{', '.join(changed)} changed since the verdict. Flash the sources with --test"
+        objections.append(Objection(reason="changed", status="inconclusive", message=message))
+    return objections
+
+
+def _check(
+    design: Design,
+    checks: Checks,
+    options: RtlOptions,
+    out: PathLike | None,
+    on_stage: StageListener | None,
+    notify: Callable[[str], None],
+) -> Verdict:
+    """All but the route stage, which the final build takes the place of."""
+    return chain.check(
+        design,
+        replace(
+            checks,
+            skip=(routing.STAGE,) * bool(checks.on_board),
+            pins={},
+            constraints=None,
+            clocks={},
+            board=checks.on_board and checks.board,
+        ),
+        out=Path(out) if out else None,
+        cache=options.get("cache", True),
+        on_stage=on_stage,
+        on_note=notify,
+    )
+
+
+def _objections_to(verdict: Verdict, tested: bool) -> list[Objection]:
+    if verdict.status != "pass":
+        stages = ", ".join(stage.name for stage in verdict.stages if stage.status == verdict.status)
+        reason: Reason = "failed" if verdict.status == "fail" else "inconclusive"
+        return [
+            Objection(
+                reason=reason, status=verdict.status, message=f"the verdict is {verdict.status} ({stages})"
+            )
+        ]
+    simulated = verdict.stage("simulate")
+    if tested and not (simulated and simulated.status == "pass"):
+        return [Objection(reason="untested", status="inconclusive", message="no test ran")]
+    return []
+
+
+def _build(job: Job, board: Board, out: PathLike | None, on_stage: StageListener | None) -> StageResult:
+    checks = job.checks
+    request = routing.Request(
+        job.reader,
+        job.elaboration,
+        board,
+        checks.clocks,
+        checks.pins,
+        checks.constraints,
+        checks.seed,
+        checks.timeout,
+        to_flash=True,
+    )
+    if on_stage:
+        on_stage(routing.STAGE, None)
+    began = time.monotonic()
+    folder = job.folder(routing.STAGE)
+    try:
+        built = routing.route(request, folder)
+    except UnavailableError as error:
+        built = StageResult.unavailable(routing.STAGE, str(error))
+    built.seconds = round(time.monotonic() - began, 2)
+    if on_stage:
+        on_stage(routing.STAGE, built)
+    # Named after its contents, so that a printed command always loads what was checked.
+    contents = digest(*(made.path.read_bytes() for made in built.attachments if made.kind == "bitstream"))
+    home = Path(out) if out else cache_dir() / "flash" / f"{job.top}-{board.name}-{contents[:8]}"
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        for source in (*folder.glob(board_top.FILE), *folder.glob("pins.*")):
+            shutil.copy(source, home)
+        for made in built.attachments:
+            made.path = Path(shutil.copy(made.path, home)).absolute()
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to {home}: {error.strerror}. Choose another folder with --out."
+        ) from None
+    return built
+
+
+def _objections_to_build(built: StageResult) -> list[Objection]:
+    return [
+        Objection(
+            reason=_REASON_BY_RULE.get(
+                finding.rule, "failed" if finding.blame == "artifact" else "inconclusive"
+            ),
+            status="fail" if finding.blame == "artifact" else "inconclusive",
+            message=finding.message,
+        )
+        for finding in built.errors
+    ]
+
+
+def _refusal(
+    board: Board, objections: list[Objection], verdict: Verdict | None, can_force: bool = True
+) -> FlashResult:
+    reasons = " ".join(f"Refused: {objection.message}." for objection in objections[:3])
+    return FlashResult(
+        status=worst(["inconclusive", *(objection.status for objection in objections)]),
+        board=board.name,
+        message=f"{reasons} Nothing was written" + ("; --force overrides this." if can_force else "."),
+        objections=objections,
+        verdict=verdict,
+    )

@@ -1,0 +1,81 @@
+"""`flash --self-test`: does the whole way to a real board work on this machine?"""
+
+from collections.abc import Callable, Mapping
+
+from serial.tools import list_ports
+
+from paircoder_rtl.api.flash import FlashResult, flash
+from paircoder_rtl.api.verify import verify
+from paircoder_rtl.errors import UnavailableError
+from paircoder_rtl.fpga.boards import Board, load_board
+from paircoder_rtl.shipped import shipped
+from paircoder_rtl.verdict import StageListener
+
+
+def self_test(
+    board: str,
+    *,
+    on_board: str | None = None,
+    uart_pins: tuple[str, str] | None = None,
+    pins: Mapping[str, str] | None = None,
+    dry_run: bool = False,
+    on_stage: StageListener | None = None,
+    notify: Callable[[str], None] = lambda text: None,
+) -> FlashResult:
+    """Run a counter's test on the chip, where there is a link to it, and leave the first LED blinking."""
+    found = load_board(board)
+    if on_board is None and (uart_pins or (found.uart and found.uart.bridge)):
+        on_board = "virtual" if dry_run else _serial_port(found)
+    stages = []
+    if on_board:
+        if dry_run:
+            on_board = "virtual"
+        elif found.note:
+            notify(found.note)
+        counted = verify(
+            shipped("examples") / "counter" / "counter.v",
+            tests=[shipped("testbenches") / "test_counter.py"],
+            board=board,
+            on_board=on_board,
+            uart_pins=uart_pins,
+            on_stage=on_stage,
+            on_note=notify,
+        )
+        if counted.status != "pass":
+            message = "The self-test stopped: the counter's test did not pass on the chip."
+            return FlashResult(status=counted.status, board=found.name, message=message, verdict=counted)
+        stages = [stage for stage in counted.stages if stage.name == "board"]
+    result = flash(
+        shipped("examples") / "blinky" / "blinky.v",
+        tests=shipped("testbenches") / "test_blinky.py",
+        board=board,
+        parameters={"CLK_HZ": round(found.clock.mhz * 1e6)},
+        pins=pins or {},
+        dry_run=dry_run,
+        on_stage=on_stage,
+        notify=notify,
+    )
+    if result.verdict:
+        others = [stage for stage in result.verdict.stages if not (stages and stage.name == "board")]
+        result.verdict.stages = [*others, *stages]
+    if not on_board:
+        result.message += (
+            " No test ran on the chip: this board needs --on-board PORT and --uart-pins for that."
+        )
+    if result.programmed:
+        result.message += " The self-test is complete if led0 now blinks once a second."
+    return result
+
+
+def _serial_port(board: Board) -> str:
+    ids = {programmer.usb for programmer in board.programmers}
+    ports = [port for port in list_ports.comports() if f"{port.vid or 0:04x}:{port.pid or 0:04x}" in ids]
+    devices = {(port.location or "").partition(":")[0] for port in ports}
+    if len(devices) != 1:
+        trouble = f"No serial port of the {board.title} was found. {board.connect}"
+        raise UnavailableError(
+            f"{'Several boards are plugged in. Unplug the others.' if devices else trouble} "
+            "To name the port yourself, pass --on-board PORT."
+        )
+    # A two-channel FTDI chip programs on its first channel and has the UART on its second.
+    return str(max(ports).device)
