@@ -44,4 +44,6 @@ def shown(bits: str) -> str:
     if bits.strip("01"):
         return bits if len(bits) == 1 else f"{len(bits)}'b{bits}"
     number = int(bits, 2)
+    if number.bit_length() > 64:
+        return f"{number:#x}"
     return str(number) if number < 10 else f"{number} ({number:#x})"

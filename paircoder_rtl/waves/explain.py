@@ -76,12 +76,14 @@ class _Inquiry:
             # A constant has no clock of its own; the design's keeps its table in cycles.
             constant = self.logic.is_constant(self.cone)
             self.clocks = self._clocks_in_source() if constant else self.logic.clocks(self.cone)
-            self.names = [name for name in self.cone.names if name in widths][:_MOST_SIGNALS]
+            self.names = [*self.targets, *(name for name in self.cone.names if name in widths)]
         else:
             self.clocks = self._clocks_in_source()
-            self.names = [*self.targets, *(name for name in widths if "." not in name)][:_MOST_SIGNALS]
+            self.names = [*self.targets, *(name for name in widths if "." not in name)]
         self.names = [
-            name for name in dict.fromkeys(self.names) if name not in self.clocks or name in self.targets
+            name
+            for name in dict.fromkeys(self.names[:_MOST_SIGNALS])
+            if name not in self.clocks or name in self.targets
         ]
 
     def explanation(self, work: Path) -> Explanation:

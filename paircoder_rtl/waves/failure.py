@@ -1,7 +1,9 @@
 """Which signal a test failed on, and what it expected. The testkit says so; a plain assert must be read."""
 
+import ast
+import operator
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -10,8 +12,22 @@ from paircoder_rtl.testkit.mismatch import matches, pattern_of
 from paircoder_rtl.testkit.trace import Case
 
 _NUMBER = r"(?<![\w.])(?:\d*'[bdh][0-9a-f_]+|-?0x[0-9a-f_]+|-?[0-9a-f]+|true|false)(?![\w']|\.\d)"
-_OPERAND = r"(?:Logic(?:Array)?\('[01]+'(?:, Range\([^)]*\))?\)|-?\d+|True|False)"
-_ASSERTED = re.compile(rf"(?m)^\s*assert ({_OPERAND}) == ({_OPERAND})\s*$")
+_ASSERTED = re.compile(r"(?m)^\s*assert ([^=\n]{1,2000}) == ([^=\n]{1,2000})$")
+_LOGIC = re.compile(r"Logic(?:Array)?\('([01]+)'(?:, Range\([^)]*\))?\)")
+_OPERATORS: dict[type, Callable[[int, int], int]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+    ast.BitAnd: operator.and_,
+    ast.BitOr: operator.or_,
+    ast.BitXor: operator.xor,
+    ast.RShift: operator.rshift,
+    ast.LShift: operator.lshift,
+    ast.Pow: operator.pow,
+}
+_LARGEST_EXPONENT = 1024
 _COMPARED_TO_LITERAL = re.compile(
     r"^\s*assert\s+(?:int\()?[\w.]+\.value\)?\s*==\s*(0x[\da-f_]+|0b[01_]+|\d+)\s*(?:,|$)", re.I
 )
@@ -90,7 +106,8 @@ def _expected(case: Case, actual: str) -> str | None:
     number = None
     if asserted := _ASSERTED.search(case.message):
         left, right = (_operand(side) for side in asserted.groups())
-        number = right if left in readings else left if right in readings else None
+        masked = re.search(r"[-+*/%&|^<>~]", asserted[1].lstrip("-"))  # then the signal is only part of it
+        number = right if left in readings and not masked else left if right in readings else None
     elif literal := _COMPARED_TO_LITERAL.search(case.statement):
         number = int(literal[1], 0 if literal[1][1:2].isalpha() else 10)
     elif stated := _EXPECTED.search(case.message):
@@ -114,7 +131,27 @@ def _readings(bits: str) -> list[int]:
 
 
 def _operand(text: str) -> int | None:
-    return int(text.split("'")[1], 2) if "'" in text else _number(text, 10)
+    """One side of a failed assert as pytest prints it: `7`, `Logic('1')`, `((9 + 2) & 15)`."""
+    try:
+        return _evaluated(ast.parse(_LOGIC.sub(r"0b\1", text).strip(), mode="eval").body)
+    except (SyntaxError, ValueError, ArithmeticError, RecursionError):
+        return None
+
+
+def _evaluated(node: ast.expr) -> int:
+    match node:
+        case ast.Constant(int(number)):
+            return number
+        case ast.UnaryOp(ast.USub() | ast.Invert() as prefix, operand):
+            return -_evaluated(operand) - isinstance(prefix, ast.Invert)
+        case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
+            a, b = _evaluated(left), _evaluated(right)
+            if (
+                not isinstance(sign, ast.LShift | ast.Pow)
+                or 0 <= b * max(a.bit_length(), 1) <= _LARGEST_EXPONENT
+            ):
+                return _OPERATORS[type(sign)](a, b)
+    raise ValueError("not plain integer arithmetic")
 
 
 def _number(text: str, base: int) -> int | None:

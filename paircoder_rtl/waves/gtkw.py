@@ -3,7 +3,7 @@
 import math
 from pathlib import Path
 
-from vcd.gtkw import GTKWSave
+from vcd.gtkw import GTKWColor, GTKWSave
 
 from paircoder_rtl.waves.account import Account
 from paircoder_rtl.waves.explain import Explanation
@@ -29,5 +29,5 @@ def write_view(vcd: Path, explanation: Explanation) -> Path | None:
         view.zoom_markers(-math.log2(steps_in_view * 200 / _PIXELS), account.time)
         for name in account.traces:
             failing = account.table and account.table.columns[-1].role and name == account.traces[-1]
-            view.trace(name, color="red" if failing else None)
+            view.trace(name, color=GTKWColor.red if failing else None)
     return path

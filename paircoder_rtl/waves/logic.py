@@ -3,7 +3,7 @@
 import json
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -30,12 +30,26 @@ class Cell:
     def is_register(self) -> bool:
         return "CLK" in self.ports and "Q" in self.ports
 
+    def own_inputs(self, index: int) -> list[Bit]:
+        """What only this bit of the output depends on, in a cell that works bit by bit."""
+        width = len(self.ports[self.outputs[0]])
+        return [bit for port in self._bitwise for bit in self.ports[port][index::width]]
+
     @property
-    def inputs(self) -> list[Bit]:
-        """All that it reads but its clock."""
-        return [
-            bit for port, bits in self.ports.items() if port not in (*self.outputs, "CLK") for bit in bits
-        ]
+    def shared_inputs(self) -> list[Bit]:
+        """What every bit of the output depends on, but for the clock."""
+        others = (*self.outputs, *self._bitwise, "CLK")
+        return [bit for port, bits in self.ports.items() if port not in others for bit in bits]
+
+    @property
+    def _bitwise(self) -> tuple[str, ...]:
+        if self.outputs == ("Q",) and "D" in self.ports:
+            return ("D",)
+        if self.kind in ("$mux", "$pmux"):
+            return ("A", "B")
+        if self.kind in ("$and", "$or", "$xor", "$xnor", "$not"):
+            return tuple(port for port in "AB" if len(self.ports.get(port, ())) == len(self.ports["Y"]))
+        return ()
 
 
 @dataclass(frozen=True)
@@ -114,17 +128,17 @@ class Logic:
                 continue
             seen.add(bit)
             names.update(dict.fromkeys(self.names_of(bit)))
-            for cell in self._sources(bit):
-                if cell not in cells:
-                    cells[cell] = None
-                    for source in cell.inputs:
-                        (queue.append if source in self._names else queue.appendleft)(source)
+            if bit not in self.drivers:
+                continue
+            cell, index = self.drivers[bit]
+            sources = cell.own_inputs(index)
+            if cell not in cells:
+                writers = self._writers.get(cell.parameters.get("MEMID", ""), [])
+                cells.update(dict.fromkeys([cell, *writers]))
+                sources += [source for part in (cell, *writers) for source in part.shared_inputs]
+            for source in sources:
+                (queue.append if source in self._names else queue.appendleft)(source)
         return Cone(list(names), list(cells))
-
-    def _sources(self, bit: Bit) -> Iterator[Cell]:
-        if cell := self.driver(bit):
-            yield cell
-            yield from self._writers.get(cell.parameters.get("MEMID", ""), ())
 
     def clocks(self, cone: Cone) -> dict[str, str]:
         """Each clock of the cone, the nearest first, with the level that its active edge goes to."""

@@ -52,13 +52,17 @@ class Scene:
             or self._stuck(failure.signal)
         )
 
+    @cached_property
+    def _resets(self) -> list[Reset]:
+        if not (self.logic and self.cone):
+            return []
+        registers = (cell for cell in self.cone.cells if cell.is_register and "D" in cell.ports)
+        return list(dict.fromkeys(filter(None, map(self.logic.reset_of, registers))))
+
     def _reset_polarity(self) -> Pattern | None:
-        if not (self.logic and self.cone and self.timeline.clock):
+        if not self.timeline.clock:
             return None
-        resets = (
-            self.logic.reset_of(cell) for cell in self.cone.cells if cell.is_register and "D" in cell.ports
-        )
-        for reset in dict.fromkeys(filter(None, resets)):
+        for reset in self._resets:
             if reason := self._misread(reset, self.timeline.clock):
                 return Pattern(
                     "reset polarity", f"the design resets while {reset.port} is {reset.active}, {reason}"
@@ -177,7 +181,8 @@ class Scene:
             return None
         if sum(not matches(s.expected, s.actual) for s in self.failure.samples) >= _FEWEST_SAMPLES:
             return Pattern(name, f"{signal} has had no other value in the whole run")
-        if self._future == [actual] * _CYCLES_AHEAD:
+        in_reset = any(self.timeline.now.values.get(reset.port) == reset.active for reset in self._resets)
+        if not in_reset and self._future == [actual] * _CYCLES_AHEAD:
             reason = (
                 f"{signal} has never changed, nor would it in {_CYCLES_AHEAD} more cycles of these inputs"
             )

@@ -69,7 +69,7 @@ def _unknown_input(moment: Moment, logic: Logic, cell: Cell, bit: Bit) -> Bit | 
         return _first_unknown(moment, [chosen[index]] if chosen else cell.ports["S"])
     if cell.kind.startswith("$memrd"):
         return _first_unknown(moment, cell.ports["ADDR"])
-    return _first_unknown(moment, cell.inputs)
+    return _first_unknown(moment, cell.own_inputs(index) + cell.shared_inputs)
 
 
 def _unknown_since(trace: Trace, logic: Logic, name: str, bit: Bit, time: int) -> int:
@@ -86,6 +86,8 @@ def _unknown_since(trace: Trace, logic: Logic, name: str, bit: Bit, time: int) -
 def _undriven(logic: Logic, bit: Bit, name: str) -> str:
     if port := logic.input_of(bit):
         return f"the input {port} is not 0 or 1: the test does not drive it"
+    if word := next((word for word in logic.names_of(bit) if word.endswith("]")), None):
+        return f"{word} is read, but nothing writes it"
     return f"{name} is given X or Z, or has no driver" if isinstance(bit, str) else f"nothing drives {name}"
 
 

@@ -19,7 +19,6 @@ from paircoder_rtl.errors import InputError
 _SLICE_BYTES = 1 << 17
 _DECLARATION = re.compile(r"\$(comment|date|version|scope|upscope|var|timescale)\s(.*?)(?<=\s)\$end\b", re.S)
 _RANGE = re.compile(r"\[-?\d+:-?\d+\]$")
-_UNITS = (("s", 0), ("ms", -3), ("us", -6), ("ns", -9), ("ps", -12), ("fs", -15))
 
 
 @contextlib.contextmanager
@@ -148,11 +147,7 @@ class Vcd:
 
     def time_text(self, time: int) -> str:
         """A time of this file for a person: `1250 ns`."""
-        seconds = time * self.timescale
-        unit, power = next(
-            ((unit, power) for unit, power in _UNITS if seconds.scaleb(-power) % 1 == 0), _UNITS[-1]
-        )
-        return f"{seconds.scaleb(-power):.0f} {unit}" if time else "0 ns"
+        return f"{(time * self.timescale).scaleb(9).normalize():f} ns"
 
     def _boundary(self, file: BinaryIO, index: int) -> tuple[int, Decimal]:
         """Where a slice starts in the file, and at what time."""

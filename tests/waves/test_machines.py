@@ -49,6 +49,7 @@ def test_a_chain_of_ifs_with_an_include_and_tables_built_once(tmp_path):
 
 
 def test_the_parser_is_not_started_for_a_counter(tmp_path):
-    counter = "module t(input c); reg [1:0] n; always @(posedge c) if (n == 1 || n == 2) n <= 0; else n <= n + 1; endmodule"
+    counter = """module t(input c); reg [1:0] n;
+    always @(posedge c) if (n == 1 || n == 2) n <= 0; else n <= n + 1; endmodule"""
     assert state_machines({"a.v": counter}, tmp_path) == []
     assert not list(tmp_path.iterdir())

@@ -60,7 +60,7 @@ def test_names_lose_their_range_and_values_are_padded(tmp_path, saved):
         (1500, {"clk": "1", "data": "0001", "inner.mem[0]": "0001"}),
         (2000, {"data": "zzz0", "inner.mem[0]": "zzz0"}),
     ]
-    assert (vcd.end_time, vcd.time_text(1500), vcd.time_text(3000)) == (3000, "1500 ps", "3 ns")
+    assert (vcd.end_time, vcd.time_text(1500), vcd.time_text(3000)) == (3000, "1.5 ns", "3 ns")
 
 
 def test_a_file_cut_off_anywhere_is_refused_or_reads_a_true_prefix(tmp_path):
