@@ -146,8 +146,8 @@ def _mismatch(
     place = session.describe(played.kind, target.board.name)
     at = f" at {describe(recorded.parameters)}" if recorded.parameters else ""
     message = (
-        f"on {place}, {name}{at}: {differs.port} is {shown(differs.actual)}, expected {shown(differs.expected)}, "
-        f"at {recorded.recording.waveform.time_text(differs.time)} of the test. {_CAUSES}"
+        f"on {place}, {name}{at}: {differs.port} is {shown(differs.actual)}, expected "
+        f"{shown(differs.expected)}, at {recorded.recording.waveform.time_text(differs.time)}. {_CAUSES}"
     )
     finding = job.finding("board-mismatch", message, None, test=run.staged.name)
     if found.file and found.line:

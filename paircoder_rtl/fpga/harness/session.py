@@ -11,12 +11,15 @@ from paircoder_rtl.fpga.harness import gateware, unpacking, virtual
 from paircoder_rtl.fpga.harness.building import Built, Target
 from paircoder_rtl.fpga.harness.link import BAUD, Line, Link, LinkError, Mismatch, open_port
 from paircoder_rtl.fpga.harness.protocol import BITS_PER_BYTE, BURST_VECTORS, Vector, short_runs
+from paircoder_rtl.fpga.harness.subject import NotCarried
 
 VIRTUAL = "virtual"
 Kind = Literal["physical", "bitstream", "netlist"]
 
 _CYCLES_SIMULATED_EACH_SECOND = {"bitstream": 12_000, "netlist": 5_000}
 """For a small design. Good only for telling seconds from hours."""
+_HOPELESS = 2
+"""An estimate this many times the time limit is not worth the wait."""
 _GREETING_BYTES = 200
 _REAPPEAR_SECONDS = 5
 
@@ -45,6 +48,11 @@ def play(
             model.why_netlist,
             cycles / _CYCLES_SIMULATED_EACH_SECOND[model.kind],
         )
+        if seconds > _HOPELESS * target.timeout:
+            raise NotCarried(
+                f"its {steps} steps would take about {seconds:.0f} s on a virtual board; raise --timeout, "
+                "scale the design down with a parameter, or use a real board"
+            )
         folder = built.build.folder
         power = virtual.virtual_board(
             model.verilog, gateware.TOP, folder, board.clock.mhz, plan.divider, target.timeout
@@ -52,9 +60,8 @@ def play(
     else:
         kind, why_netlist, seconds = "physical", "", cycles / (board.clock.mhz * 1e6)
         power = _physical_board(built, target, where, notify)
-    notify(
-        f"{steps} steps in {wire_bytes} bytes: expect about {max(seconds, 1):.0f} s on {describe(kind, board.name)}"
-    )
+    place = describe(kind, board.name)
+    notify(f"{steps} steps in {wire_bytes} bytes: expect about {max(seconds, 1):.0f} s on {place}")
     with power as line:
         link = Link(line, plan.wiring.layout, plan.identifier)
         return Played(kind, link.run(vectors), link.retries, why_netlist)

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -26,7 +27,8 @@ from cocotb.triggers import *
 @cocotb.test()
 async def works(dut):
 """
-ACCUMULATOR = """module dut #(parameter WIDTH = 8) (input clk, rst_n, input [WIDTH-1:0] d, output reg [WIDTH-1:0] q);
+ACCUMULATOR = """module dut #(parameter WIDTH = 8) (
+    input clk, rst_n, input [WIDTH-1:0] d, output reg [WIDTH-1:0] q);
   always @(posedge clk, negedge rst_n)
     if (!rst_n) q <= 5;
     else q <= q + d;
@@ -148,7 +150,9 @@ def test_a_physical_board_is_programmed_after_notice_and_its_link_is_never_the_d
     on_board, monkeypatch
 ):
     """A stand-in programmer loads the bitstream into a virtual board. The second time it loads nothing."""
-    design = "module dut(input [3:0] a, b, output [4:0] sum, output spare); assign sum = a + b, spare = 0; endmodule"
+    design = """module dut(input [3:0] a, b, output [4:0] sum, output spare);
+      assign sum = a + b, spare = 0;
+    endmodule"""
     test = """
     for a, b in [(1, 2), (15, 15), (8, 0)]:
         dut.a.value, dut.b.value = a, b
@@ -157,13 +161,14 @@ def test_a_physical_board_is_programmed_after_notice_and_its_link_is_never_the_d
     """
     notes, lines = [], []
     build_harness = building.build_harness
-    with contextlib.ExitStack() as bench:
+    # A sandboxed program ends with the thread that started it, and a stage's thread ends with the stage.
+    with ThreadPoolExecutor(1) as supply, contextlib.ExitStack() as bench:
 
         def built_and_powered(subject, first_inputs, target, folder):
             built = build_harness(subject, first_inputs, target, folder)
             if not lines:
                 model = unpacking.model_of(built.build, target.board, "paircoder_harness", target.pads, 600)
-                lines.append(bench.enter_context(powered(model.verilog, folder)))
+                lines.append(supply.submit(bench.enter_context, powered(model.verilog, folder)).result())
             return built
 
         monkeypatch.setattr(building, "build_harness", built_and_powered)
@@ -178,7 +183,8 @@ def test_a_physical_board_is_programmed_after_notice_and_its_link_is_never_the_d
 
         verdict, stage = on_board(design.replace("spare = 0", "spare = 1"), test, on_board="stand-in")
         assert verdict.status == "inconclusive"
-        assert [(f.blame, "stale bitstream" in f.message) for f in stage.findings] == [("tool", True)]
+        assert [finding.blame for finding in stage.findings] == ["tool"]
+        assert "stale bitstream" in verdict.evidence
 
 
 @pytest.mark.slow
