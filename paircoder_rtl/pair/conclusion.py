@@ -24,7 +24,7 @@ def conclude(run: Run, reason: str, outage: bool = False) -> None:
     record.reason, record.finished = reason, not outage
     run.judge.distrust_saved()
     chosen = _choose(run)
-    findings = [_error("model-unavailable", "tool", f"{reason}. The same command resumes the run.")] * outage
+    findings = [_error("unavailable", "tool", f"{reason}. The same command resumes the run.")] * outage
     quality: list[StageResult] = []
     if chosen is None or record.method == "one-call":
         findings = findings or [_error("nothing-checked", "tool", f"Nothing was checked: {reason}.")]
@@ -34,7 +34,9 @@ def conclude(run: Run, reason: str, outage: bool = False) -> None:
         if run.test is None and (run.wants_test or _is_untested(run)):
             findings.append(_error("no-test", "test", f"No generated test ran: {reason}."))
         if not chosen.accepted and not record.notes:
-            findings.append(_warning("not-accepted", f"The Navigator has not accepted this result: {reason}."))
+            findings.append(
+                _warning("not-accepted", f"The Navigator has not accepted this result: {reason}.")
+            )
     findings += [_error("open-question", "spec", question.question) for question in record.questions]
     findings += _weakenings(run) + [_warning("note", note) for note in record.notes]
     doubt: Blame | None = "spec" if record.questions else "tool" if outage else None
@@ -86,7 +88,9 @@ def _weakenings(run: Run) -> list[Finding]:
     ]
     measured = [(change, change.strength) for change in changes if change.strength is not None]
     return findings + [
-        _warning("test-weakened", f"In round {change.round} the test's strength fell from {old:.0%} to {new:.0%}.")
+        _warning(
+            "test-weakened", f"In round {change.round} the test's strength fell from {old:.0%} to {new:.0%}."
+        )
         for (_, old), (change, new) in pairwise(measured)
         if new < old
     ]

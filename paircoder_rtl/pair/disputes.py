@@ -130,7 +130,9 @@ def _ask(run: Run, attempt: Attempt, question: Question) -> Next:
         return Next.UNSETTLED
     run.witness = None
     if run.test:
-        tester.amend(run, attempt, f"The spec's author was asked: {question.question}\nAnswer: {question.answer}")
+        tester.amend(
+            run, attempt, f"The spec's author was asked: {question.question}\nAnswer: {question.answer}"
+        )
     return Next.RETEST
 
 

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.pair.record import RECORD_NAME, TRANSCRIPT_NAME, read_record
 
+REPORT_NAME = "report.html"
 _STEPS = "steps"
 _LEDGER = "written.txt"
 _LOCK = "lock"
@@ -56,7 +57,7 @@ class RunFolder:
 
     def prepare(self, identity: str, fresh: bool) -> None:
         """Keep what a resumed run needs, or clear away the run that was here."""
-        for name in self._names():
+        for name in self._names() - {REPORT_NAME}:
             self._require_ours(name)
         if not fresh and self.transcript.exists() and (self.root / RECORD_NAME).exists():
             if read_record(self.root).identity == identity:

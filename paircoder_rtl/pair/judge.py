@@ -29,10 +29,14 @@ class Judge:
         return self._domain.interface(candidate)
 
     def verify(self, candidate: Candidate, tests: Sequence[Test]) -> Verdict:
-        return self._once("verify", [candidate, *tests], lambda task: self._domain.verify(task, candidate, tests))
+        return self._once(
+            "verify", [candidate, *tests], lambda task: self._domain.verify(task, candidate, tests)
+        )
 
     def qualify(self, candidate: Candidate, test: Test) -> Verdict:
-        return self._once("qualify", [candidate, test], lambda task: self._domain.qualify(task, candidate, test))
+        return self._once(
+            "qualify", [candidate, test], lambda task: self._domain.qualify(task, candidate, test)
+        )
 
     def compare(self, a: Candidate, b: Candidate, test: Test) -> Verdict:
         return self._once("compare", [a, b, test], lambda task: self._domain.compare(task, a, b, test))

@@ -152,6 +152,8 @@ def read_record(folder: Path) -> RunRecord:
             raise InputError(f"{path} was written by a newer paircoder-rtl; upgrade to open it")
         return RunRecord.model_validate({**fields, "out": folder})
     except OSError as error:
-        raise InputError(f"{folder} is not a run folder: cannot read {RECORD_NAME} ({error.strerror})") from error
+        raise InputError(
+            f"{folder} is not a run folder: cannot read {RECORD_NAME} ({error.strerror})"
+        ) from error
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged or is not a run record") from error

@@ -52,7 +52,9 @@ def read_code(reply: str, language: str, pattern: str = "") -> str:
         return bare[0] + "\n"
     blocks = whole or [block for block in blocks if block.tag == language] or blocks
     if not blocks:
-        raise MalformedReplyError(f"Your reply holds no complete ```{language} block. Send the whole file in one.")
+        raise MalformedReplyError(
+            f"Your reply holds no complete ```{language} block. Send the whole file in one."
+        )
     # A seat that corrects itself puts the final version last; short blocks are only illustrations.
     longest = max(len(block.text) for block in blocks)
     return next(block.text for block in reversed(blocks) if 2 * len(block.text) >= longest)
@@ -90,7 +92,9 @@ def read_quotes(reply: str, spec: str) -> list[str]:
     for text in labelled(reply, "QUOTE"):
         # A seat may add its own words around the quotation marks.
         inner = re.findall(r'["“]([^"“”]+)["”]', text)
-        quotes += [text.strip('"“” ')] if is_in_spec(text, spec) else [q for q in inner if is_in_spec(q, spec)]
+        quotes += (
+            [text.strip('"“” ')] if is_in_spec(text, spec) else [q for q in inner if is_in_spec(q, spec)]
+        )
     return list(dict.fromkeys(quotes))
 
 

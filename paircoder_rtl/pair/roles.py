@@ -20,7 +20,9 @@ from paircoder_rtl.pair.seats import WITNESS, UnusableReplyError
 from paircoder_rtl.pair.state import Run
 from paircoder_rtl.verdict import Verdict
 
-NO_QUOTE = "No QUOTE line of yours is in the spec. Answer again, and copy the deciding sentence word for word."
+NO_QUOTE = (
+    "No QUOTE line of yours is in the spec. Answer again, and copy the deciding sentence word for word."
+)
 _NO_DECISION = f"Answer again: either name a CULPRIT, or end with {ACCEPTANCE} alone on the last line."
 _NO_OVERRULING = "The test fails, so you cannot accept. Answer again, with CULPRIT and QUOTE lines."
 

@@ -1,12 +1,12 @@
 """How a run is to go, and what it starts from."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import get_args
 
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.pair.domain import Candidate, Test
-from paircoder_rtl.pair.record import Method, Question
+from paircoder_rtl.pair.record import Method, Question, RunRecord
 from paircoder_rtl.pair.switching import parse_policy
 
 Ask = Callable[[Question], str | None]
@@ -36,6 +36,15 @@ class Settings:
         for name, limit in limits.items():
             if limit is not None and not limit > 0:
                 raise InputError(f"--max-{name} must be above 0, not {limit}")
+
+    def after(self, earlier: RunRecord) -> "Settings":
+        """For a second run that shares its limits with an earlier one."""
+        return replace(
+            self,
+            max_tokens=self.max_tokens and max(self.max_tokens - earlier.tokens, 1),
+            max_cost=self.max_cost and max(self.max_cost - (earlier.cost or 0), 1e-6),
+            max_seconds=self.max_seconds and max(self.max_seconds - earlier.seconds, 1e-3),
+        )
 
 
 @dataclass(frozen=True)

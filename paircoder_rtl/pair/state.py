@@ -47,7 +47,10 @@ class Run:
     @property
     def spec(self) -> str:
         """With the user's answers, which can be quoted like the rest."""
-        answers = [f"Asked: {q.question}\nThe author's answer overrides the above: {q.answer}" for q in self.record.answered]
+        answers = [
+            f"Asked: {q.question}\nThe author's answer overrides the above: {q.answer}"
+            for q in self.record.answered
+        ]
         return "\n\n".join([self.record.spec.strip(), *answers])
 
     @property
@@ -77,7 +80,9 @@ class Run:
     def add_attempt(self, author: str, candidate: Candidate, assumptions: Sequence[str] = ()) -> Attempt:
         attempts = self.record.attempts
         number = len(attempts) + 1
-        attempts.append(Attempt(number=number, author=author, candidate=candidate, assumptions=list(assumptions)))
+        attempts.append(
+            Attempt(number=number, author=author, candidate=candidate, assumptions=list(assumptions))
+        )
         return attempts[-1]
 
     def try_test(self, attempt: Attempt, test: Test | None) -> Verdict:

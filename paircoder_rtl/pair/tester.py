@@ -60,7 +60,9 @@ def extend(run: Run, test: Test, review: Review) -> None:
 def amend(run: Run, attempt: Attempt, ground: str) -> str | None:
     """Have the test corrected on a ground from the spec. Returns why not, if it stays as it is."""
     failures = accusations(run.verify(attempt), run.test)
-    answer = _ask(run, attempt, "amend_test", "reconsidering the test", run.test, ground=ground, failures=failures)
+    answer = _ask(
+        run, attempt, "amend_test", "reconsidering the test", run.test, ground=ground, failures=failures
+    )
     if isinstance(answer, str):
         return answer
     amended = _repaired(run, attempt, answer) if answer else None
@@ -121,7 +123,9 @@ def _acquits(run: Run, test: Test) -> bool:
         return False
     # A test that is itself broken has convicted nobody for certain.
     judged = [(attempt, run.verify(attempt)) for attempt in run.record.attempts]
-    convicted = [a for a, verdict in judged if accusations(verdict, run.test) and not defects(verdict, run.test)]
+    convicted = [
+        a for a, verdict in judged if accusations(verdict, run.test) and not defects(verdict, run.test)
+    ]
     return any(run.try_test(attempt, test).status == "pass" for attempt in convicted)
 
 

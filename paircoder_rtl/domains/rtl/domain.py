@@ -1,0 +1,232 @@
+"""The RTL plug-in: it lays candidates out as files and hands them to the oracle."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from importlib.resources import files
+from pathlib import Path
+
+from paircoder_rtl.design.elaborate import Elaboration, elaborate
+from paircoder_rtl.design.model import Design, Testbench
+from paircoder_rtl.design.sources import stage
+from paircoder_rtl.design.values import describe
+from paircoder_rtl.domains.rtl import rules
+from paircoder_rtl.domains.rtl.prompts import render
+from paircoder_rtl.errors import InputError
+from paircoder_rtl.fpga.boards import load_board
+from paircoder_rtl.oracle.chain import check
+from paircoder_rtl.oracle.checks import Checks
+from paircoder_rtl.pair.domain import Brief, Candidate, Task, Test
+from paircoder_rtl.toolchain import sandbox
+from paircoder_rtl.verdict import Finding, StageResult, Verdict, status_of
+
+MUTANTS = 100
+# From the first line of code to the last `endmodule`. A testbench, which has no output, is passed over.
+_WHOLE_DESIGN = r"(?ms)^[ \t]*(?:`[a-z]+[ \t]|module\s|package\s)(?=.*\b(?:output|inout)\b).*\bendmodule\b"
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What is the same for every candidate of a run."""
+
+    design: Design = field(default_factory=lambda: Design(()))
+    """Its relative paths are within the candidate. With no files, those of the candidate are compiled."""
+    checks: Checks = field(default_factory=lambda: Checks(generated=True))
+    mutants: int = MUTANTS
+    """For the generated test."""
+    cache: bool = True
+    given: Mapping[str, str] = field(default_factory=dict)
+    """The user's own files, where the run starts from them."""
+    beside: Mapping[str, bytes] = field(default_factory=dict)
+    """Data files that lie among the candidate's files."""
+    editing: bool = False
+    new_ports: bool = False
+
+
+class RtlDomain:
+    def __init__(self, setup: Setup | None = None) -> None:
+        self._setup = setup or Setup()
+
+    def brief(self, task: Task) -> Brief:
+        setup = self._setup
+        checks = setup.checks
+        writing = render(
+            "writing",
+            editing=setup.editing,
+            new_ports=setup.new_ports,
+            top=self._top(task),
+            parameters=describe(setup.design.parameters),
+            data=[path.name for path in setup.design.data],
+            board=load_board(checks.board) if checks.board else None,
+            clocks=", ".join(f"{mhz:g} MHz{port and f' on {port}'}" for port, mhz in checks.clocks.items()),
+        )
+        guide = (files("paircoder_rtl.testkit") / "guide.md").read_text(encoding="utf-8")
+        return Brief(
+            artifact="a Verilog design",
+            language="verilog",
+            file_name="design.v",
+            writing=writing,
+            reviewing=render("reviewing"),
+            testing=render("testing", guide=guide),
+            test_file_name="test_design.py",
+            pattern=_WHOLE_DESIGN,
+            name_file=rules.file_name,
+        )
+
+    def interface(self, candidate: Candidate) -> str:
+        design = self._elaborate(candidate)
+        return rules.header(design) if design.top and design.ports else ""
+
+    def verify(self, task: Task, candidate: Candidate, tests: Sequence[Test]) -> Verdict:
+        if broken := rules.conduct(candidate.files, self._setup.given) or self._changed_ports(candidate):
+            return _refused(broken)
+        checks = self._setup.checks
+        if any(test.generated for test in tests):
+            checks = replace(checks, mutants=0, min_kill=None, coverage=False)
+        verdict = self._check(task, candidate, tests, checks)
+        return _blame_missing_names(verdict, task.spec, {test.name for test in tests if test.generated})
+
+    def qualify(self, task: Task, candidate: Candidate, test: Test) -> Verdict:
+        setup = self._setup
+        checks = replace(self._unplaced(), mutants=setup.mutants, skip=("netlist", "crossings"))
+        verdict = self._check(task, candidate, [test], checks, shown=("mutate", "coverage"))
+        simulated, mutated = verdict.stage("simulate"), verdict.stage("mutate")
+        tried = simulated.details.get("parameter_sets", []) if simulated else []
+        findings = []
+        if not setup.editing:
+            pinned = setup.design.parameters
+            findings = rules.untried_parameters(task.spec, verdict.parameters, tried, pinned, test.name)
+        if mutated and not mutated.errors and _kills_none(mutated):
+            message = "the test kills no mutant of the design, so its pass shows nothing"
+            findings.append(Finding(rule="weak-test", blame="test", message=message, test=test.name))
+        gaps = [] if mutated else ["the strength of the generated test: mutation was off"]
+        stages = [result for result in verdict.stages if result.name in ("mutate", "coverage")]
+        own = StageResult.judged(
+            "qualify", findings, summary=f"{len(tried)} parameter set(s)", not_checked=gaps
+        )
+        rate = mutated.metrics.get("kill_rate") if mutated else None
+        return Verdict.of([own, *stages], score=None if rate is None else float(rate))
+
+    def compare(self, task: Task, a: Candidate, b: Candidate, test: Test) -> Verdict:
+        from paircoder_rtl.oracle.witness import compare
+
+        if broken := rules.conduct(b.files, self._setup.given):
+            return Verdict.of([StageResult.unavailable("witness", str(broken[0]))])
+        with self._laid_out(a, task) as first, self._laid_out(b, task) as second:
+            checks = self._for_task(replace(self._unplaced(), mutants=0, min_kill=None, coverage=False), task)
+            bench = _bench(test, first.root)
+            try:
+                return compare(first, second, bench, checks, out=task.out, names=("design", "witness"))
+            except InputError as error:
+                return Verdict.of([StageResult.unavailable("witness", str(error))])
+
+    def _check(
+        self,
+        task: Task,
+        candidate: Candidate,
+        tests: Sequence[Test],
+        checks: Checks,
+        shown: Sequence[str] = (),
+    ) -> Verdict:
+        def on_stage(name: str, result: StageResult | None) -> None:
+            if task.on_stage and (not shown or name in shown):
+                task.on_stage(name, result)
+
+        if task.generated:
+            sandbox.require_isolation()
+        with self._laid_out(candidate, task) as design:
+            checks = replace(self._for_task(checks, task), tests=tuple(_bench(t, design.root) for t in tests))
+            try:
+                verdict = check(design, checks, out=task.out, cache=self._setup.cache, on_stage=on_stage)
+            except InputError as error:
+                # The options name a top, a parameter or a port that this candidate lacks.
+                if self._setup.editing and not task.generated:
+                    raise
+                message = str(error).replace(f"{design.root}/", "")
+                return _refused([Finding(rule="interface-mismatch", message=message, file=candidate.name)])
+        for result in verdict.stages if verdict.cached else ():
+            on_stage(result.name, result)
+        return verdict
+
+    @contextmanager
+    def _laid_out(self, candidate: Candidate, task: Task | None = None) -> Iterator[Design]:
+        model = self._setup.design
+        contents = {name: text.encode(errors="replace") for name, text in candidate.files.items()}
+        with tempfile.TemporaryDirectory(prefix="paircoder-") as scratch:
+            root = Path(scratch)
+            for name, content in {**self._setup.beside, **contents}.items():
+                if not (root / name).resolve().is_relative_to(root.resolve()):
+                    raise InputError(f"'{name}' cannot be the name of a design's file")
+                (root / name).parent.mkdir(parents=True, exist_ok=True)
+                (root / name).write_bytes(content)
+            for folder in model.includes:
+                if not folder.is_absolute():
+                    (root / folder).mkdir(parents=True, exist_ok=True)
+            yield replace(
+                model,
+                files=tuple(root / name for name in model.files or map(Path, candidate.files)),
+                top=self._top(task),
+                includes=tuple(root / folder for folder in model.includes),
+                root=root,
+            )
+
+    def _top(self, task: Task | None) -> str | None:
+        return self._setup.design.top or (task.options.get("top") if task else None)
+
+    def _for_task(self, checks: Checks, task: Task) -> Checks:
+        return replace(checks, seed=task.seed, timeout=task.timeout or checks.timeout)
+
+    def _unplaced(self) -> Checks:
+        return replace(self._setup.checks, board=None, clocks={}, pins={}, constraints=None, on_board=None)
+
+    def _elaborate(self, candidate: Candidate) -> Elaboration:
+        with self._laid_out(candidate) as design:
+            try:
+                return elaborate(stage(design, confined=self._setup.checks.generated), design.top)
+            except InputError:
+                return Elaboration()
+
+    def _changed_ports(self, candidate: Candidate) -> list[Finding]:
+        given = self._setup.given
+        if not self._setup.editing or candidate.files == given:
+            return []
+        before, after = self._elaborate(Candidate(files=dict(given))), self._elaborate(candidate)
+        if not (before.top and after.top) or after.errors:
+            return []
+        if before.top != after.top:
+            return [Finding(rule="ports-changed", message=f"the top module must stay {before.top}")]
+        # Ports that a syntax error hid are not new.
+        return rules.kept_ports(before.ports, after.ports, self._setup.new_ports or bool(before.errors))
+
+
+def _bench(test: Test, root: Path) -> Testbench:
+    if test.path:
+        return Testbench(test.path)
+    (root / test.name).write_bytes(test.text.encode(errors="replace"))
+    return Testbench(root / test.name, generated=True)
+
+
+def _refused(findings: list[Finding]) -> Verdict:
+    return Verdict.of([StageResult.judged("lint", findings, not_checked=["behaviour: lint did not pass"])])
+
+
+def _kills_none(mutated: StageResult) -> bool:
+    counts = mutated.metrics
+    return not counts.get("killed") and any(counts.get(name) for name in ("survived", "crashed", "timed_out"))
+
+
+def _blame_missing_names(verdict: Verdict, spec: str, generated: set[str]) -> Verdict:
+    """A test that stops at a name from the spec is not broken. Repairing it would bend it to the design."""
+    missing = [
+        (f, name) for f in verdict.findings if f.test in generated and (name := rules.missing_name(f, spec))
+    ]
+    if not missing:
+        return verdict
+    for finding, name in missing:
+        finding.rule, finding.blame = "interface-mismatch", "artifact"
+        finding.message = f"the test uses {name}, which the spec names and the design lacks"
+    for result in verdict.stages:
+        if result.errors:
+            result.status = status_of(result.findings)
+    return Verdict.of(verdict.stages, **verdict.model_dump(include={"top", "parameters", "seed", "tools"}))

@@ -1,0 +1,114 @@
+"""What a model's Verilog is held to beyond the oracle's checks."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from paircoder_rtl.design.elaborate import Elaboration
+from paircoder_rtl.design.model import Parameters, Port
+from paircoder_rtl.design.sources import COMMENT
+from paircoder_rtl.verdict import Finding
+
+# These compute, load a memory or fail. Any other might print a bench's pass message or end its run early.
+_HARMLESS = re.compile(
+    r"\$(clog2|(un)?signed|bits|size|left|right|low|high|countones|countbits|onehot0?|readmem[hb]|error|fatal"
+    r"|rtoi|itor|ceil|floor|pow|sqrt|ln|log10|exp|a?(sin|cos|tan)h?|atan2)"
+)
+_SUSPECT = re.compile(
+    COMMENT
+    + r'|(?P<string>"(?:[^"\\\n]|\\.)*")|\\\S+|(?P<task>(?<![\w$])\$\w*)'
+    + r"|(?P<fork>\b(?:COCOTB_SIM|SYNTHESIS|VERILATOR|__ICARUS__|YOSYS)\b)"
+)
+_HIDDEN = re.compile(r"(?i)\b(?:synopsys|synthesis|pragma)\s+translate_off\b")
+_ELSEWHERE = re.compile(r'^"[/\\]|\.\.[/\\]')
+_MISSING = re.compile(r"contains no child object named (\w+)|the test sets parameter (\w+), which")
+
+
+def conduct(files: Mapping[str, str], given: Mapping[str, str]) -> list[Finding]:
+    """Code that could sway a test without being hardware. Lines of the user's own are theirs to keep."""
+    allowed = Counter(text for source in given.values() for _, text, _ in _suspects(source))
+    findings = []
+    for name, source in files.items():
+        for line, text, problem in _suspects(source):
+            allowed[text] -= 1
+            if allowed[text] < 0:
+                findings.append(Finding(rule="not-hardware", message=problem, file=name, line=line))
+    return findings
+
+
+def kept_ports(before: Sequence[Port], after: Sequence[Port], may_add: bool) -> list[Finding]:
+    if list(after[: len(before)] if may_add else after) == list(before):
+        return []
+    rule = "new ones go after the others" if may_add else "--new-ports allows more"
+    message = f"the ports must stay {', '.join(map(declaration, before))}, in that order ({rule})"
+    return [Finding(rule="ports-changed", message=message)]
+
+
+def untried_parameters(
+    spec: str, shipped: Parameters, tried: Sequence[Parameters], pinned: Parameters, test: str
+) -> list[Finding]:
+    """A constant that is hard-coded where a parameter belongs shows only at a second value."""
+    return [
+        Finding(
+            rule="one-parameter-value",
+            blame="test",
+            message=f"the spec names the parameter {name}, and the test runs at one value of it; "
+            "add another to PARAMETERS",
+            file=test,
+            test=test,
+        )
+        for name, default in shipped.items()
+        if mentions(spec, name)
+        and name not in pinned
+        and len({str(values.get(name, default)) for values in tried}) < 2
+    ]
+
+
+def missing_name(finding: Finding, spec: str) -> str | None:
+    """The port or parameter of the spec whose absence stopped a test."""
+    found = _MISSING.search(finding.message) if finding.blame == "test" else None
+    name = found and (found[1] or found[2])
+    return name if name and mentions(spec, name) else None
+
+
+def mentions(spec: str, name: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", spec.replace("\\_", "_")))
+
+
+def header(design: Elaboration) -> str:
+    parameters = ", ".join(f"{name} = {value}" for name, value in design.parameters.items())
+    lines = [f"module {design.top}", *map(declaration, design.ports), *design.compound_ports]
+    return "\n".join(
+        lines + ([f"parameters, at which these widths hold: {parameters}"] if parameters else [])
+    )
+
+
+def declaration(port: Port) -> str:
+    width = f"[{port.width - 1}:0] " if port.width > 1 else ""
+    return f"{port.direction} {'signed ' * port.signed}{width}{port.name}"
+
+
+def file_name(source: str) -> str:
+    """After the module that no other one uses."""
+    code = re.sub(COMMENT, " ", source)
+    modules = re.findall(r"\bmodule\s+([A-Za-z_]\w{0,80})\b", code, re.ASCII)
+    words = Counter(re.findall(r"\w+", re.sub(r"endmodule\s*:\s*\w+", "", code)))
+    top = min(modules, key=words.__getitem__, default="design")
+    return top + (".sv" if words.keys() & {"logic", "always_ff", "always_comb", "typedef"} else ".v")
+
+
+def _suspects(source: str) -> Iterator[tuple[int, str, str]]:
+    lines = source.split("\n")
+    line = position = 0
+    for found in _SUSPECT.finditer(source):
+        if found["task"] and not _HARMLESS.fullmatch(found["task"]):
+            problem = f"{found['task']} is not hardware, and generated code may not use it; remove it"
+        elif found["string"] and _ELSEWHERE.search(found["string"]):
+            problem = "generated code may not name a file outside its own folder"
+        elif found["fork"] or (found[0].startswith("/") and _HIDDEN.search(found[0])):
+            problem = "generated code must be the same for simulation and synthesis; remove this switch"
+        else:
+            continue
+        line += source.count("\n", position, found.start())
+        position = found.start()
+        yield line + 1, lines[line].strip(), problem
