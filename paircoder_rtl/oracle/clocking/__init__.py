@@ -1,0 +1,1 @@
+"""Clock domains of a netlist, and how signals cross between them."""

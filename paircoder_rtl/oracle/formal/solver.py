@@ -1,0 +1,92 @@
+"""ABC, asked in rounds of growing effort whether the output of a graph can ever be 1."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from paircoder_rtl.toolchain import programs, sandbox
+
+_SIMPLIFY = "read {n}.aig; &get; &scorr; &dc2; &put; addflop; write {n}.small.aig"
+_SMALL = "read {n}.small.aig; "
+
+# Each round is an ABC script and its share of the time that is left. Cheap rounds come first, so that
+# a few hard problems do not starve the rest. {t} is the time for one problem.
+MANY = (
+    (_SIMPLIFY + "; bmc3 -F 24 -C 1000 -T {t}", 0.6),
+    (_SMALL + "pdr -F 12 -C 1000 -T {t}", 0.7),
+    (_SMALL + "bmc3 -F 300 -C 2000 -T {t}", 0.5),
+    (_SMALL + "pdr -T {t}", 1.0),
+)
+ONE = (
+    ("read {n}.aig; bmc3 -F 4 -C 1000 -T {t}", 0.1),
+    (_SIMPLIFY + "; bmc3 -F 40 -C 2000 -T {t}", 0.4),
+    (_SMALL + "pdr -T {t}", 0.35),
+    ("read {n}.aig; bmc3 -T {t}", 0.4),
+    (_SMALL + "dprove -T {t}", 1.0),
+)
+
+
+@dataclass
+class Answer:
+    proven: bool = False
+    inputs: str | None = None
+    """A counterexample: a 0 or 1 for each input of the graph, step after step."""
+    depth: int = 0
+    """The output stays 0 for at least this many steps."""
+
+    @property
+    def is_open(self) -> bool:
+        return not self.proven and self.inputs is None
+
+
+def solve(
+    problems: Iterable[bytes], rounds: Sequence[tuple[str, float]], folder: Path, until: float
+) -> list[Answer]:
+    """One answer for each AIGER file that there was time to take. `until` is on the monotonic clock."""
+    abc = programs.require("yosys").sibling("yosys-abc")
+    for stale in folder.glob("*.small.aig"):
+        stale.unlink()
+    answers: list[Answer] = []
+    halfway = (time.monotonic() + until) / 2
+    for problem in problems:
+        (folder / f"{len(answers)}.aig").write_bytes(problem)
+        answers.append(Answer())
+        if time.monotonic() > halfway:
+            break
+    for script, share in rounds:
+        waiting = [
+            n
+            for n, answer in enumerate(answers)
+            if answer.is_open and (not script.startswith(_SMALL) or (folder / f"{n}.small.aig").exists())
+        ]
+        left = until - time.monotonic()
+        if not waiting or left <= 0:
+            continue
+        each = max(1, int(left * share / len(waiting)))
+        lines = (f"{script.format(n=n, t=each)}; write_status {n}.status\n" for n in waiting)
+        (folder / "round.abc").write_text("".join(lines))
+        # ABC counts processor time and looks at it rarely, so it gets some grace before it is stopped.
+        limits = sandbox.Limits(seconds=min(left, left * share * 1.5) + 1)
+        sandbox.run([abc, "-s", "-f", "round.abc"], folder, limits=limits)
+        for n in waiting:
+            _read_status(folder / f"{n}.status", answers[n], is_bounded="bmc3" in script)
+    return answers
+
+
+def _read_status(path: Path, answer: Answer, *, is_bounded: bool) -> None:
+    # snl_SAT 1 unknown 0 2   |   snl_UNK 23 unknown   |   snl_UNSAT -1 unknown
+    # 00                      |   NULL
+    # 100010100               |   NULL
+    text = path.read_text() if path.exists() else ""
+    path.unlink(missing_ok=True)
+    if text.count("\n") < 3:
+        return
+    head, _, inputs, *_ = text.split("\n")
+    status, last_step, *_ = head.split()
+    if status == "snl_UNSAT":
+        answer.proven = True
+    elif status == "snl_SAT" and not inputs.strip("01"):
+        answer.inputs = inputs
+    elif is_bounded:
+        answer.depth = max(answer.depth, int(last_step))

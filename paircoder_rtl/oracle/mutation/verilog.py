@@ -1,0 +1,68 @@
+"""The instrumented netlist as Verilog, with a module beside it that selects a mutant and replays inputs."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from paircoder_rtl.design.model import Port
+from paircoder_rtl.design.yosys import run_script
+from paircoder_rtl.errors import UnavailableError
+from paircoder_rtl.oracle import stimulus
+from paircoder_rtl.oracle.cells import Netlist
+from paircoder_rtl.oracle.mutation.instrument import SELECT
+from paircoder_rtl.oracle.mutation.scopes import restore_scopes
+from paircoder_rtl.testkit.trials import CONTROL, DIFFERENT, RECORD, REPLAY, SAME
+
+HUNG = "paircoder: the mutant hangs the test"
+
+
+def design(
+    netlist: Netlist, constants: Mapping[str, str], folder: Path, timeout: float, *, zeroed: bool
+) -> str:
+    """`zeroed` starts every register at 0, as an FPGA does, where a simulator would start it at x."""
+    (folder / "mutants.json").write_text(netlist.text(), encoding="utf-8")
+    zeroing = ["memory_collect", "setundef -zero -undriven -init -params w:* c:* %u w:" + SELECT + " %d"]
+    script = ["read_json mutants.json", *(zeroing if zeroed else []), "write_verilog -noattr mutants.v"]
+    done = run_script(folder, script, timeout)
+    if not done.ok:
+        raise UnavailableError(f"Yosys could not write the mutants: {done.output[-300:].strip()}")
+    text = (folder / "mutants.v").read_text(encoding="utf-8", errors="replace")
+    # Source code reads its inputs at the edge. A netlist must first let them through its gates.
+    text = re.sub(r"(?m)^( *always @\((?:pos|neg)edge [^\n]*?\))( begin)?$", r"\1 #0\2", text)
+    select = f"  assign {SELECT} = 1 << {CONTROL}.mutant;\nendmodule\n"
+    return restore_scopes(text[: text.rindex("endmodule")] + select, constants)
+
+
+def control(top: str, ports: Sequence[Port] | None) -> str:
+    """A forked simulator has `mutant` set already; any other reads `+mutant=`. With no ports, no replay."""
+    return f"""module {CONTROL};
+  reg [31:0] mutant;
+  reg [1:0] mode, verdict;
+  time last_step;
+  initial if ($value$plusargs("mutant=%d", mutant)) if ($value$plusargs("last_step=%d", last_step)) begin
+    #(last_step) $display("{HUNG}");
+    $finish;
+  end
+{"" if ports is None else _replay(top, ports)}endmodule
+"""
+
+
+def _replay(top: str, ports: Sequence[Port]) -> str:
+    width = sum(port.width for port in stimulus.of_direction(ports, "output"))
+    return f"""{stimulus.bundle(top, ports, "input")}{stimulus.bundle(top, ports, "output")}
+{stimulus.recorder("inputs", stimulus.INPUTS, f"mode === {RECORD}")}
+{stimulus.recorder("outputs", stimulus.OUTPUTS, f"mode === {RECORD}")}
+  reg [{width}:0] expected;
+  time expected_at;
+  integer recorded;
+  reg is_due;
+  initial #0 if (mode === {REPLAY}) begin
+    recorded = $fopen("{stimulus.OUTPUTS}", "r");
+    is_due = $fscanf(recorded, "%d %b", expected_at, expected) == 2;
+    forever begin
+      if (!is_due || expected_at !== $time || expected !== outputs) verdict = {DIFFERENT};
+      is_due = $fscanf(recorded, "%d %b", expected_at, expected) == 2;
+      @(outputs) #0;
+    end
+  end
+{stimulus.player(top, ports, f"verdict = is_due ? {DIFFERENT} : {SAME};", f"mode === {REPLAY}")}"""

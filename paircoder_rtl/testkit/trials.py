@@ -1,0 +1,31 @@
+"""What the forking simulator and the stage that starts it agree on. It needs no cocotb."""
+
+from typing import Literal
+
+from paircoder_rtl.testkit.trace import Case
+
+Outcome = Literal["killed", "survived", "crashed", "timed_out"]
+
+CONTROL = "paircoder_control"
+"""A second top-level module, with the registers `mutant`, `mode` and `verdict`."""
+RECORD, REPLAY = 1, 2
+SAME, DIFFERENT = 1, 2
+PLAN = "plan.json"
+RESULTS = "results.jsonl"
+
+
+def outcome(case: Case) -> Outcome:
+    """What a test case that did not pass says of a mutant. Only a check that the test made is a kill."""
+    if case.error == "SimTimeoutError":
+        return "timed_out"
+    return "killed" if case.outcome == "failed" and not case.evidence.get("unchecked") else "crashed"
+
+
+def time_limit(end: int, precision: int) -> int:
+    """Simulator steps after which a mutant hangs the test, with room for the test's own time-outs."""
+    return 5 * end + int(20 * 10.0 ** (-6 - precision))
+
+
+def processor_limit(unmutated: float) -> float:
+    """Seconds after which a mutant hangs the test without letting simulated time pass."""
+    return 30 * unmutated + 2
