@@ -18,23 +18,14 @@ def assignments(files: Mapping[str, str], logic: Logic | None, top: str, signal:
     `files` are the sources with their comments blanked.
     """
     if logic is None or signal not in logic.nets:
-        return [
-            (file, line)
-            for file, text in files.items()
-            for module in _MODULE.finditer(text)
-            if module[1] == top
-            for line in _assigning_lines(module, signal)
-        ]
+        return _in_module(files, top, signal, None)
     bits = logic.nets[signal].bits
     aliases = {
         name for bit in bits for name in logic.names_of(bit) if set(logic.nets[name].bits) <= set(bits)
     }
     places = []
     for name in [signal, *sorted(aliases - {signal})]:
-        file, declared = logic.nets[name].place or ("", 0)
-        for module in _MODULE.finditer(files.get(file, "")):
-            if _line_at(module.string, module.start()) <= declared <= _line_at(module.string, module.end()):
-                places += [(file, line) for line in _assigning_lines(module, name.rpartition(".")[2])]
+        places += _in_module(files, top, name, logic.nets[name].place)
     cells = (logic.driver(bit) for bit in bits)
     return list(dict.fromkeys(places or (cell.place for cell in cells if cell and cell.place)))
 
@@ -62,6 +53,20 @@ def likeliest(
             found = next((place for place in places if place[0] == file and place[1] >= line), found)
         bit = chosen[logic.drivers[bit][1]]
     return found
+
+
+def _in_module(files: Mapping[str, str], top: str, signal: str, declared: Place | None) -> list[Place]:
+    """Within the module that declares the signal; where the netlist does not say which, the top."""
+    places = []
+    for file, text in files.items():
+        for module in _MODULE.finditer(text) if declared is None or declared[0] == file else ():
+            if declared:
+                owns = _line_at(text, module.start()) <= declared[1] <= _line_at(text, module.end())
+            else:
+                owns = module[1] == top and "." not in signal
+            if owns:
+                places += [(file, line) for line in _assigning_lines(module, signal.rpartition(".")[2])]
+    return places
 
 
 def _assigning_lines(module: re.Match[str], name: str) -> list[int]:

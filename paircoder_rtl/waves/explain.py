@@ -19,7 +19,7 @@ from paircoder_rtl.waves.logic import Logic
 from paircoder_rtl.waves.machines import Machine, state_machines
 from paircoder_rtl.waves.moment import Moment
 from paircoder_rtl.waves.patterns import Scene
-from paircoder_rtl.waves.table import chosen_signals, table_of
+from paircoder_rtl.waves.table import chosen_signals, table_of, value_text
 from paircoder_rtl.waves.timeline import Timeline, Trace
 from paircoder_rtl.waves.unknowns import origin_of_unknown
 from paircoder_rtl.waves.vcd import Vcd, VcdError
@@ -187,7 +187,7 @@ class _Inquiry:
 
     def _transitions(self, name: str, machine: Machine) -> tuple[str, MachineRun]:
         changes = self.trace.changes(name, self.time, _TRANSITIONS + 1)
-        labels = [machine.name_of(change.value) or shown(change.value) for change in changes] or ["x"]
+        labels = [machine.name_of(change.value) or value_text(change.value) for change in changes] or ["x"]
         times = [self.trace.vcd.time_text(change.time) for change in changes[1:]]
         steps = [
             f"{old} -> {new} at {time}" for (old, new), time in zip(pairwise(labels), times, strict=True)
@@ -203,6 +203,11 @@ class _Inquiry:
             return None
         before = Moment(self.logic, timeline.previous.values) if timeline.previous else None
         now = Moment(self.logic, timeline.now.values)
+        if found := drivers.likeliest(places, self.logic, self.failure.signal, now, before):
+            return found
+        # A register that merely holds got its value on the branch that was taken when it last changed.
+        for change in self.trace.changes(self.failure.signal, self.time, 1):
+            before = Moment(self.logic, self.trace.at(self.names, max(change.time - 1, 0)))
         return drivers.likeliest(places, self.logic, self.failure.signal, now, before)
 
     def _feeding_lines(self, columns: Sequence[str]) -> list[drivers.Place]:

@@ -11,7 +11,7 @@ from typing import Any
 Bit = int | str
 """A net's number, or one of the constants 0, 1, x and z."""
 
-_PLACE = re.compile(r"([^|]+):(\d+)\.\d+-\d+\.\d+")
+_PLACE = re.compile(r"([^|]+):(\d+)\.\d+")
 _INVERTERS = ("$not", "$logic_not")
 
 

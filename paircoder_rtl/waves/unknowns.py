@@ -102,4 +102,4 @@ def _made_by(cell: Cell, moment: Moment) -> str:
         return "it is a division by zero"
     if cell.kind == "$shiftx":
         return "a bit is selected out of range"
-    return "it is made from known inputs: look for a second driver, or a block that never runs"
+    return "its inputs are known: look for a second driver, or a block that does not run when they change"

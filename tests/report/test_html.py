@@ -165,7 +165,7 @@ def test_a_real_failure_is_drawn_and_linked_to_its_line(tmp_path, opened):
     assert 0 < marked["x"] < 390 - marked["width"]
     assert page.locator(".state text").all_text_contents() == ["IDLE", "START", "DATA", "STOP"]
     assert page.locator(".state.current").text_content().strip() == "IDLE"
-    page.locator(".findings a").first.click()
+    page.locator(".findings a").last.click()
     assert re.search(r"assign ready|tx.*<=", page.locator(".line:target").inner_text())
 
 

@@ -103,9 +103,7 @@ def test_a_plain_assert_on_a_combinational_design_shows_only_its_cone(tmp_path):
     assert "total is 7, expected 11 (0xb)" in found.text
     assert list(found.columns) == ["a", "b", "total", "expected"]
     assert found.columns["a"][-3:] == ["7", "8", "9"]
-    assert [(finding.file, finding.line) for finding in found.verdict.stage("simulate").errors] == [
-        ("dut.sv", 3)
-    ]
+    assert ("dut.sv", 3) in [(finding.file, finding.line) for finding in found.verdict.findings]
 
 
 @pytest.mark.slow
@@ -144,6 +142,8 @@ def test_a_state_machine_is_named_and_gtkwave_gets_a_view(tmp_path):
     verdict = checked(tmp_path, design, (shipped("testbenches") / "test_uart_tx.py").read_text())
     account = Account.model_validate(verdict.stage("simulate").details["failures"][0])
     assert re.search(r"START -> DATA at \d+ ns, DATA -> STOP at \d+ ns, STOP -> IDLE", verdict.evidence)
+    [driver] = [finding for finding in verdict.findings if finding.rule == "failing-driver"]
+    assert "{shifter, tx} <=" in design.splitlines()[driver.line - 1]
     waveform = next(kept.path for kept in verdict.attachments if kept.kind == "waveform")
     view = waveform.with_suffix(".gtkw").read_text()
     assert f'[dumpfile] "{waveform}"' in view
@@ -165,3 +165,15 @@ def test_wide_buses_and_long_names_stay_within_the_limit(tmp_path):
     found = failed(tmp_path, design, body)
     assert len(found.text) <= TEXT_LIMIT + 300
     assert "Driven by" in found.text
+
+
+@pytest.mark.slow
+def test_source_lines_of_a_design_that_only_the_slang_front_end_reads(tmp_path):
+    design = """
+    module dut(input clk, output logic [3:0] q = 0);
+        always_ff @(posedge clk)
+            q <= q ==? 4'b001? ? q + 4'd2 : q + 4'd1;
+    endmodule
+    """
+    found = failed(tmp_path, design, 'tb = Bench(dut, "clk")\nawait tb.tick(3)\ntb.expect(q=3)')
+    assert [line.line for line in found.account.lines] == [3]

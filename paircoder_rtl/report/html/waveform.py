@@ -9,7 +9,7 @@ ROW = 28
 _HIGH, _MIDDLE, _LOW = 6, 14, 22
 _SLOPE = 3
 _CHARACTER = 7.3
-_NARROWEST, _WIDEST = 46, 130
+_NARROWEST, _WIDEST = 50, 130
 
 
 @dataclass(frozen=True)
