@@ -52,12 +52,12 @@ class PairFlags:
         return cast("PairOptions", {**rtl.options(), **given, **watchers})
 
 
-def finish_run(record: "RunRecord", as_json: bool) -> NoReturn:
+def finish_run(record: "RunRecord", as_json: bool, closing: str = "") -> NoReturn:
     from paircoder_rtl.report.live import print_run
     from paircoder_rtl.verdict import EXIT_CODES
 
     if as_json:
         print(record.model_dump_json(exclude=_ONLY_IN_THE_FOLDER, ensure_ascii=True))
     else:
-        print_run(record)
+        print_run(record, closing)
     raise Exit(EXIT_CODES[record.status])

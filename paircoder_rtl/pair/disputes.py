@@ -41,11 +41,11 @@ def settle(run: Run, attempt: Attempt, review: Review) -> Next:
             return Next.STANDS
         review = review.model_copy(update={"culprit": "design"})
         verdict = run.verify(attempt)
+    if verdict.status == "inconclusive":
+        # A test could not run. That is held against the design only if the review finds the cause there.
+        return Next.REVISE if review.culprit == "design" else Next.STANDS
     if run.test is None or is_beyond_dispute(verdict, run.test):
         return Next.REVISE
-    if not accusations(verdict, run.test):
-        # A test could not run. That is never held against the design unless the review finds the cause there.
-        return Next.REVISE if review.culprit == "design" else Next.STANDS
     return _failing_test(run, attempt, review, run.test)
 
 

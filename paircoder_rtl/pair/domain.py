@@ -50,6 +50,8 @@ class Task:
     options: Mapping[str, Any] = field(default_factory=dict)
     """Settings that only the domain understands."""
     on_stage: StageListener | None = None
+    on_note: Callable[[str], None] | None = None
+    """Shows the user one line of a stage's progress."""
 
 
 @dataclass(frozen=True)

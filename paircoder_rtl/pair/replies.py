@@ -73,7 +73,10 @@ def read_assumptions(reply: str) -> list[str]:
 
 def read_review(reply: str, spec: str) -> Review:
     """A review accepts only by ending in the token, alone on its line, and naming no culprit."""
-    named = [re.match(r"\W*(?:the )?(design|test|spec)", text.lower()) for text in labelled(reply, "CULPRIT")]
+    named = [
+        re.match(r"[\W_]*(?:the[\W_]+)?(design|test|spec)", text.lower())
+        for text in labelled(reply, "CULPRIT")
+    ]
     culprit = next((cast(Culprit, found[1]) for found in reversed(named) if found), None)
     last_line = reply.strip().rpartition("\n")[2].strip(_DECORATION.replace(">", "") + ".")
     in_prose = ACCEPTANCE in split_reply(reply)[0].strip().rpartition("\n")[2]

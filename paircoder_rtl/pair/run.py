@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic_core import to_jsonable_python
@@ -13,7 +14,7 @@ from paircoder_rtl.pair import baselines
 from paircoder_rtl.pair.budget import Budget, BudgetSpentError
 from paircoder_rtl.pair.conclusion import conclude, save
 from paircoder_rtl.pair.domain import Domain, Task
-from paircoder_rtl.pair.events import Listener
+from paircoder_rtl.pair.events import Event, Listener
 from paircoder_rtl.pair.folder import open_folder, sha256
 from paircoder_rtl.pair.judge import Judge
 from paircoder_rtl.pair.loop import pair
@@ -58,7 +59,7 @@ def run_pair(
             spec=task.spec,
             identity=identity(task, settings, start, domain_name, driver.name, navigator.name),
         )
-        judge = Judge(domain, task, folder)
+        judge = Judge(domain, replace(task, on_note=lambda text: listener(Event("note", text))), folder)
         if start.draft_test is not None and not judge.has_tests:
             raise InputError("this domain has no tests, so --draft-test cannot be used")
         folder.prepare(record.identity, settings.fresh)

@@ -1,7 +1,9 @@
 """A run at a terminal: progress on standard error as it happens, the result on standard output."""
 
+import shlex
 import sys
 import textwrap
+from pathlib import Path
 
 from paircoder_rtl.pair.events import Event
 from paircoder_rtl.pair.record import Question, RunRecord
@@ -10,6 +12,7 @@ from paircoder_rtl.verdict import clip
 
 _STYLES = {"round": "bold", "switch": "bold cyan", "review": "magenta", "dispute": "yellow", "replied": "dim"}
 _REVIEW_SHOWN = 1500
+_PATCH_SHOWN = 6000
 
 
 def print_event(event: Event) -> None:
@@ -43,7 +46,7 @@ def ask_at_terminal(question: Question) -> str | None:
     return sys.stdin.readline()
 
 
-def print_run(record: RunRecord) -> None:
+def print_run(record: RunRecord, closing: str = "") -> None:
     print()
     print_verdict(record.verdict)
     lines = []
@@ -59,7 +62,18 @@ def print_run(record: RunRecord) -> None:
         ]
         names = [*record.files, *filter(None, [record.test])]
         lines.append(f"In {record.out}: {', '.join([*names, 'report.html'])}")
-    print(printable("\n".join(lines)))
+    print(printable("\n".join([*lines, *filter(None, [closing])])))
+
+
+def patch_advice(record: RunRecord, patch: Path | None, root: Path, applied: bool) -> str:
+    if patch is None:
+        return f"No patch: {record.reason}."
+    shown = clip(patch.read_text(encoding="utf-8", errors="replace"), _PATCH_SHOWN)
+    if applied:
+        return f"\n{shown}\nApplied to your files. The patch is {patch}"
+    warning = "" if record.status == "pass" else "The run is inconclusive, so read the patch first. "
+    command = ["git", *([] if root == Path.cwd() else ["-C", str(root)]), "apply", str(patch)]
+    return f"\n{shown}\nYour files are unchanged. {warning}To apply: {shlex.join(command)}"
 
 
 def _question(question: Question) -> str:

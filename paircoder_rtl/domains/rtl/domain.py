@@ -97,9 +97,10 @@ class RtlDomain:
         if not setup.editing:
             pinned = setup.design.parameters
             findings = rules.untried_parameters(task.spec, verdict.parameters, tried, pinned, test.name)
-        if mutated and not mutated.errors and _kills_none(mutated):
-            message = "the test kills no mutant of the design, so its pass shows nothing"
-            findings.append(Finding(rule="weak-test", blame="test", message=message, test=test.name))
+        if mutated and [error.rule for error in mutated.errors] == ["no-mutants"]:
+            # Wires and constants have nothing to mutate. That is no fault of the test or the tools.
+            mutated.status, mutated.required, mutated.findings = "skipped", False, []
+            mutated.not_checked = ["the strength of the generated test: no mutant changes an output"]
         gaps = [] if mutated else ["the strength of the generated test: mutation was off"]
         stages = [result for result in verdict.stages if result.name in ("mutate", "coverage")]
         own = StageResult.judged(
@@ -138,7 +139,14 @@ class RtlDomain:
         with self._laid_out(candidate, task) as design:
             checks = replace(self._for_task(checks, task), tests=tuple(_bench(t, design.root) for t in tests))
             try:
-                verdict = check(design, checks, out=task.out, cache=self._setup.cache, on_stage=on_stage)
+                verdict = check(
+                    design,
+                    checks,
+                    out=task.out,
+                    cache=self._setup.cache,
+                    on_stage=on_stage,
+                    on_note=task.on_note,
+                )
             except InputError as error:
                 # The options name a top, a parameter or a port that this candidate lacks.
                 if self._setup.editing and not task.generated:
@@ -209,11 +217,6 @@ def _bench(test: Test, root: Path) -> Testbench:
 
 def _refused(findings: list[Finding]) -> Verdict:
     return Verdict.of([StageResult.judged("lint", findings, not_checked=["behaviour: lint did not pass"])])
-
-
-def _kills_none(mutated: StageResult) -> bool:
-    counts = mutated.metrics
-    return not counts.get("killed") and any(counts.get(name) for name in ("survived", "crashed", "timed_out"))
 
 
 def _blame_missing_names(verdict: Verdict, spec: str, generated: set[str]) -> Verdict:

@@ -1,5 +1,6 @@
 """Mistakes in the user's options, refused before a reply is paid for or a design is blamed for them."""
 
+import re
 from collections.abc import Sequence
 
 from paircoder_rtl.design.model import Design, Testbench
@@ -7,6 +8,8 @@ from paircoder_rtl.design.values import checked_parameters, identifier
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga.boards import load_board
 from paircoder_rtl.oracle.checks import Checks
+
+_RESOURCE = re.compile(r"(?<![\w'])(?!(?:open|reset|osc)\b)[a-z][\w:]*")
 
 
 def refuse_bad_options(design: Design, checks: Checks, tests: Sequence[Testbench]) -> None:
@@ -22,8 +25,11 @@ def refuse_bad_options(design: Design, checks: Checks, tests: Sequence[Testbench
         identifier(design.top, "a top module")
     checked_parameters(design.parameters)
     if checks.board:
-        load_board(checks.board)
-    elif checks.on_board or checks.pins or checks.constraints:
+        board = load_board(checks.board)
+        for name in (name for text in checks.pins.values() for name in _RESOURCE.findall(text.lower())):
+            if not board.group(name):
+                board.resource(name)
+    elif checks.on_board not in (None, "virtual") or checks.pins or checks.constraints:
         raise InputError(
-            "--on-board, --pin and --constraints need --board. `paircoder-rtl boards` lists them."
+            "A serial port, --pin and --constraints need --board. `paircoder-rtl boards` lists them."
         )

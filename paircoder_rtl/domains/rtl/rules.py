@@ -17,10 +17,10 @@ _HARMLESS = re.compile(
 _SUSPECT = re.compile(
     COMMENT
     + r'|(?P<string>"(?:[^"\\\n]|\\.)*")|\\\S+|(?P<task>(?<![\w$])\$\w*)'
-    + r"|(?P<fork>\b(?:COCOTB_SIM|SYNTHESIS|VERILATOR|__ICARUS__|YOSYS)\b)"
+    + r"|(?P<fork>\b(?:COCOTB_SIM|SYNTHESIS|VERILATOR|__ICARUS__|YOSYS)\b|`systemc_)"
 )
 _HIDDEN = re.compile(r"(?i)\b(?:synopsys|synthesis|pragma)\s+translate_off\b")
-_ELSEWHERE = re.compile(r'^"[/\\]|\.\.[/\\]')
+_ELSEWHERE = re.compile(r'^"(?:[/\\]|DPI)|\.\.[/\\]')
 _MISSING = re.compile(r"contains no child object named (\w+)|the test sets parameter (\w+), which")
 
 
@@ -104,7 +104,7 @@ def _suspects(source: str) -> Iterator[tuple[int, str, str]]:
         if found["task"] and not _HARMLESS.fullmatch(found["task"]):
             problem = f"{found['task']} is not hardware, and generated code may not use it; remove it"
         elif found["string"] and _ELSEWHERE.search(found["string"]):
-            problem = "generated code may not name a file outside its own folder"
+            problem = "generated code may not reach a file or a function outside the design"
         elif found["fork"] or (found[0].startswith("/") and _HIDDEN.search(found[0])):
             problem = "generated code must be the same for simulation and synthesis; remove this switch"
         else:
