@@ -76,6 +76,9 @@ class Acceptance:
             Accepted(stage=s.name, finding=f, reason=reasons[id(f)]) for s, f in found if id(f) in reasons
         ]
         stages = [_without(stage, reasons) for stage in verdict.stages]
+        if any(stage.name == "simulate" and not stage.required for stage in stages):
+            # With no test there was nothing to run on the netlist, whatever stood in its way.
+            stages = [s.model_copy(update={"required": False}) if s.name == "netlist" else s for s in stages]
         return verdict.with_stages(stages).model_copy(update={"accepted": accepted})
 
     def _waived(self, target: str, found: list[tuple[StageResult, Finding]]) -> dict[int, str]:

@@ -65,7 +65,7 @@ class Tree:
 
 def compare(verdict: TargetVerdict, now: Target, before: Target, check: Check) -> TargetVerdict:
     """The verdict with the change in each metric, and the equivalence of what was edited."""
-    # The copy of the base holds no Python environment, and a new seed must not show as a change in the design.
+    # The copy of the base has no Python environment, and a new seed is no change in the design.
     python = next((test.python for test in now.checks.tests if test.python), None)
     tests = tuple(
         replace(test, python=test.python and python) for test in before.checks.tests if now.checks.mutants

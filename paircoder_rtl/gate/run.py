@@ -197,6 +197,9 @@ def _check(
     if target.commands:
         stage = run_commands(target.commands, tree.repository, target.checks.timeout, out)
         verdict = verdict.with_stages([*verdict.stages, stage])
+        verdict.not_checked = [
+            gap for gap in verdict.not_checked if not gap.startswith("behaviour: no test was")
+        ]
     return compare(verdict, target, before, check) if before else verdict
 
 

@@ -92,3 +92,10 @@ def test_an_accepted_latch_does_not_keep_the_tests_from_running(tmp_path):
     assert gate(tmp_path, update_baseline=True).status == "pass"
     edit(tmp_path / "adder.v", "a + b", "a - b")
     assert gate(tmp_path).targets[0].stage("simulate").status == "fail"
+
+
+@pytest.mark.slow
+def test_a_second_driver_can_be_accepted(tmp_path):
+    write(tmp_path, {"adder.v": ADDER.replace("endmodule", "assign y = a & b;\nendmodule")})
+    assert gate(tmp_path).status == "fail"
+    assert gate(tmp_path, update_baseline=True).status == "pass"
