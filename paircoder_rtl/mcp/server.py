@@ -117,7 +117,7 @@ class Tools:
         seed: int = 1,
         timeout: Timeout = 300,
     ) -> Verdict:
-        """Place and route a design for a board: resource use, Fmax and the critical path. Nothing is flashed."""
+        """Place and route a design for a board: resource use, Fmax and the critical path."""
         design = _Design(files=files, top=top, includes=includes, defines=defines, parameters=parameters)
         with _as_tool_errors():
             if board.lower().endswith(".toml"):

@@ -38,6 +38,7 @@ def run(job: Job) -> StageResult:
     if not (job.runs and simulated and simulated.status == "pass"):
         return _skipped(["it needs a test that passes in simulation"])
 
+    session.require_port(_where(job))
     builds: dict[tuple[str, int], Built] = {}
     done: list[tuple[Recorded, Built, Played]] = []
     refusals: list[str] = []

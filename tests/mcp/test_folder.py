@@ -6,7 +6,9 @@ from paircoder_rtl.cli.main import run
 from paircoder_rtl.mcp.folder import RESULTS, Folder
 
 PRIVATE = "not_for_the_agent"
-ROM = 'module rom(input a, output [7:0] q); reg [7:0] m [0:1]; initial $readmemh("{}", m); assign q = m[a]; endmodule'
+ROM = """module rom(input a, output [7:0] q);
+  reg [7:0] m [0:1]; initial $readmemh("{}", m); assign q = m[a];
+endmodule"""
 
 
 @pytest.fixture(autouse=True)

@@ -44,7 +44,7 @@ def test_an_agent_finds_a_fault_and_looks_at_its_waveform_over_stdio(project, tm
     assert not any("on_board" in tool.input_schema["properties"] for tool in tools)
     assert failed.structured_content["status"] == "fail"
     assert "wrong.v:2" in failed.structured_content["evidence"]
-    assert window.structured_content["rows"][-1]["values"] == {"sum": "4'h7"}
+    assert window.structured_content["rows"][-1]["values"] == {"adder.sum": "4'h7"}
     assert "simulate: fail" in [message for _, message in progress]
     assert [count for count, _ in progress] == list(range(1, len(progress) + 1))
 

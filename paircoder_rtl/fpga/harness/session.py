@@ -67,6 +67,13 @@ def play(
         return Played(kind, link.run(vectors), link.retries, why_netlist)
 
 
+def require_port(where: str) -> None:
+    """So that a mistyped port costs neither a build nor the design in a board's flash."""
+    if where != VIRTUAL:
+        with open_port(where):
+            pass
+
+
 def describe(kind: Kind, board: str) -> str:
     return f"a physical {board}" if kind == "physical" else f"a simulation of the {board} {kind}"
 

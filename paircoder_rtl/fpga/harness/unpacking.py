@@ -34,11 +34,16 @@ def model_of(build: flow.Build, board: Board, top: str, pads: Mapping[str, Pad],
         why = f"icebox_vlog does not read {' or '.join(blocks)} back"
     elif icebox_vlog := programs.locate(ICEBOX_VLOG):
         verilog = _unpack(icebox_vlog, build, board, top, pads, timeout)
-        return Model("bitstream", verilog + primitives.library(board.family, verilog))
+        return Model("bitstream", _with_cells(verilog, board))
     else:
         why = f"IceStorm's icebox_vlog is not installed ({ICEBOX_VLOG.remedy})"
     verilog = build.netlist.read_text(encoding="utf-8", errors="replace")
-    return Model("netlist", verilog + primitives.library(board.family, verilog), why)
+    return Model("netlist", _with_cells(verilog, board), why)
+
+
+def _with_cells(netlist: str, board: Board) -> str:
+    """A chip has no X, and one from a memory that was never read or written would spread to the link."""
+    return netlist + re.sub(r"\breg(?=\s*\[)", "bit", primitives.library(board.family, netlist))
 
 
 def _unpack(

@@ -208,6 +208,14 @@ def test_a_value_written_inside_the_design_is_refused_and_not_blamed(on_board):
     assert "written inside the design" in stage.summary
 
 
+@pytest.mark.slow
+def test_a_mistyped_port_is_found_before_anything_is_programmed(on_board, tmp_path):
+    notes = []
+    verdict, _ = on_board(ACCUMULATOR, ACCUMULATES, notes=notes, on_board=str(tmp_path / "ttyUSB9"))
+    assert (verdict.status, notes) == ("inconclusive", [])
+    assert "Plug the board in" in verdict.evidence
+
+
 def test_a_design_with_a_slow_path_gets_a_slower_pace_and_a_slow_harness_is_named(tmp_path):
     board = load_board("icestick")
     path = {
