@@ -160,7 +160,9 @@ def _run_record(given: list[Path]) -> RunRecord | None:
         return None
     if len(given) > 1:
         raise InputError("flash takes one run folder, or source files, but not both.")
-    record = read_record(given[0])
+    # `generate --board-top` leaves the module that suits the pins in a run of its own.
+    with_top = given[0] / "board-top"
+    record = read_record(with_top if with_top.is_dir() else given[0])
     if record.domain != "rtl" or not record.files:
         raise InputError(f"The run in {given[0]} left no Verilog design to flash.")
     return record
@@ -173,7 +175,7 @@ def _with_recorded(options: RtlOptions, record: RunRecord) -> RtlOptions:
         record.options["board"],
     )
     kept = (*_KEPT_FROM_RUN, *(_KEPT_FOR_SAME_BOARD if same_board else ()))
-    merged = {"seed": record.seed, "top": record.verdict.top}
+    merged: dict[str, object] = {"seed": record.seed, "top": record.verdict.top}
     merged |= {name: record.options[name] for name in kept if record.options.get(name)}
     for name, value in options.items():
         earlier = merged.get(name)

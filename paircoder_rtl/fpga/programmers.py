@@ -14,7 +14,7 @@ from paircoder_rtl.fpga.boards import Board, Memory, Programmer
 from paircoder_rtl.toolchain.catalog import ProgramSpec
 from paircoder_rtl.verdict import clip
 
-_INSTALL = {
+INSTALL = {
     "openFPGALoader": "apt install openfpgaloader, or brew install openfpgaloader",
     "iceprog": "apt install fpga-icestorm",
     "icesprog": "build it from tools/src of github.com/wuxx/icesugar",
@@ -105,7 +105,7 @@ def load(plan: Plan) -> str:
     programmer = plan.programmer
     if not shutil.which(plan.command[0]):
         raise UnavailableError(
-            f"The programmer {plan.command[0]} is not installed: {_INSTALL[programmer.tool]}. "
+            f"The programmer {plan.command[0]} is not installed: {INSTALL[programmer.tool]}. "
             f"If it is not on PATH, set {_override(programmer)} to its path."
         )
     devices = [device for device in usb.attached(programmer.usb) if plan.serial in (None, device.serial)]

@@ -34,7 +34,7 @@ def enclose(mapped: Netlist, family: Family, target: Path) -> Enclosed:
     fresh = itertools.count(max(nets(wire["bits"] for wire in names.values()), default=1) + 1)
     spare_clock = next(fresh)
     kept = {*mapped.clock_ports, *mapped.reference_ports}
-    ports = {
+    ports: dict[str, dict[str, Any]] = {
         label: {"direction": direction, "bits": [bit]}
         for direction in ("input", "output", "inout")
         for label, bit in mapped.port_bits(direction).items()
