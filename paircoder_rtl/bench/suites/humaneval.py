@@ -85,6 +85,11 @@ def _run_cpp(
     libraries = ["-lcrypto"] if "openssl/" in solution else []
     argv: list[sandbox.Argument] = [compiler, "-std=c++17", "-w", "-x", "c++", "-", "-o", "test", *libraries]
     built = sandbox.run(argv, work, stdin=program)
+    # <stdin>:21:9: fatal error: boost/any.hpp: No such file or directory
+    missing = re.search(r"fatal error: (\S+): No such file", built.output)
+    if missing and missing[1] in texts["prompt"]:
+        install = install_line(None, "libboost-dev libssl-dev")
+        raise UnavailableError(f"this problem needs {missing[1]}. To install: {install}")
     if not built.ok:
         errors = [line for line in built.output.splitlines() if "error" in line]
         raise RejectedError(f"does not compile: {errors[0] if errors else built.output}")
