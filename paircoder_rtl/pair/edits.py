@@ -66,7 +66,8 @@ def require_local(before: Mapping[str, str], after: Mapping[str, str]) -> None:
         lost = (old - Counter(after[name].split("\n"))).total()
         if lost > max(_ALWAYS_LOCAL, old.total() // 2):
             raise MalformedReplyError(
-                f"That rewrites {lost} of the {old.total()} lines of {name}. Change only the lines that must change."
+                f"That rewrites {lost} of the {old.total()} lines of {name}. "
+                "Change only the lines that must change."
             )
 
 
@@ -83,7 +84,7 @@ def _locate(old: list[str], files: Mapping[str, list[str]]) -> tuple[str, int]:
     if len(places) != 1:
         first = next(line.strip() for line in old if line.strip())
         raise MalformedReplyError(
-            f"The SEARCH text that starts `{first}` matches {len(places)} places; it must be whole lines that "
-            "match exactly one. No edit was applied, so send them all again."
+            f"The SEARCH text that starts `{first}` matches {len(places)} places; it must be whole "
+            "lines that match exactly one. No edit was applied, so send them all again."
         )
     return places[0]

@@ -7,7 +7,7 @@ from paircoder_rtl.pair.state import Run
 
 
 def put_question(run: Run, question: Question) -> bool:
-    """Answer from an earlier start of this run, from the command, or from the terminal; else leave it open."""
+    """Answer from an earlier start of this run, the command or the terminal; else leave it open."""
     saved = _answer_file(run, len(run.record.answered) + 1)
     answer = saved.read_text(encoding="utf-8", errors="replace") if saved.exists() else _given_answer(run)
     if answer is None and run.ask:

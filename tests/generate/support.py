@@ -5,7 +5,8 @@ import json
 from paircoder_rtl.cli.main import run
 from tests.models.scripted import scripted_replay
 
-SPEC = "Write a module `tally` with a parameter WIDTH. `count` goes up by one while `up` is high; `rst` clears it.\n"
+SPEC = "Write a module `tally` with a parameter WIDTH. "
+SPEC += "`count` goes up by one while `up` is high; `rst` clears it.\n"
 GOOD = """\
 module tally #(parameter WIDTH = 3) (input clk, input rst, input up, output reg [WIDTH-1:0] count);
     always @(posedge clk)

@@ -7,7 +7,7 @@ from typing import Any
 import jinja2
 
 
-def render(name: str, **fields: Any) -> str:
+def render(name: str, /, **fields: Any) -> str:
     return _templates().get_template(f"{name}.j2").render(fields).strip()
 
 

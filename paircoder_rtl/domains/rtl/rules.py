@@ -21,7 +21,7 @@ _SUSPECT = re.compile(
 )
 _HIDDEN = re.compile(r"(?i)\b(?:synopsys|synthesis|pragma)\s+translate_off\b")
 _ELSEWHERE = re.compile(r'^"(?:[/\\]|DPI)|\.\.[/\\]')
-_MISSING = re.compile(r"contains no child object named (\w+)|the test sets parameter (\w+), which")
+_MISSING = re.compile(r"(?:no child object|no port) named '?(\w+)|the test sets parameter (\w+), which")
 
 
 def conduct(files: Mapping[str, str], given: Mapping[str, str]) -> list[Finding]:
