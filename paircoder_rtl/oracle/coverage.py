@@ -150,7 +150,7 @@ def _result(job: Job, hits: Mapping[_Point, int], gaps: list[str]) -> StageResul
 
 
 def _uncovered(point: _Point) -> tuple[str, int, str]:
-    """A branch with a body of its own is shown at that body's last statement's line."""
+    """A branch with a body of its own is shown at that body's first line."""
     body = [int(number) for number in re.findall(r"\d+", point.lines)]
     if body and max(body) != point.line:
         return point.file, min(number for number in body if number != point.line), "this line never runs"

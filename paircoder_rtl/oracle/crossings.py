@@ -10,7 +10,7 @@ _COMMANDS = (*FLATTEN, "opt_clean", "opt_expr -mux_undef", "opt_clean", "write_j
 _TROUBLE = {
     "unsynchronized": (
         "unsynchronized-crossing",
-        "reaches `{receiver}` on {destination} with no synchronizer. Pass it through two flip-flops on "
+        "reaches `{receiver}` on {destination} with no synchronizer. Give it two flip-flops on "
         "{destination}, or sample it only under a synchronized handshake.",
     ),
     "binary": (

@@ -29,7 +29,7 @@ def shown(value: int | str) -> str:
 
 
 def table(rows: Sequence[Mapping[str, str]], kept: int) -> str:
-    """The first column is the time, and the last `kept` are always shown. Of the rest, those that move come first."""
+    """The first column and the last `kept` always show. Among the rest, those that move are preferred."""
     last = rows[-ROWS:]
     first, *names = last[0]
     middle, tail = names[:-kept], names[-kept:]

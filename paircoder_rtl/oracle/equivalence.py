@@ -40,7 +40,7 @@ def run(job: Job) -> StageResult:
         _require_same_black_boxes(job, reader.sources)
         old = _circuit(reader, job.folder("equivalence-old"), "the old design")
         new = _circuit(job.reader, job.folder("equivalence-new"), "the new design")
-        if not job.ports or all(port.direction == "input" for port in job.ports):
+        if all(port.direction == "input" for port in job.ports):
             raise UnprovableError("the design has no output to compare")
     except UnprovableError as error:
         return _undecided("unknown", str(error))
@@ -54,10 +54,13 @@ def run(job: Job) -> StageResult:
     if proof.kind == "unknown":
         return _undecided("unknown", proof.reason)
     gaps = ["equivalence before the first reset has ended"] if proof.reset.levels else []
+    gaps += ["equivalence at other parameter values"] if job.elaboration.parameters else []
     start = f" {proof.reset}" if old.registers or new.registers else ""
     summary = f"proven equal for all inputs{start}"
-    return StageResult(
-        name=_NAME, status="pass", summary=summary, metrics={"proof": "complete"}, not_checked=gaps
+    warning = "the two start from different initial values, and their outputs differ until the first reset"
+    findings = [job.finding("power-up-differs", warning, None, severity="warning")] * proof.power_up_differs
+    return StageResult.judged(
+        _NAME, findings, summary=summary, metrics={"proof": "complete"}, not_checked=gaps
     )
 
 

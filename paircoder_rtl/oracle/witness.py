@@ -145,7 +145,8 @@ def _build(job: Job, parameters: Parameters, body: str, *, with_test: bool) -> s
 
     def build(replaced: dict[str, str]) -> simulator.Build:
         added = replaced.pop(stand_in.ADDED, "")
-        ours = f"`default_nettype wire\n{models}\n{added}\n`timescale 1ps/1ps\nmodule {_MODULE};\n{body}endmodule\n"
+        ours = f"`default_nettype wire\n{models}\n{added}\n"
+        ours += f"`timescale 1ps/1ps\nmodule {_MODULE};\n{body}endmodule\n"
         for name, text in (replaced | {"_witness.v": ours}).items():
             (folder / name).write_text(text, encoding="utf-8")
         return simulator.build(
@@ -201,7 +202,7 @@ def _by_case(
 
 
 def _first_difference(samples: Iterator[_Sample]) -> tuple[int, list[_Sample], list[str]] | None:
-    """An x against a value counts only if it lasts to the end: before reset, one design may well have none."""
+    """An x against a value counts only if it lasts: before reset, one design may well have none."""
     recent: deque[_Sample] = deque(maxlen=8 * ROWS)
     differing: list[str] = []
     length = 0

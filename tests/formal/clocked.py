@@ -6,10 +6,12 @@ PORTS = "input a, input b, input rst, input go, input take, input [3:0] d, outpu
 def fifo(*, gray: bool = True, stages: int = 2, words: str = "") -> str:
     def pointer(own: str, clock: str, other: str, step: str) -> str:
         code = f"{own}_next ^ ({own}_next >> 1)" if gray else f"{own}_next"
-        return f"""reg [2:0] {own}_bin, {own}_code, {own}_1, {own}_2; wire [2:0] {own}_next = {own}_bin + {step};
+        return f"""reg [2:0] {own}_bin, {own}_code, {own}_1, {own}_2;
+        wire [2:0] {own}_next = {own}_bin + {step};
         wire [2:0] {own}_seen = {own}_{["code", "1", "2"][stages]};
         always @(posedge {clock}) begin {own}_bin <= rst ? 0 : {own}_next; {own}_code <= rst ? 0 : {code}; end
-        always @(posedge {other}) if (rst) {{{own}_2, {own}_1}} <= 0; else {{{own}_2, {own}_1}} <= {{{own}_1, {own}_code}};
+        always @(posedge {other}) if (rst) {{{own}_2, {own}_1}} <= 0;
+          else {{{own}_2, {own}_1}} <= {{{own}_1, {own}_code}};
         """
 
     return f"""wire write, read; {words} reg [3:0] ram [0:3];
@@ -19,7 +21,8 @@ def fifo(*, gray: bool = True, stages: int = 2, words: str = "") -> str:
     always @(posedge b) if (read) q <= ram[r_bin[1:0]];"""
 
 
-FLAG = "reg flag; always @(posedge a) flag <= go; reg one, two; always @(posedge b) begin one <= flag; two <= one; end"
+FLAG = """reg flag, one, two; always @(posedge a) flag <= go;
+always @(posedge b) begin one <= flag; two <= one; end"""
 WORD = "reg [3:0] word; always @(posedge a) if (go) word <= d;"
 COUNT = "reg [3:0] n; always @(posedge a) n <= n + 1;"
 STAGES = "reg [3:0] s; always @(posedge b) begin s <= {}; q <= s; end"

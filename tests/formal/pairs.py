@@ -22,7 +22,8 @@ def machine(*codes: str) -> str:
 
 
 def memory(name: str = "m", last: int = 3, data: str = "d") -> str:
-    return f"reg [3:0] {name} [0:{last}]; always @(posedge clk) begin if (we) {name}[wa] <= {data}; q <= {name}[ra]; end"
+    return f"""reg [3:0] {name} [0:{last}];
+    always @(posedge clk) begin if (we) {name}[wa] <= {data}; q <= {name}[ra]; end"""
 
 
 def divided(bit: int) -> str:
@@ -34,6 +35,7 @@ SYNCHRONOUS = register("@(posedge clk) if (rst) r <= 0; else r <= d;")
 ASYNCHRONOUS = register("@(posedge clk or posedge rst) if (rst) r <= 0; else r <= d;")
 FALLING = register("@(negedge clk) if (rst) r <= 0; else r <= d;")
 LATCH = register("@* if (en) r = d;")
+KEPT = "part u(d, q); endmodule (* keep_hierarchy *) module part(input [3:0] a, output [3:0] y);"
 SMALL, LARGE = MEMORY.format(top=1), MEMORY.format(top=11)
 
 PAIRS = {
@@ -123,7 +125,7 @@ PAIRS = {
     "change inside a module that keeps its hierarchy": (
         "refuted",
         CLOCKED,
-        "part u(d, q); endmodule (* keep_hierarchy *) module part(input [3:0] a, output [3:0] y); assign y = a;",
-        "part u(d, q); endmodule (* keep_hierarchy *) module part(input [3:0] a, output [3:0] y); assign y = ~a;",
+        f"{KEPT} assign y = a;",
+        f"{KEPT} assign y = ~a;",
     ),
 }

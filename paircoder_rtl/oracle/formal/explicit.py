@@ -26,7 +26,13 @@ def make_explicit(netlist: Netlist) -> None:
     boxes = [cell for cell in netlist.cells if _is_box(netlist, cell)]
     seen = [*(bit for bits in outputs.values() for bit in bits), *(b for box in boxes for b in box.inputs())]
     live = netlist.cone(seen)
-    driven = Counter(bit for cell in netlist.cells for bit in cell.outputs())
+    driven = Counter(
+        bit
+        for cell in netlist.cells
+        for pin, direction in cell.data.get("port_directions", {}).items()
+        if direction == "output"
+        for bit in cell.pins.get(pin, [])
+    )
     driven.update(bit for bits in netlist.port_bits("input").values() for bit in bits)
     for bit in (*seen, *(bit for cell in live for bit in cell.inputs())):
         if driven[bit] > isinstance(bit, int):

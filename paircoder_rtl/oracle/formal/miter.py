@@ -185,7 +185,7 @@ class EventMiter(Miter):
         self._finish(frame, ready)
 
     def _reset(self, reset: Reset) -> tuple[Values, list[list[int]]]:
-        """The inputs and states with which the comparison starts. A state ends with each clock's last level."""
+        """The inputs and states to start from. A state ends with each clock's last level."""
         inputs = self._at(FALSE, self._fresh(reset.levels))
         states = []
         for side, state in zip(self.sides, self._states, strict=True):

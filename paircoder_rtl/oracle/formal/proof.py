@@ -10,9 +10,9 @@ from paircoder_rtl.oracle.formal import miter, solver
 from paircoder_rtl.oracle.formal.aig import FALSE, TRUE
 from paircoder_rtl.oracle.formal.circuit import Circuit
 from paircoder_rtl.oracle.formal.counterexample import Counterexample, replay
-from paircoder_rtl.oracle.formal.explicit import BOX, UNKNOWN
+from paircoder_rtl.oracle.formal.explicit import BOX, PAD, UNKNOWN
 from paircoder_rtl.oracle.formal.miter import Side
-from paircoder_rtl.oracle.formal.resets import Reset, cleared, find_reset
+from paircoder_rtl.oracle.formal.resets import NO_RESET, Reset, cleared, find_reset
 
 _BOXES = "vendor cells, unknown modules and large memories are not looked into"
 
@@ -26,6 +26,8 @@ class Proof:
     depth: int = 0
     unit: str = "cycles"
     counterexample: Counterexample | None = None
+    power_up_differs: bool = False
+    """Equal after reset, yet declared initial values part them before it."""
 
 
 def prove(old: Circuit, new: Circuit, folder: Path, seconds: float) -> Proof:
@@ -34,14 +36,16 @@ def prove(old: Circuit, new: Circuit, folder: Path, seconds: float) -> Proof:
     A refutation must need neither: it starts from zeros, as an FPGA does, and differs on a defined bit.
     """
     until = time.monotonic() + seconds
+    if _shape(old, boxes=False) != _shape(new, boxes=False):
+        return Proof("unknown", NO_RESET, "Yosys gives the two designs different ports")
+    if _shape(old, boxes=True) != _shape(new, boxes=True):
+        return Proof("unknown", NO_RESET, f"{_BOXES}, and the two designs do not have the same ones")
     reset = find_reset([old, new], {})
-    if _box_pins(old) != _box_pins(new):
-        return Proof("unknown", reset, f"{_BOXES}, and the two designs do not have the same ones")
     sides = [Side(old, range(len(old.registers))), Side(new, _partners(old, new, reset))]
     general = miter.build(sides, reset)
     (answer,) = solver.solve([general.aig.aiger(general.bad)], solver.ONE, folder, until)
     if answer.proven:
-        return Proof("complete", reset)
+        return Proof("complete", reset, power_up_differs=bool(reset.levels) and _part_at_once(sides, folder))
     if answer.is_open and answer.depth:
         return Proof("bounded", reset, depth=answer.depth, unit=general.unit)
     if answer.inputs is None:
@@ -67,10 +71,24 @@ def prove(old: Circuit, new: Circuit, folder: Path, seconds: float) -> Proof:
     return Proof("unknown", reset, "one of the designs keeps changing while its inputs stand still")
 
 
-def _box_pins(circuit: Circuit) -> dict[str, int]:
-    return {
-        name: len(bits) for name, bits in (circuit.inputs | circuit.outputs).items() if name.startswith(BOX)
-    }
+def _part_at_once(sides: list[Side], folder: Path) -> bool:
+    if all(each.initial is None for side in sides for each in side.circuit.registers):
+        return False
+    unreset = miter.build(sides, NO_RESET, from_zero=True)
+    answers = solver.solve([unreset.aig.aiger(unreset.bad)], solver.GLANCE, folder, time.monotonic() + 5)
+    return answers[0].inputs is not None
+
+
+def _shape(circuit: Circuit, *, boxes: bool) -> list[dict[str, int]]:
+    """The widths of the ports, or of the pins of the cells that were cut out."""
+    return [
+        {
+            name: len(bits)
+            for name, bits in ports.items()
+            if name.startswith(BOX) == boxes and not name.startswith((PAD, UNKNOWN))
+        }
+        for ports in (circuit.inputs, circuit.outputs)
+    ]
 
 
 def _partners(old: Circuit, new: Circuit, reset: Reset) -> list[int]:

@@ -25,13 +25,16 @@ class Reset:
         return f"after {self.cycles} cycle{'s' * (self.cycles > 1)} with {held}"
 
 
+NO_RESET = Reset({}, 0)
+
+
 def forced(aig: Aig, register: Register, new: Mapping[int, int], otherwise: int) -> int:
     """The register's value once its asynchronous set and clear have had their say."""
     return aig.both(new[register.clear] ^ 1, aig.either(new[register.set], otherwise))
 
 
 def find_reset(circuits: Sequence[Circuit], fixed: Mapping[str, list[int]]) -> Reset:
-    """An input that fixes registers counts if it is named like a reset, or else if it fixes all that need it."""
+    """An input that fixes registers counts if it is named like a reset, or fixes all that need it."""
     first = circuits[0]
     single = [
         name for name, bits in first.inputs.items() if len(bits) == 1 and name not in fixed and name[0] != "$"

@@ -98,7 +98,7 @@ class Sites:
 
 
 def choose(netlists: Sequence[Sites], count: int, seed: int) -> list[Mutant]:
-    """Up to `count` mutants, taking from each source line in turn so that wide buses do not crowd out control."""
+    """Up to `count`, from each source line in turn, so that wide buses do not crowd out control."""
     rng = random.Random(seed)
 
     def of_site(site: Site) -> Iterator[Mutant]:

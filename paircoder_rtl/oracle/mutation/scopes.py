@@ -1,4 +1,4 @@
-"""Give a flattened netlist back the names that a test reaches for: `dut.core.count`, `dut.lane[1].q`, `dut.DEPTH`."""
+"""Give a flat netlist back the names that a test uses: `dut.core.count`, `dut.lane[1].q`, `dut.DEPTH`."""
 
 import re
 from collections import defaultdict
