@@ -1,3 +1,5 @@
+# Amaranth has no type information.
+# mypy: disable-error-code="import-untyped, misc, no-any-return"
 """Gateware for the chip's end of the link: a UART, and frames in and out."""
 
 from collections.abc import Sequence

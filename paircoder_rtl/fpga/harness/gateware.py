@@ -1,3 +1,5 @@
+# Amaranth has no type information.
+# mypy: disable-error-code="import-untyped, misc, no-any-return"
 """The harness: gateware that plays vectors into a design and compares its outputs.
 
 One step takes `pace` cycles of the board's clock. The inputs change on the rising edge that starts it, and
