@@ -2,6 +2,7 @@
 
 import difflib
 from pathlib import Path
+from typing import Any
 
 from paircoder_rtl.pair.domain import Candidate, Test
 from paircoder_rtl.pair.edits import apply_edits, read_edits, require_local
@@ -46,8 +47,7 @@ def revise(run: Run, attempt: Attempt, review: Review | None) -> Attempt:
         "revise",
         "revising",
         _pictures(verdict),
-        files=run.editable(attempt.candidate),
-        verdict=verdict,
+        **_situation(run, attempt, verdict),
         tests=[test for test in _failing_tests(run, verdict) if not test.generated],
         review=review if review and not review.accepted else None,
         own_review=run.round.navigator == run.driver,
@@ -83,9 +83,8 @@ def review(run: Run, attempt: Attempt, verdict: Verdict) -> Review:
         "review",
         "reviewing",
         _pictures(verdict),
-        files=run.editable(attempt.candidate),
         changes=_changes(run, attempt.candidate),
-        verdict=verdict,
+        **_situation(run, attempt, verdict),
         tests=_failing_tests(run, verdict),
         assumptions=list(dict.fromkeys([*attempt.assumptions, *run.assumptions])),
         disputable=disputable,
@@ -114,8 +113,7 @@ def objection(run: Run, attempt: Attempt, review: Review) -> str | None:
         "driver",
         "defend",
         "answering the review",
-        files=run.editable(attempt.candidate),
-        verdict=verdict,
+        **_situation(run, attempt, verdict),
         tests=_failing_tests(run, verdict),
         review=review,
     )
@@ -163,6 +161,15 @@ def _read_work(run: Run, reply: str, before: Candidate | None) -> tuple[Candidat
     if run.start.editing:
         require_local(old, files)
     return Candidate(files={**files, **run.start.companions}), read_assumptions(reply)
+
+
+def _situation(run: Run, attempt: Attempt, verdict: Verdict) -> dict[str, Any]:
+    accused = run.settings.method == "full" and bool(accusations(verdict, run.test))
+    return {
+        "files": run.editable(attempt.candidate),
+        "verdict": verdict,
+        "test_in_doubt": accused and is_beyond_dispute(verdict, run.test),
+    }
 
 
 def _failing_tests(run: Run, verdict: Verdict) -> list[Test]:

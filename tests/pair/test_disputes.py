@@ -17,6 +17,7 @@ from tests.pair.support import (
     play,
     rules,
     texts,
+    users_test,
 )
 
 SNEAKY = "2 * abs(x)"
@@ -167,3 +168,12 @@ def test_an_answer_at_the_terminal_can_be_quoted(tmp_path):
     tester = [code(ZERO_IS_ONE), "OBJECTION: it agrees\nQUOTE: zero must give one"]
     record, _ = play(tmp_path, [code(GOOD), AGREE, ACCEPT], b, tester, ask=lambda _: "Zero must give one.\n")
     assert (record.status, record.best, record.answered[0].answer) == ("pass", 2, "Zero must give one.")
+
+
+def test_a_test_is_not_disputed_while_another_check_fails_and_the_seats_are_warned_of_it(tmp_path):
+    start = Start(draft=given(BAD), draft_test=WRONG, tests=[users_test("assert f(2) == 4")])
+    record, model = play(
+        tmp_path, [code(GOOD)], [blame("test"), blame("test"), ACCEPT], [code(STRONG)], start=start
+    )
+    assert "never go against the spec" in texts(model, "seat-a")[0]
+    assert [(change.kind, change.round) for change in record.test_changes] == [("given", 1), ("amended", 2)]
