@@ -16,13 +16,14 @@ from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.gate import git
 from paircoder_rtl.gate.repository import Repository
 from paircoder_rtl.oracle.printed import printed_verdict
-from paircoder_rtl.toolchain import programs
+from paircoder_rtl.toolchain import programs, sandbox
 from paircoder_rtl.verdict import Attachment, Blame, Finding, StageResult, clip
 
 _CANNOT_START = (126, 127)
 # **  TESTS=2 PASS=0 FAIL=0 SKIP=2  **
 _NO_TEST_RAN = re.compile(r"\bTESTS=\d+ PASS=0 FAIL=0\b")
-_MOST_OUTPUT_MB = 64
+_MOST_OUTPUT_MB = 16
+_POLL_SECONDS = 0.2
 _WAVEFORMS = (".vcd", ".fst", ".lxt", ".ghw")
 
 
@@ -67,7 +68,7 @@ def _copy(repository: Repository, copy: Path) -> set[Path]:
 
 
 def _run(test: TestSettings, root: Path, copy: Path, log: Path, timeout: float) -> int | None:
-    """The exit code, or None when time ran out."""
+    """The exit code, or None when it was stopped at a limit."""
     folder = copy / test.folder
     folder.mkdir(parents=True, exist_ok=True)
     variables = {**git.environment(), "PWD": str(folder), "PAIRCODER_ROOT": str(root), **test.environment}
@@ -83,9 +84,13 @@ def _run(test: TestSettings, root: Path, copy: Path, log: Path, timeout: float) 
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
+    deadline, cancelled = time.monotonic() + timeout, sandbox.cancellation.get()
     try:
-        return process.wait(timeout)
-    except subprocess.TimeoutExpired:
+        while time.monotonic() < deadline and log.stat().st_size <= _MOST_OUTPUT_MB << 20:
+            if cancelled and cancelled.is_set():
+                raise sandbox.Cancelled
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                return process.wait(_POLL_SECONDS)
         return None
     finally:
         with contextlib.suppress(ProcessLookupError):
@@ -105,8 +110,10 @@ def _our_tools() -> list[str]:
 def _judge(command: str, code: int | None, output: str, timeout: float, *, whole: bool) -> Finding | None:
     blame: Blame = "artifact"
     rule = "command-failed"
-    printed = printed_verdict(output)
-    if code is None:
+    printed = printed_verdict(output if whole else "")
+    if not whole:
+        blame, rule, what = "test", "too-much-output", f"printed more than the limit of {_MOST_OUTPUT_MB} MB"
+    elif code is None:
         blame, rule, what = "test", "command-timeout", f"did not finish in {timeout:g} s; raise 'timeout'"
     elif code in _CANNOT_START:
         blame, rule, what = "tool", "command-not-found", f"could not start: {output.strip()[-200:]}"
@@ -114,8 +121,6 @@ def _judge(command: str, code: int | None, output: str, timeout: float, *, whole
         what = f"exited with {code}" + (f": {clip(printed.line, 300)}" if printed.verdict == "fail" else "")
     elif printed.verdict == "fail":
         what = f"exited with 0 but printed: {clip(printed.line, 300)}"
-    elif not whole:
-        blame, rule, what = "test", "too-much-output", f"printed more than the limit of {_MOST_OUTPUT_MB} MB"
     elif _NO_TEST_RAN.search(output):
         blame, rule, what = "test", "no-tests", "ran no test"
     else:

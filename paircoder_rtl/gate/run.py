@@ -6,7 +6,8 @@ import fnmatch
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Executor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,9 +27,10 @@ from paircoder_rtl.gate.shipping import check_remotely
 from paircoder_rtl.gate.targets import Target
 from paircoder_rtl.oracle import chain
 from paircoder_rtl.oracle.checks import Checks
+from paircoder_rtl.toolchain import sandbox
 from paircoder_rtl.toolchain.cache import digest
 from paircoder_rtl.toolchain.executor import open_executor
-from paircoder_rtl.verdict import Status, Verdict, worst
+from paircoder_rtl.verdict import StageResult, Status, Verdict, worst
 
 _CLUSTER_TASKS = 64
 
@@ -56,31 +58,21 @@ def run_gate(path: Path, options: Options) -> GateResult:
     acceptance = Acceptance(root, tree.baseline, tree.config.waivers, updating=options.update_baseline)
 
     with contextlib.ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="paircoder-gate-"))).resolve()
+        scratch = Path(
+            stack.enter_context(
+                tempfile.TemporaryDirectory(prefix="paircoder-gate-", ignore_cleanup_errors=True)
+            )
+        ).resolve()
         made = scratch / "made" if options.artifacts else None
         before: dict[str, Target] | None = {}
         if options.base:
             result.base = git.merge_base(root, options.base)
             before, targets = _reached(tree, targets, git.export(root, result.base, scratch / "base"), result)
-        cluster = stack.enter_context(open_executor(options.scheduler)) if options.scheduler else None
-        pool = stack.enter_context(
-            open_executor(jobs=options.jobs or (_CLUSTER_TASKS if cluster else options.jobs))
-        )
-        # The largest first, so that no core is left with a long one at the end.
-        by_size = sorted(targets, key=lambda target: -sum(len(unit.text) for unit in target.units))
-        started = {
-            pool.submit(_check, t, (before or {}).get(t.name), tree, cluster, made, options.cache): t
-            for t in by_size
-        }
         verdicts = {}
-        for done in as_completed(started):
-            target, verdict = started[done], acceptance.apply(done.result())
-            in_base = before is None or target.name in before
-            if budgets := judge_budgets(target.settings.budgets, verdict, in_base=in_base):
-                verdict = verdict.with_stages([*verdict.stages, budgets])
-            if before is None and target.settings.equivalent:
-                reason = "equivalence is demanded, and the base could not be read"
-                verdict = verdict.with_stages(verdict.stages + TargetVerdict.unchecked("", reason).stages)
+        for target, checked in stack.enter_context(
+            contextlib.closing(_side_by_side(targets, before or {}, tree, made, options))
+        ):
+            verdict = _judged(acceptance.apply(checked), target, before)
             if made and options.artifacts:
                 _keep_artifacts(verdict, made, options.artifacts)
             verdicts[target.name] = verdict
@@ -100,6 +92,38 @@ def run_gate(path: Path, options: Options) -> GateResult:
     result.notes += acceptance.notes(whole_repository=len(targets) == len(plan.targets))
     result.status = _status(result)
     return result
+
+
+def _side_by_side(
+    targets: list[Target], before: dict[str, Target], tree: Tree, made: Path | None, options: Options
+) -> Generator[tuple[Target, TargetVerdict], None, None]:
+    """Each target with its verdict, as they finish. Leaving early, as on Ctrl-C, stops the tools."""
+    abandoned = threading.Event()
+    with contextlib.ExitStack() as stack:
+        cluster = stack.enter_context(open_executor(options.scheduler)) if options.scheduler else None
+        jobs = _CLUSTER_TASKS if cluster and options.jobs is None else options.jobs
+        pool = stack.enter_context(open_executor(jobs=jobs))
+        stack.callback(abandoned.set)
+
+        def check(target: Target) -> tuple[Target, TargetVerdict]:
+            sandbox.cancellation.set(abandoned)
+            return target, _check(target, before.get(target.name), tree, cluster, made, options.cache)
+
+        # The largest first, so that no core is left with a long one at the end.
+        by_size = sorted(targets, key=lambda target: -sum(len(unit.text) for unit in target.units))
+        for done in as_completed([pool.submit(check, target) for target in by_size]):
+            yield done.result()
+
+
+def _judged(verdict: TargetVerdict, target: Target, before: dict[str, Target] | None) -> TargetVerdict:
+    """With what the target demands beyond the oracle's checks. A base that is None could not be read."""
+    in_base = before is None or target.name in before
+    if budgets := judge_budgets(target.settings.budgets, verdict, in_base=in_base):
+        verdict = verdict.with_stages([*verdict.stages, budgets])
+    if before is None and target.settings.equivalent:
+        reason = "equivalence is demanded, and the base could not be read"
+        verdict = verdict.with_stages([*verdict.stages, StageResult.unavailable("equivalence", reason)])
+    return verdict
 
 
 def _status(result: GateResult) -> Status:

@@ -88,6 +88,7 @@ def test_each_parameter_set_is_checked_as_a_design_of_its_own(tmp_path):
         ("echo '** TESTS=0 PASS=0 FAIL=0 SKIP=0 **'", "inconclusive"),
         (f"'{sys.executable}' -c 'raise SystemExit(4)'", "fail"),
         ("no-such-program", "inconclusive"),
+        ("yes", "inconclusive"),
     ],
 )
 def test_a_command_is_judged_by_its_exit_code_and_its_words(tmp_path, command, status):
