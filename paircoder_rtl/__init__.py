@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from paircoder_rtl.api.report import report
     from paircoder_rtl.api.verify import verify
     from paircoder_rtl.errors import InputError, UnavailableError
+    from paircoder_rtl.mcp.serving import mcp
     from paircoder_rtl.verdict import Finding, StageResult, Verdict
 
 __all__ = [
@@ -35,9 +36,15 @@ __all__ = [
     "gate",
     "generate",
     "init",
+    "mcp",
     "report",
     "verify",
 ]
+_HOMES = {
+    **dict.fromkeys(("Finding", "StageResult", "Verdict"), "verdict"),
+    **dict.fromkeys(("InputError", "UnavailableError"), "errors"),
+    "mcp": "mcp.serving",
+}
 
 
 class _Package(ModuleType):
@@ -46,11 +53,12 @@ class _Package(ModuleType):
     def __getattr__(self, name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        home = f"api.{name}" if name.islower() else "errors" if name.endswith("Error") else "verdict"
+        home = _HOMES.get(name, f"api.{name}")
         return getattr(importlib.import_module(f"{__name__}.{home}"), name)
 
     def __setattr__(self, name: str, value: object) -> None:
-        # Importing the subpackage `gate`, `bench` or `report` must not replace the function of that name.
+        # Importing the subpackage `gate`, `bench`, `mcp` or `report` must not replace the function of that
+        # name.
         if not (name in __all__ and isinstance(value, ModuleType)):
             super().__setattr__(name, value)
 

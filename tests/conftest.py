@@ -1,4 +1,4 @@
-"""Keep the tests away from the user's keys, settings and cached verdicts, and share the installed programs."""
+"""Keep the tests from the user's keys, settings and cached verdicts. Installed programs are shared."""
 
 import os
 import shutil

@@ -98,6 +98,10 @@ def elaborate(
 
 def require_top(found: Elaboration, top: str | None, parameters: Mapping[str, object]) -> None:
     """Refuse a top or a parameter that the design lacks. Broken code is for lint to report."""
+    if any(error.code == "InvalidTopModule" for error in found.errors) and len(found.errors) == 1:
+        raise InputError(
+            f"{top or found.tops[0]} has a parameter with no default value. Give it one with --param."
+        )
     if found.errors and not found.top:
         return
     if not found.modules:

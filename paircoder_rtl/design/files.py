@@ -14,11 +14,11 @@ LARGEST_FILE_MB = 64
 
 
 def read_data(path: Path) -> bytes:
-    return _admitted(path).read_bytes()
+    return admitted(path).read_bytes()
 
 
 def read_source(path: Path) -> str:
-    text = _admitted(path).read_text(encoding="utf-8-sig", errors="replace")
+    text = admitted(path).read_text(encoding="utf-8-sig", errors="replace")
     if "\0" in text:
         raise InputError(f"{path} holds NUL bytes, so it is binary or UTF-16. Save it as UTF-8.")
     return text
@@ -56,7 +56,8 @@ def _in_any_case(path: Path, parts: Iterable[str]) -> Path | None:
     return path if path.is_file() else None
 
 
-def _admitted(path: Path) -> Path:
+def admitted(path: Path) -> Path:
+    """The path, if it is a file that may be read."""
     limit = boundary.get()
     if limit and not path.resolve().is_relative_to(limit.resolve()):
         raise InputError(f"{path} lies outside {limit}, the only folder that may be read.")

@@ -110,20 +110,29 @@ def describe_ports(body: Any) -> dict[str, Any]:
     }
 
 
+def is_timed(symbol: Any) -> bool:
+    """Whether a block assigns on a schedule of its own. Yosys drops such waits without a word."""
+    if symbol.kind != ast.SymbolKind.ProceduralBlock:
+        return False
+    text, on_event = str(symbol.syntax), isinstance(symbol.body, ast.TimedStatement)
+    on_event = on_event and symbol.body.timing.kind != ast.TimingControlKind.Delay
+    # Walking every block's statements would take longer than the rest of the probe.
+    if "#" not in text and "wait" not in text and text.count("@") <= on_event:
+        return False
+    nodes: list[Any] = []
+    symbol.body.visit(nodes.append)
+    waits = [node for node in nodes if isinstance(node, ast.TimedStatement | ast.WaitStatement)]
+    if symbol.procedureKind.name != "Initial" and (on_event or symbol.procedureKind.name != "Always"):
+        # A delay within a clocked or combinational block only postpones its result.
+        delay = ast.TimingControlKind.Delay
+        waits = [node for node in waits[on_event:] if getattr(node, "timing", node).kind != delay]
+    return bool(waits) and any(isinstance(node, ast.AssignmentExpression) for node in nodes)
+
+
 def timed_blocks(probe: Probe, top: str) -> list[tuple[str, int]]:
-    """Blocks that assign on a schedule of delays. Yosys drops the delays without a word."""
     found = []
     for symbol in members(probe.compile(top).getRoot().topInstances):
-        if symbol.kind != ast.SymbolKind.ProceduralBlock or "#" not in str(symbol.syntax):
-            continue
-        nodes: list[Any] = []
-        symbol.body.visit(nodes.append)
-        waits = [node.timing.kind for node in nodes if isinstance(node, ast.TimedStatement)]
-        on_events = symbol.procedureKind.name not in ("Initial", "Always") or (
-            symbol.procedureKind.name == "Always" and set(waits) - {ast.TimingControlKind.Delay}
-        )
-        assigns = any(isinstance(node, ast.AssignmentExpression) for node in nodes)
-        if ast.TimingControlKind.Delay in waits and assigns and not on_events:
+        if is_timed(symbol):
             name, line = probe.place(symbol.location)
             with open(name, encoding="utf-8") as stream:  # noqa: PTH123 - pathlib is slow to import
                 text = stream.read()
@@ -162,7 +171,7 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
             for s in root.body
             if s.kind == ast.SymbolKind.Instance
         ]
-        ported = [root.name for root in roots + ([] if request["bench"] else driven) if root.body.portList]
+        ported = [s.definition.name for s in roots + ([] if request["bench"] else driven) if s.body.portList]
         benches = [root.name for root in roots if not root.body.portList]
         choices = (benches if request["bench"] else ported) or [root.name for root in roots] or own
         result["tops"] = sorted(set(choices))
@@ -180,7 +189,7 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
     symbols = list(members([instance]))
     instances = [symbol for symbol in symbols if symbol.kind == ast.SymbolKind.Instance]
     used = {symbol.definition.name: symbol.definition for symbol in instances}
-    has_delays = any(s.kind == ast.SymbolKind.ProceduralBlock and "#" in str(s.syntax) for s in symbols)
+    has_delays = any(map(is_timed, symbols))
     timed = (
         timed_blocks(Probe(request, probe.systemverilog, ["SYNTHESIS", "YOSYS"]), top) if has_delays else []
     )

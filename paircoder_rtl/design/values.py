@@ -57,5 +57,6 @@ def _value(name: str, value: object) -> ParameterValue:
     except ValueError:
         pass
     raise InputError(
-        f"parameter {name} cannot be {text!r}. Give a number, a literal such as 8'hFF, or a string in double quotes."
+        f"parameter {name} cannot be {text!r}. Give a number, a literal such as "
+        "8'hFF, or a string in double quotes."
     )

@@ -11,11 +11,14 @@ from paircoder_rtl.testkit.trace import Case
 from paircoder_rtl.verdict import Blame, Finding, clip
 
 _COCOTB_1 = re.compile(
-    r"'fork'|BinaryValue|cocotb\.binary|TestFailure|TestError|TestSuccess|'coroutine'|'integer'|'binstr'|'signed_integer'"
+    r"'fork'|BinaryValue|cocotb\.binary|TestFailure|TestError|TestSuccess"
+    r"|'coroutine'|'integer'|'binstr'|'signed_integer'"
     r"|'units'|cocotb\.(?:scoreboard|drivers|monitors|decorators|log)\b|operand type.*'Logic(?:Array)?'"
     r"|between instances of .*'Logic(?:Array)?'|'<=' not supported"
 )
-_MISFIT = re.compile(r"contains no child object named|out of range for assignment|Cannot assign")
+_MISFIT = re.compile(
+    r"contains no child object named|the design has no port named|out of range for assignment|Cannot assign"
+)
 
 
 def findings_of(job: Job, run: TestRun) -> list[Finding]:
@@ -28,11 +31,26 @@ def findings_of(job: Job, run: TestRun) -> list[Finding]:
     findings = [*raised, *(_of_case(job, run, case) for case in cases)]
     if not raised and (trouble := _of_ending(job, run, bool(findings))):
         findings.append(trouble)
+    if run.simulator == "verilator" != job.checks.simulator and _needs_four_states(run):
+        for finding in (finding for finding in findings if finding.rule == "test-failed"):
+            finding.blame = "tool"
+            finding.message += (
+                "; but Icarus refuses this code, and Verilator cannot show the X or Z that the bench uses"
+            )
     at = f" (at {describe(run.parameters)})" if run.parameters else ""
     for finding in findings:
         finding.message = run.staged.sources.restore_names(finding.message.replace(f"{run.folder}/", "")) + at
         finding.test = run.staged.name
     return findings
+
+
+def _needs_four_states(run: TestRun) -> bool:
+    own = (
+        code
+        for name, code in run.staged.sources.code().items()
+        if run.staged.sources.origins[name] == run.staged.origin
+    )
+    return any(re.search(r"(?i)'[bh]?[xz]\b", code) for code in own)
 
 
 def _raised_in_hdl(job: Job, run: TestRun) -> list[Finding]:
@@ -59,14 +77,18 @@ def _of_case(job: Job, run: TestRun, case: Case) -> Finding:
         elif case.error == "ValueError":
             message = f"a signal was X or Z where the test needed a number ({message})"
     elif case.error == "SimFailure":
-        message = "the simulation ended while the test was waiting: nothing drives what it waits for, or $finish was called"
+        message = (
+            "the simulation ended while the test was waiting: nothing drives what "
+            "it waits for, or $finish was called"
+        )
     elif _MISFIT.search(message) and job.checks.generated and not run.test.generated:
         # The user's test defines the interface that a model must meet.
         rule, blame = "interface-mismatch", "artifact"
     elif _COCOTB_1.search(message):
         rule = "cocotb-1"
         message = (
-            f"{case.error}: {message}. This is cocotb 1 style, and the test ran on cocotb 2: use cocotb.start_soon, "
+            f"{case.error}: {message}. This is cocotb 1 style, and the test ran "
+            "on cocotb 2: use cocotb.start_soon, "
             "assert, unit= and int(signal.value), or name a Python that has cocotb 1 in paircoder.toml"
         )
     else:
@@ -82,7 +104,7 @@ def _of_ending(job: Job, run: TestRun, explained: bool) -> Finding | None:
         if "No tests were discovered" in trace.load_error.message:
             return finding("no-tests", "the file holds no test. Mark each with @cocotb.test().")
         return _of_case(job, run, trace.load_error)
-    if trace.stalled_at is not None:
+    if run.stalled:
         message = "simulation time stopped advancing: the design has a loop that never settles or never ends."
         return job.finding("zero-delay-loop", message, None)
     if outcome.timed_out:

@@ -8,7 +8,8 @@ from paircoder_rtl.design.model import Design, Testbench
 
 Simulator = Literal["icarus", "verilator"]
 
-# Each is a module of this package with `wanted(job)` and `run(job)`. Beside it: the stages that must pass first.
+# Each is a module of this package with `wanted(job)` and `run(job)`. Beside it: the stages that must pass
+# first.
 STAGES: dict[str, tuple[str, ...]] = {
     "lint": (),
     "simulate": (),
@@ -33,8 +34,6 @@ class Checks:
     """Seconds for each run of a tool."""
     generated: bool = False
     """A model wrote the design: it runs only in isolation, and is held to stricter rules."""
-    existing: bool = False
-    """With `generated`: the model only edited the user's files, which may use what it may not."""
     skip: tuple[str, ...] = ()
     """Stages to leave out. The verdict lists them as not checked."""
     allow_latches: tuple[str, ...] = ()

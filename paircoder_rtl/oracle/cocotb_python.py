@@ -16,7 +16,10 @@ _DESCRIBE = (
     "import json, sys, cocotb, find_libpython; print(json.dumps([cocotb.__version__, cocotb.__path__[0], "
     "find_libpython.find_libpython(), [p for p in sys.path if p], [sys.prefix, sys.base_prefix]]))"
 )
-_WARM_UP = "import cocotb.regression, cocotb.clock, cocotb._init, _pytest.assertion.rewrite, paircoder_rtl.testkit.hook"
+_WARM_UP = (
+    "import cocotb.regression, cocotb.clock, cocotb._init, "
+    "_pytest.assertion.rewrite, paircoder_rtl.testkit.hook"
+)
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,8 @@ def _ours() -> CocotbPython:
     if spec is None or spec.origin is None:
         raise UnavailableError("cocotb is not installed. Reinstall paircoder-rtl.")
     package = Path(spec.origin).parent
-    # Some installers leave no bytecode, the sandbox cannot write it, and without it every run takes twice as long.
+    # Some installers leave no bytecode, the sandbox cannot write it, and without it every run takes twice
+    # as long.
     if not Path(importlib.util.cache_from_source(str(package / "regression.py"))).exists():
         subprocess.run([sys.executable, "-P", "-c", _WARM_UP], capture_output=True)
     return CocotbPython(Path(sys.executable), package, _required(find_libpython()))

@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from paircoder_rtl.design.files import read_data
+from paircoder_rtl.design.files import admitted
 from paircoder_rtl.design.model import Design
 from paircoder_rtl.design.sources import Sources, stage
 from paircoder_rtl.design.testbench import StagedTest, stage_test
@@ -25,7 +25,7 @@ class Inputs:
 
     @classmethod
     def read(cls, design: Design, checks: Checks) -> "Inputs":
-        settings = [*checks.waiver_files, *filter(None, [checks.constraints])]
+        settings = list(map(admitted, [*checks.waiver_files, *filter(None, [checks.constraints])]))
         if checks.board:
             from paircoder_rtl.fpga.boards import board_file
 
@@ -61,7 +61,7 @@ class Inputs:
             replace(checks, tests=(), against=None, waiver_files=(), constraints=None),
             (tests, [test.parameter_sets for test in self.tests], [path.name for path in self.settings]),
             [sources.digest for sources in self.staged],
-            *map(read_data, self.settings),
+            *(path.read_bytes() for path in self.settings),
         )
 
 

@@ -87,7 +87,7 @@ class Job:
         return self.results[stage].result() if stage in self.results else None
 
     def synthesis(self, parameters: Parameters | None = None) -> Synthesis:
-        """The design synthesized at these values, or at the shipped ones: once, whichever stage asks first."""
+        """The design synthesized at these values, or at the shipped ones: once for all stages."""
         values = self.parameters if parameters is None else parameters
         if self.is_shipped(values):
             values = self.parameters

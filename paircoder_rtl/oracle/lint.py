@@ -50,10 +50,15 @@ def run(job: Job) -> StageResult:
     findings = _judge(job, errors, refused) + [_portability(job, error) for error in found.strict_errors]
     failed = any(finding.severity == "error" for finding in findings)
     for complaint in complaints:
-        if not complaint.fatal:
+        if complaint.code == "NULLPORT":
+            message = "the port list has a spare comma; some tools refuse this"
+            findings.append(job.finding("portability", message, complaint.place, severity="warning"))
+        elif not complaint.fatal:
             findings.append(
                 job.finding(complaint.code.lower(), complaint.message, complaint.place, severity="warning")
             )
+        elif too_large := _too_large(complaint.message):
+            findings.append(job.finding("literal-too-large", too_large, complaint.place))
         elif not failed:
             message = f"Verilator refuses this: {complaint.message}"
             findings.append(job.finding("portability", message, complaint.place, severity="warning"))
@@ -79,6 +84,16 @@ def _judge(job: Job, errors: list[Diagnostic], verilator_refuses: bool) -> list[
     if tolerated:
         return [_portability(job, error) for error in errors]
     return [job.finding(_rule(error.code), error.message, (error.file, error.line)) for error in errors]
+
+
+def _too_large(complaint: str) -> str | None:
+    """Spare leading zeros are harmless, but every tool objects to a literal that loses a 1."""
+    found = re.search(
+        r"(?i)Too many digits for (\d+) bit number: '(\d+'s?([boh])\s*([0-9a-f_]+))'", complaint
+    )
+    if found and int(found[4].replace("_", ""), {"b": 2, "o": 8, "h": 16}[found[3].lower()]) >> int(found[1]):
+        return f"{found[2]} does not fit in {found[1]} bits, so its top bits are lost."
+    return None
 
 
 def _rule(code: str) -> str:
@@ -110,7 +125,7 @@ def _unfit_for_generated(job: Job) -> list[Finding]:
         job.finding("not-hardware", f"{found[0]} has no place in a design: remove it.", (name, number))
         for name, code in job.sources.code().items()
         for number, line in enumerate(code.split("\n"), 1)
-        if (found := _NOT_FOR_GENERATED.search(line)) and not job.checks.existing
+        if (found := _NOT_FOR_GENERATED.search(line))
     ]
 
 

@@ -24,7 +24,8 @@ _CAUSES = (
     "synthesis, or logic that depends on X or on the state at power-up."
 )
 _REACHES_INSIDE = re.compile(
-    r"\bforce\b|\$(?:readmem[hb]|deposit)\s*\([^;]*,\s*\w+\.\w|(?:^|[;)]|\bbegin)\s*\w+(?:\.\w+)+\s*(?:\[[^\]]*\])*\s*<?=",
+    r"\bforce\b|\$(?:readmem[hb]|deposit)\s*\([^;]*,\s*\w+\.\w|(?:^|[;)]"
+    r"|\bbegin)\s*\w+(?:\.\w+)+\s*(?:\[[^\]]*\])*\s*<?=",
     re.M,
 )
 

@@ -4,37 +4,56 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-_BAD = r"(?:errors?|fail(?:s|ed|ures?|ing)?|mismatch(?:es|ed)?|fatals?|time-?outs?|timed out|wrong|incorrect)"
+_BAD = (
+    r"(?:errors?|fail(?:s|ed|ures?|ing)?|mismatch(?:es|ed)?|fatals?|time-?outs?|timed\sout|wrong|incorrect)"
+)
 _THINGS = r"(?:(?:tests?|cases?|checks?|vectors?|samples?|assertions?|total|count|data)\s+){0,2}"
-# 0 errors  |  no tests failed  |  FAILS: 0  |  Total mismatched samples is 0  |  0/100 failures  |  error-free
+_NOT_A_LABEL = "".join(
+    rf"(?<!{word}\s)" for word in ("test", "case", "time", "at", "cycle", "vector", "got", "step")
+)
+
 _NONE_BAD = re.compile(
-    rf"(?<![\w.#=])(?<!test )(?<!case )(?<!time )(?<!at )(?<!cycle )(?<!vector )(?<!got )(?<!step )"
-    rf"(?:0+(?:\s*/\s*\d+)?|no|zero|without(?: any)?)\s+{_THINGS}{_BAD}\b(?!\s*[:=]\s*0*[1-9])"
-    rf"|\b{_BAD}[\s_]*{_THINGS}(?:count|found|detected)?\s*(?:[:=]|\bis\b|\bare\b)\s*0+(?=\s*$|\s*[,;.)/|*=](?!\d)|\s+(?:in|of|out)\b|\s+\w+\s*[:=])"
-    rf"|\berror.free\b",
-    re.I,
+    rf"""(?ix)
+    # 0 errors   no tests failed   0/100 failures   but not: Test 0 failed   0 ERROR: bad reset
+      (?<![\w.\#=]) {_NOT_A_LABEL} (?: 0+ (?:\s*/\s*\d+)? | no | zero | without (?:\sany)? )
+      \s+ {_THINGS} {_BAD}\b
+      (?! \s*[:=]\s*0*[1-9] | (?<!s)\s*: )
+    # FAILS: 0   Total mismatched samples is 0 out of 9   but not: FAIL: 0 != 1
+    | \b{_BAD} [\s_]* {_THINGS} (?:count|found|detected)? \s* (?: [:=] | \bis\b | \bare\b ) \s* 0+
+      (?= \s*$ | \s*[,;.)/|*=](?!\d) | \s+(?:in|of|out)\b | \s+\w+\s*[:=] )
+    | \berror.free\b
+    """
 )
-# 3 errors  |  errors: 3  |  NOT OK  |  did not pass  |  FAILED  |  ERROR: ...
 _SURELY_BAD = re.compile(
-    rf"(?i:\b0*[1-9]\d*\s+{_THINGS}(?:errors|fail\w*|mismatch\w*)\b|\b(?:errors|error[ _]?(?:count|cnt))\s*[:=]\s*0*[1-9]"
-    r"|\bnot\s+(?:ok|pass\w*|correct|success\w*)|\bdid(?:n't| not) (?:pass|match)|\bfailed\b|^\W*(?:error|fail|fatal|mismatch)\b(?!\s*=))"
-    r"|(?<![A-Z])(?:ERROR|FAIL|FAILED|FATAL|MISMATCH)\b(?!\s*=)"
+    rf"""(?x)
+    # 3 errors   errors: 3   not ok   did not pass   Test failed   Error: ...
+      (?i: \b0*[1-9]\d* \s+ {_THINGS} (?:errors|fail\w*|mismatch\w*)\b
+         | \b(?:errors|error[\s_]?(?:count|cnt)) \s*[:=]\s*0*[1-9]
+         | \bnot \s+ (?:ok|pass|correct|success) | \bdid(?:n't|\snot) \s (?:pass|match) | \bfailed\b
+         | ^\W* (?:error|fail|fatal|mismatch)\b (?!\s*=) )
+    # TEST_FAILED   [120] ERROR   but not a signal that is shown: ERROR=0
+    | (?<![A-Z]) (?:ERROR|FAIL|FAILED|FATAL|MISMATCH)\b (?!\s*=)
+    """
 )
+# Any other mention counts too, unless its line also passes or only announces a test.
 _MAYBE_BAD = re.compile(rf"(?i)\b{_BAD}\b(?!\s*=\s*[01xz]\b)")
+# Testing error handling   Case 3: timeout recovery
 _ANNOUNCEMENT = re.compile(
-    r"(?i)\b(?:testing|checking|running|starting|inject\w*|sending|as expected)\b|^\W*(?:test|case)\s*#?\d+\s*[:.-].*\b(?:test|handling|detection|case|flag|recovery)\b"
+    r"(?i)\b(?:testing|checking|running|starting|inject\w*|sending|as expected)\b"
+    r"|^\W*(?:test|case)\s*#?\d+\s*[:.-].*\b(?:test|handling|detection|case|flag|recovery)\b"
 )
 _GOOD = re.compile(
-    r"(?i)\b(?:pass(?:ed|es)?|success(?:ful(?:ly)?)?|succeeded|ok)\b(?!\s*[:=]\s*0\b)|_(?:pass|passed|ok)\b(?!\s*=)"
+    r"(?i)\b(?:pass(?:ed|es)?|success(?:ful(?:ly)?)?|succeeded|ok)\b(?!\s*[:=]\s*0\b)"
+    r"|_(?:pass|passed|ok)\b(?!\s*=)"
 )
-# 7/10 passed  |  passed 7 of 10  |  0 passed
-_SHARE = re.compile(
-    r"(?i)\b(\d+)\s*(?:/|of|out of)\s*(\d+)\s+(?:\w+\s+)?pass|\bpass(?:ed)?\s*:?\s*(\d+)\s*(?:/|of|out of)\s*(\d+)"
-)
+# 7/10 passed   passed 7 of 10   but not: Test 7 of 10 passed
+_OF = r"(\d+)\s*(?:/|of|out of)\s*(\d+)"
+_SHARE = re.compile(rf"(?i)\b{_OF}\s+(?:\w+\s+)?pass|\bpass(?:ed)?\s*:?\s*{_OF}")
 _NUMBERED = re.compile(r"(?i)\b(?:test|case|step|vector)\s*#?\d+\s*(?:/|of)\s*\d+")
 _NOTHING_RAN = re.compile(r"(?i)(?:^\W*|,\s*)0+\s+(?:\w+\s+)?passed|\btests\s*[:=]\s*0\b|\bin 0 samples")
 _TOOL_CHATTER = re.compile(
-    r"^(?:VCD|FST|LXT2?) (?:info|warning)|^WARNING: |^- |\$finish called at|^make(?:\[\d+\])?: (?:Enter|Leav)"
+    r"^(?:VCD|FST|LXT2?) (?:info|warning)|^WARNING: |^- (?:\S+:\d+: Verilog \$|Verilator:|[SV] [ie] [mr] )"
+    r"|\$(?:finish|stop) called at|^make(?:\[\d+\])?: (?:Enter|Leav)"
 )
 _LONGEST_LINE = 2000
 
@@ -54,7 +73,8 @@ def printed_verdict(output: str) -> Printed:
         line = re.sub(r"\x1b\[[\d;]*m", "", whole[:_LONGEST_LINE]).strip()
         if not line or _TOOL_CHATTER.search(line):
             continue
-        rest = _NONE_BAD.sub(" ", line)
+        # Beside an expected value, a 0 is a value and not a count.
+        rest = line if re.search(r"(?i)\b(?:expected|got)\W+\d", line) else _NONE_BAD.sub(" ", line)
         good = rest != line or bool(_GOOD.search(line))
         share = _SHARE.search(_NUMBERED.sub(" ", line))
         short = share and int(share[1] or share[3]) < int(share[2] or share[4])

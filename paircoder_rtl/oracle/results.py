@@ -1,6 +1,7 @@
 """The trace of a test that ran without our hook: a plain bench, or cocotb in the user's own Python."""
 
 import re
+from collections.abc import Container
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -19,8 +20,8 @@ def unmarked(output: str) -> str:
     return _MARK.sub("", output)
 
 
-def bench_trace(staged: StagedTest, outcome: Outcome) -> Trace:
-    """One case, by what the bench printed. None where it gave no verdict."""
+def bench_trace(staged: StagedTest, design: Container[str], outcome: Outcome) -> Trace:
+    """One case, by what the bench printed, or none. `design` holds the staged names of the design."""
     printed = printed_verdict(unmarked(outcome.output))
     name = staged.test.path.stem
     ended = not outcome.timed_out and not outcome.overflowed
@@ -30,8 +31,11 @@ def bench_trace(staged: StagedTest, outcome: Outcome) -> Trace:
         if place := _MARK.search(lines[0]) or _RAISED.match("\n".join(lines)):
             case.file, case.line, case.end, case.settled = place[1], int(place[2]), int(place[3]), True
         return Trace([case], complete=ended)
+    origins = staged.sources.origins
     bench = [
-        code for file, code in staged.sources.code().items() if staged.sources.origins[file] == staged.origin
+        code
+        for file, code in staged.sources.code().items()
+        if file not in design or origins[file] == staged.origin
     ]
     # `$stop` is a failure after a check and an ordinary end after a printed pass.
     stopped = outcome.returncode == 1 and any("$stop" in code for code in bench)

@@ -2,10 +2,9 @@
 
 import contextvars
 import importlib
-import importlib.util
 import threading
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from types import ModuleType
 
 from paircoder_rtl.errors import UnavailableError
@@ -59,6 +58,10 @@ def run_stages(job: Job, on_stage: StageListener) -> list[StageResult]:
         try:
             for name in stages:
                 threads.submit(contextvars.copy_context().run, run, name)
+            caller = sandbox.cancellation.get()
+            while wait(job.results.values(), timeout=0.1).not_done:
+                if caller and caller.is_set():
+                    raise sandbox.Cancelled
             results = [future.result() for future in job.results.values()]
         finally:
             for stop in stops.values():
@@ -68,8 +71,6 @@ def run_stages(job: Job, on_stage: StageListener) -> list[StageResult]:
 
 def _wanted(name: str, job: Job) -> ModuleType | None:
     if name in _ASKED_BY and not any(getattr(job.checks, option) for option in _ASKED_BY[name]):
-        return None
-    if not importlib.util.find_spec(f"paircoder_rtl.oracle.{name}"):
         return None
     module = importlib.import_module(f"paircoder_rtl.oracle.{name}")
     return module if module.wanted(job) else None
@@ -93,6 +94,8 @@ def _run_one(name: str, module: ModuleType, job: Job, report: StageListener) -> 
             return blocked
         raise
     result.seconds = round(time.monotonic() - began, 3)
+    if name == "netlist" and not job.tests:
+        return result
     return _blocked(name, job, _HOPEFUL.get(name, ())) or result
 
 
@@ -104,7 +107,7 @@ def _blocked(name: str, job: Job, needs: tuple[str, ...]) -> StageResult | None:
 
 
 def _stands_in_the_way(result: StageResult) -> bool:
-    """A latch or a second driver fails a design and still leaves one that later stages can use."""
+    """A latch fails a design and still leaves one that later stages can use."""
     if result.status == "skipped":
         return result.required
     return result.status != "pass" and not result.details.get("usable")

@@ -51,7 +51,7 @@ def run(job: Job) -> StageResult:
             if found and not (evidence and evidence.text):
                 evidence = evidence_of(job, attempt, "simulate")
                 findings += [_driver_note(evidence.place, staged)] if evidence.place else []
-            if attempt.outcome.timed_out or attempt.trace.load_error or attempt.trace.stalled_at is not None:
+            if attempt.outcome.timed_out or attempt.trace.load_error:
                 break
     return _result(job, findings, evidence)
 
@@ -105,7 +105,10 @@ def _obstacle(job: Job, staged: StagedTest, setting: Setting) -> Finding | None:
             return job.finding(
                 "interface-mismatch", f"the bench needs a module named {names}.", None, test=staged.name
             )
-        message = f"{names} is a black box with no simulation model, so the design cannot be simulated. Add a model."
+        message = (
+            f"{names} is a black box with no simulation model, so the design "
+            "cannot be simulated. Add a model."
+        )
         return job.finding(
             "black-box", message, found.unknown_modules.get(setting.unmodelled[0]), blame="tool"
         )
@@ -124,7 +127,10 @@ def _run_somewhere(
             refusals.append(str(error))
     places = [found for text in refusals for found in _REFUSAL.finditer(text)]
     reason = places[0][3] if places else clip(refusals[0].strip(), 500)
-    message = f"neither Icarus nor Verilator builds this{f' at {describe(parameters)}' if parameters else ''}: {reason}"
+    message = (
+        "neither Icarus nor Verilator builds "
+        f"this{f' at {describe(parameters)}' if parameters else ''}: {reason}"
+    )
     place = (places[0][1], int(places[0][2])) if places else None
     in_bench = place is not None and (
         place[0] not in job.sources.files or staged.sources.origin(place[0]) == staged.origin

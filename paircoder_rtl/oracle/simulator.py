@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,7 +23,7 @@ HOOK = (
     "cocotb._init:init_package_from_simulation",
     "paircoder_rtl.testkit.hook:run",
 )
-_LARGEST_WAVEFORM = 1 << 30
+LARGEST_WAVEFORM = 1 << 30
 # A short limit is meant for the simulation; compiling C++ takes what it takes.
 _LEAST_BUILD_SECONDS = 300
 
@@ -49,6 +49,7 @@ class Build:
         waves: bool = False,
         plusargs: Sequence[str] = (),
         env: Mapping[str, str] | None = None,
+        give_up: Callable[[], bool] | None = None,
     ) -> sandbox.Outcome:
         """`module` is the cocotb test in the folder. `env` can replace the hook, through PYGPI_USERS."""
         argv: list[sandbox.Argument]
@@ -70,6 +71,7 @@ class Build:
             readable=readable,
             env={**self._cocotb_environment(module, seed), **(env or {})},
             limits=sandbox.Limits(timeout, output_mb=64),
+            give_up=give_up,
         )
 
     def _cocotb_environment(self, module: str, seed: int) -> dict[str, str]:
@@ -118,7 +120,7 @@ def _compile_icarus(
 ) -> None:
     (made.folder / "_dump.v").write_text(
         f'`timescale 1ns/1ps\nmodule paircoder_dump; initial begin $dumpfile("{WAVEFORM}"); '
-        f"$dumplimit({_LARGEST_WAVEFORM}); $dumpvars(0, {escaped(made.top)}); end endmodule\n"
+        f"$dumplimit({LARGEST_WAVEFORM}); $dumpvars(0, {escaped(made.top)}); end endmodule\n"
     )
     argv: list[sandbox.Argument] = [
         programs.require("iverilog"),

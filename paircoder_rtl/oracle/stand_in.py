@@ -33,7 +33,7 @@ def alone(job: Job, synthesis: Synthesis, parameters: Parameters, settled: bool 
 
 
 def embedded(job: Job, synthesis: Synthesis) -> dict[str, str]:
-    """The design as written, so that a test finds every inner name, with its outputs forced by the netlist."""
+    """The design as written, so that a test finds every inner name, with the netlist forcing its outputs."""
     name, start, end = _top_span(job)
     text = job.sources.text(name)
     last = job.sources.code()[name].rindex("endmodule", start, end)
@@ -95,7 +95,8 @@ def _top_span(job: Job) -> tuple[str, int, int]:
     code = job.sources.code()[name]
     named = sum(len(text) + 1 for text in code.split("\n")[:line])
     module = re.compile(
-        rf"(?s)\b(?:macro)?module\s+(?:automatic\s+)?\\?{re.escape(job.top)}(?![\w$]).*?\bendmodule\b(\s*:\s*[\w$]+)?"
+        rf"(?s)\b(?:macro)?module\s+(?:automatic\s+)?\\?{re.escape(job.top)}"
+        r"(?![\w$]).*?\bendmodule\b(\s*:\s*[\w$]+)?"
     )
     spans = [found.span() for found in module.finditer(code) if found.start() < named]
     if not spans:

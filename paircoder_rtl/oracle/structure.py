@@ -16,7 +16,8 @@ _PLACE = re.compile(r"(src/[\w.]+):(\d+)")
 # Warning: Drivers conflicting with a constant 1'0 driver:
 #     module input a[0]
 _CONFLICT = re.compile(
-    r"(?m)^Warning: (?:multiple conflicting drivers for [^.]*\.\\?(\S+?)(?: \[\d+\])?|Drivers conflicting.*):\n((?:    .*\n)+)"
+    r"(?m)^Warning: (?:multiple conflicting drivers for [^.]*\.\\?(\S+?)(?: \[\d+\])?"
+    r"|Drivers conflicting.*):\n((?:    .*\n)+)"
 )
 # Warning: Wire top.\carry [2] is used but has no driver.
 _UNDRIVEN = re.compile(r"(?m)^Warning: Wire [^.]*\.\\?(\S+)(?: \[(\d+)\])? is used but has no driver")
@@ -24,6 +25,8 @@ _UNDRIVEN = re.compile(r"(?m)^Warning: Wire [^.]*\.\\?(\S+)(?: \[(\d+)\])? is us
 #     cell $and$src/top.v:3$1 ($and) source: src/top.v:3.12-3.17
 #     wire \x source: src/top.v:2.8-2.9
 _LOOP = re.compile(r"(?m)^Warning: found logic loop.*\n((?:    .*\n)+)")
+#     connect \y [3:2] 2'01
+_TIED = re.compile(r"(?m)^  connect \\(\S+)( \[[\d:]+\]|) (\d+'[01]+|-?\d+)$")
 
 
 def place_of(item: dict[str, Any] | None) -> Place | None:
@@ -75,10 +78,22 @@ def multiple_drivers(job: Job, synthesis: Synthesis) -> Iterator[Finding]:
         inputs = re.findall(r"module input (\w+)", drivers)
         net = _conflicting_net(module, net, cells, inputs)
         where = [f"{name}:{line}" for name, line in places] + [f"input {name}" for name in inputs]
-        message = f"{net} has more than one driver ({', '.join(where) or 'two assignments'}). Drive it from one place."
+        message = (
+            f"{net} has more than one driver "
+            f"({', '.join(where) or 'two assignments'}). Drive it from one place."
+        )
         yield job.finding(
             "multiple-drivers", message, places[-1] if places else place_of(module["netnames"].get(net))
         )
+
+
+def contradictions(job: Job, synthesis: Synthesis) -> Iterator[Finding]:
+    """Two different constants on one wire, which `check` does not see."""
+    tied: dict[str, str] = {}
+    for wire, bits, value in _TIED.findall(synthesis.log("connections")):
+        if tied.setdefault(wire + bits, value) != value:
+            message = f"{wire} is assigned two different constants. Drive it from one place."
+            yield job.finding("multiple-drivers", message, place_of(synthesis.module["netnames"].get(wire)))
 
 
 def undriven(job: Job, synthesis: Synthesis) -> Iterator[Finding]:
@@ -93,10 +108,15 @@ def undriven(job: Job, synthesis: Synthesis) -> Iterator[Finding]:
     all_loose = set().union(*loose.values())
     for name, bits in outputs.items():
         count = sum(bit in all_loose for bit in bits)
-        if count or set(bits) == {"x"}:
+        if count or (set(bits) == {"x"} and not _mentions_x(job) and not _bad_select(job)):
             part = f"{count} of the {len(bits)} bits of output" if 0 < count < len(bits) else "output"
             yield job.finding(
                 "undriven-output", f"nothing drives {part} {name}.", place_of(module["netnames"][name])
+            )
+        elif "x" in bits and not _mentions_x(job) and (select := _bad_select(job)):
+            message = f"output {name} takes bits that do not exist. {select.message}"
+            yield select.model_copy(
+                update={"rule": "select-out-of-range", "severity": "error", "message": message}
             )
     shown = {bit for bits in outputs.values() for bit in bits}
     for name, bits in loose.items():
@@ -112,6 +132,16 @@ def undriven(job: Job, synthesis: Synthesis) -> Iterator[Finding]:
                 place,
                 severity=severity,
             )
+
+
+def _mentions_x(job: Job) -> bool:
+    """Whether an unknown output might be a "don't care" that the author wrote."""
+    return any(re.search(r"(?i)'s?[bodh]?[0-9a-f_]*x", code) for code in job.sources.code().values())
+
+
+def _bad_select(job: Job) -> Finding | None:
+    lint = job.result("lint")
+    return next((found for found in lint.findings if found.rule == "selrange"), None) if lint else None
 
 
 def loops(job: Job, synthesis: Synthesis) -> Iterator[Finding]:

@@ -75,7 +75,7 @@ def synthesize(reader: Reader, folder: Path, parameters: Parameters) -> Synthesi
         "chformal -remove; delete t:$print",
         "flatten -noscopeinfo; tribuf",
         # Cleaning merges two assignments to one wire, so those show only before it.
-        "tee -q -o unclean.log check",
+        "tee -q -o unclean.log check; tee -q -o connections.log dump",
         "opt_clean; write_json elaborated.json",
         "tee -q -o check.log check",
         "synth -noalumacc -run coarse:fine",

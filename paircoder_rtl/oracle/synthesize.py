@@ -34,6 +34,7 @@ def run(job: Job) -> StageResult:
         *_delays(job),
         *structure.latches(job, synthesis, mapped),
         *structure.multiple_drivers(job, synthesis),
+        *structure.contradictions(job, synthesis),
         *structure.undriven(job, synthesis),
         *structure.loops(job, synthesis),
     ]
@@ -78,7 +79,9 @@ def refusal(job: Job, synthesis: Synthesis) -> Finding:
 
 
 def _delays(job: Job) -> Iterator[Finding]:
-    message = "this block assigns after delays, which hardware does not have. Count clock cycles instead."
+    message = (
+        "this block waits between its assignments, which hardware cannot. Use one clock edge and a state."
+    )
     for place in job.elaboration.timed_blocks:
         if structure.module_at(job, place) not in job.checks.simulation_only:
             yield job.finding("unsynthesizable", message, place)
@@ -117,8 +120,10 @@ def _dead_outputs(job: Job, synthesis: Synthesis, mapped: dict[str, Any]) -> Ite
         for name in sorted(run.moved(job.top, constant)) if changed else ():
             constant.remove(name)
             message = (
-                f"output {name} moved in the test at {describe(changed)}, but synthesizes to a constant at the "
-                f"shipped {describe({key: shipped[key] for key in changed})}. Is a counter too narrow for that value?"
+                f"output {name} moved in the test at {describe(changed)}, but "
+                "synthesizes to a constant at the "
+                f"shipped {describe({key: shipped[key] for key in changed})}. Is a "
+                "counter too narrow for that value?"
             )
             place = structure.place_of(synthesis.module["netnames"].get(name))
             yield job.finding("constant-output", message, place, severity="warning" if switch else "error")

@@ -13,7 +13,8 @@ from paircoder_rtl.oracle.cocotb_python import cocotb_python
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.oracle.results import bench_trace, xml_trace
 from paircoder_rtl.oracle.setting import Setting
-from paircoder_rtl.testkit.trace import CASES, READS, Case, Trace, load
+from paircoder_rtl.oracle.stall import StallWatch
+from paircoder_rtl.testkit.trace import CASES, READS, WATCHED, Case, Trace, load
 from paircoder_rtl.toolchain.sandbox import Outcome
 
 DESIGN_ENDED = "the design itself ended the simulation"
@@ -35,6 +36,7 @@ class TestRun:
     folder: Path
     outcome: Outcome
     trace: Trace = field(default_factory=Trace)
+    stalled: bool = False
 
     @property
     def test(self) -> Testbench:
@@ -89,7 +91,7 @@ def run_test(
     replaced: Mapping[str, str] | None = None,
     waves: bool = True,
 ) -> TestRun:
-    """`replaced` gives other text for staged files. Raises BuildError where the simulator refuses the code."""
+    """`replaced` gives other text for staged files. Raises BuildError if the simulator refuses the code."""
     test = staged.test
     folder = job.folder("simulate")
     staged.sources.write(folder)
@@ -112,6 +114,9 @@ def run_test(
         timeout=job.checks.timeout,
     )
 
+    # Verilator ends a loop that never settles by itself.
+    watch, watched = StallWatch(folder), waves and chosen == "icarus"
+
     def execute(dump: bool) -> Outcome:
         return build.run(
             module=staged.module,
@@ -119,13 +124,15 @@ def run_test(
             timeout=job.checks.timeout,
             waves=dump,
             plusargs=[argument for argument in test.plusargs if argument.startswith("+")],
-            env=test.environment,
+            env={**test.environment, **({WATCHED: "1"} if watched else {})},
+            give_up=watch if watched else None,
         )
 
     # A plain bench may run for millions of cycles, so it dumps only to explain a failure.
     run = TestRun(staged, setting, parameters, chosen, folder, execute(waves and test.is_cocotb))
+    run.stalled = watch.stalled
     if python is None:
-        run.trace = bench_trace(staged, run.outcome)
+        run.trace = bench_trace(staged, job.sources.files, run.outcome)
         if waves and any(case.outcome == "failed" for case in run.cases) and not run.outcome.timed_out:
             execute(True)
     else:

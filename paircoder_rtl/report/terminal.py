@@ -64,5 +64,6 @@ def print_verdict(verdict: Verdict) -> None:
     subject = f" {printable(verdict.top)}" if verdict.top else ""
     score = f", score {verdict.score:.3f}" if verdict.score is not None else ""
     print(
-        f"\n{paint(verdict.status.upper(), verdict.status, out)}{subject}{score}{' (cached)' * verdict.cached}"
+        "\n"
+        f"{paint(verdict.status.upper(), verdict.status, out)}{subject}{score}{' (cached)' * verdict.cached}"
     )

@@ -4,13 +4,12 @@ cocotb's own results say only that a test failed. The oracle needs when, on whic
 by a check or by a slip in the test.
 """
 
+import faulthandler
 import json
 import linecache
 import os
 import re
 import sys
-import threading
-import time
 import traceback
 from collections import deque
 from collections.abc import Callable
@@ -25,9 +24,8 @@ import cocotb.simulator
 from cocotb._gpi_triggers import current_gpi_trigger
 from cocotb.triggers import ReadOnly, SimTimeoutError
 
-from paircoder_rtl.testkit.trace import CASES, READS, Case, Read
+from paircoder_rtl.testkit.trace import CASES, READS, STACKS, WATCHED, Case, Read
 
-STALL_CPU_SECONDS = 10
 _RECENT_READS = 40
 _UNKNOWN_BITS = re.compile(r"non-0/1|Cannot convert Logic\('[XZUW-]'\)|invalid literal for int.*'[01]*[xXzZ]")
 
@@ -118,7 +116,8 @@ def describe(case: Case, error: BaseException) -> None:
     """Fill in what an exception says, and whether it is about the design."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    case.error, case.message = type(error).__name__, str(error)[:4000]
+    # Addresses differ from run to run, and would change a prompt that should not.
+    case.error, case.message = type(error).__name__, re.sub(r" at 0x[0-9a-f]{6,}>", ">", str(error)[:4000])
     evidence = getattr(error, "evidence", None)
     case.evidence = dict(evidence) if isinstance(evidence, dict) else {}
     read_unknown = any(read.value.strip("01") for read in case.reads[-8:])
@@ -155,23 +154,12 @@ def _after(owner: type, method: str, action: Callable[..., object]) -> None:
     setattr(owner, method, wrapper)
 
 
-def _watch_for_stall() -> None:
-    """End a simulation that spins in the design at one instant, as a loop with no delay does."""
-    main = threading.main_thread().ident
-    instant, since = -1, 0.0
-    while True:
-        time.sleep(0.5)
-        if main in sys._current_frames() or now() != instant:
-            instant, since = now(), time.process_time()
-        elif time.process_time() - since > STALL_CPU_SECONDS:
-            _append(stalled_at=instant)
-            os._exit(1)
-
-
 def run() -> None:
     """The last entry of PYGPI_USERS, in place of cocotb's own start of the tests."""
     Recorder().attach()
-    threading.Thread(target=_watch_for_stall, daemon=True).start()
+    if WATCHED in os.environ:
+        # The simulator keeps the interpreter's lock, so only this thread, which is in C, can look on.
+        faulthandler.dump_traceback_later(1, repeat=True, file=os.open(STACKS, os.O_WRONLY | os.O_CREAT))
     try:
         cocotb.regression._run_regression()
     except BaseException as error:

@@ -9,6 +9,9 @@ from typing import Any, Literal, NamedTuple
 
 CASES = "_cases.jsonl"
 READS = "_reads.tsv"
+STACKS = "_stacks.txt"
+WATCHED = "PAIRCODER_WATCHED"
+"""Set in the environment, it makes the hook write the Python stack to STACKS every second."""
 
 
 class Read(NamedTuple):
@@ -50,8 +53,6 @@ class Trace:
     read: list[str] = field(default_factory=list)
     """Every signal that the test read or waited on."""
     written: list[str] = field(default_factory=list)
-    stalled_at: int | None = None
-    """The time at which the simulator span without advancing."""
     load_error: Case | None = None
 
 
@@ -67,8 +68,6 @@ def load(path: Path) -> Trace:
                 trace.cases.append(case)
             elif "load_error" in entry:
                 trace.load_error = Case(**entry["load_error"])
-            elif "stalled_at" in entry:
-                trace.stalled_at = entry["stalled_at"]
             else:
                 trace.complete, trace.read, trace.written = True, entry["read"], entry["written"]
     return trace

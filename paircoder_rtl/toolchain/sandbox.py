@@ -11,7 +11,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,7 +74,7 @@ def start(
     *,
     readable: Iterable[Path] = (),
     env: Mapping[str, str] | None = None,
-    limits: Limits = Limits(),  # noqa: B008 - frozen
+    limits: Limits = Limits(),
     stdin: int | IO[bytes] = subprocess.PIPE,
     stderr: int | IO[bytes] = subprocess.STDOUT,
 ) -> Iterator[subprocess.Popen[bytes]]:
@@ -115,22 +115,25 @@ def run(
     *,
     readable: Iterable[Path] = (),
     env: Mapping[str, str] | None = None,
-    limits: Limits = Limits(),  # noqa: B008 - frozen
+    limits: Limits = Limits(),
     stdin: str = "",
     split: bool = False,
+    give_up: Callable[[], bool] | None = None,
 ) -> Outcome:
-    """Run to the end. Standard error is part of `output` unless `split`."""
+    """Run to the end. Standard error is part of `output` unless `split`. `give_up` can call time early."""
     began = time.monotonic()
     stderr = subprocess.PIPE if split else subprocess.STDOUT
+
+    def out_of_time() -> bool:
+        return time.monotonic() > began + limits.seconds or bool(give_up and give_up())
+
     with tempfile.TemporaryFile() as given:
         given.write(stdin.encode())
         given.seek(0)
         with start(
             argv, work, readable=readable, env=env, limits=limits, stdin=given, stderr=stderr
         ) as process:
-            streams, timed_out, overflowed = _collect(
-                process, began + limits.seconds, limits.output_mb * 2**20
-            )
+            streams, timed_out, overflowed = _collect(process, out_of_time, limits.output_mb * 2**20)
     output, errors = (stream.decode(errors="replace") for stream in streams)
     code = process.returncode
     return Outcome(
@@ -139,7 +142,7 @@ def run(
 
 
 def _collect(
-    process: subprocess.Popen[bytes], deadline: float, most_bytes: float
+    process: subprocess.Popen[bytes], out_of_time: Callable[[], bool], most_bytes: float
 ) -> tuple[list[bytearray], bool, bool]:
     streams = [bytearray(), bytearray()]
     cancelled = cancellation.get()
@@ -151,7 +154,7 @@ def _collect(
             if cancelled and cancelled.is_set():
                 raise Cancelled
             overflowed = sum(map(len, streams)) > most_bytes
-            if overflowed or time.monotonic() > deadline:
+            if overflowed or out_of_time():
                 return streams, not overflowed, overflowed
             if not selector.get_map():
                 with contextlib.suppress(subprocess.TimeoutExpired):
