@@ -41,7 +41,7 @@ def wait_for(condition):
 def test_methods_start_from_one_draft_and_can_be_added_later(tmp_path):
     data, out = write_rtllm(tmp_path / "data", {"late": 1}), tmp_path / "out"
     with loopback(scripted) as server:
-        options = {"model": "scripted", "api_base": server.url, "out": out}
+        options = {"model": "scripted", "timeout": 300, "api_base": server.url, "out": out}
         bench("rtllm", data, **options)
         asked = len(server.requests)
         assert bench("rtllm", data, **options).passed == 1
@@ -68,7 +68,9 @@ def test_neither_a_seat_nor_its_code_can_see_the_answers(tmp_path):
     answers = [str(path) for path in data.rglob("*.v")]
     prelude = f"import os\nif any(map(os.access, {answers!r}, [os.R_OK] * 2)): raise RuntimeError('readable')"
     with loopback(lambda body: completion(scripted_reply(text_of(body), prelude))) as server:
-        result = bench("rtllm", data, model="scripted", api_base=server.url, out=tmp_path / "out")
+        result = bench(
+            "rtllm", data, model="scripted", api_base=server.url, timeout=300, out=tmp_path / "out"
+        )
     assert result.problems[0].outcomes[-1].claimed == "pass"
     assert not any(SECRET in text_of(request) for request in server.requests)
     assert not any(SECRET.encode() in p.read_bytes() for p in (tmp_path / "out").rglob("*") if p.is_file())
@@ -92,7 +94,13 @@ def test_calls_overlap_up_to_the_limit_and_an_outage_stops_only_its_problem(tmp_
         running.remove(body)
         return failure(400, "no") if "refused" in text_of(body) else scripted(body)
 
-    options = {"model": "scripted", "methods": ["one-call"], "concurrency": 2, "out": tmp_path / "out"}
+    options = {
+        "model": "scripted",
+        "timeout": 300,
+        "methods": ["one-call"],
+        "concurrency": 2,
+        "out": tmp_path / "out",
+    }
     with loopback(answer) as server:
         result = bench("rtllm", data, api_base=server.url, **options)
     assert (max(peaks), result.status, result.passed) == (2, "inconclusive", 3)
@@ -154,7 +162,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(tmp_path):
         hidden = []  # Without user namespaces the disk stays shared, and the rest is still tested.
 
     with loopback(scripted) as server, cluster(hidden) as dask, ThreadPoolExecutor() as pool:
-        options = {"model": "scripted", "api_base": server.url}
+        options = {"model": "scripted", "timeout": 300, "api_base": server.url}
         running = pool.submit(bench, "rtllm", data, scheduler=dask.address, out=private / "there", **options)
         wait_for(lambda: running.done() or (len(server.requests) > 2 and dask.all_busy()))
         dask.workers[0].kill()
