@@ -10,13 +10,13 @@ _COMMANDS = (*FLATTEN, "opt_clean", "opt_expr -mux_undef", "opt_clean", "write_j
 _TROUBLE = {
     "unsynchronized": (
         "unsynchronized-crossing",
-        "reaches `{receiver}` on {destination} with no synchronizer. Give it two flip-flops on "
-        "{destination}, or sample it only under a synchronized handshake.",
+        "reaches `{receiver}` on {destination} with no synchronizer. Give it two flip-flops "
+        "on {destination}, or sample it only under a synchronized handshake.",
     ),
     "binary": (
         "binary-counter-crossing",
-        "is a binary count, and its {width} bits can reach `{receiver}` on {destination} in different cycles. "
-        "Send it as a registered Gray code.",
+        "is a binary count, and its {width} bits can reach `{receiver}` on {destination} in different "
+        "cycles. Send it as a registered Gray code.",
     ),
     "logic": (
         "logic-before-synchronizer",

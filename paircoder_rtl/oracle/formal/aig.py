@@ -17,6 +17,12 @@ class Aig:
         self.gates: dict[tuple[int, int], int] = {}
         self._last = 0
 
+    def copy(self) -> "Aig":
+        twin = Aig()
+        twin.inputs, twin.next, twin.gates = self.inputs.copy(), self.next.copy(), self.gates.copy()
+        twin._last = self._last
+        return twin
+
     def input(self) -> int:
         self._last += 2
         self.inputs.append(self._last)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from paircoder_rtl.oracle.formal import miter, solver
+from paircoder_rtl.oracle.formal import miter, solver, stepwise
 from paircoder_rtl.oracle.formal.aig import FALSE, TRUE
 from paircoder_rtl.oracle.formal.circuit import Circuit
 from paircoder_rtl.oracle.formal.counterexample import Counterexample, replay
@@ -40,6 +40,10 @@ def prove(old: Circuit, new: Circuit, folder: Path, seconds: float) -> Proof:
         return Proof("unknown", NO_RESET, "Yosys gives the two designs different ports")
     if _shape(old, boxes=True) != _shape(new, boxes=True):
         return Proof("unknown", NO_RESET, f"{_BOXES}, and the two designs do not have the same ones")
+    if old.registers and stepwise.same_registers(old, new):
+        problems = stepwise.problems(old, new, {}, [{}])
+        if solver.solve(problems, solver.STATELESS, folder, time.monotonic() + seconds / 4)[0].proven:
+            return Proof("complete", NO_RESET)
     reset = find_reset([old, new], {})
     sides = [Side(old, range(len(old.registers))), Side(new, _partners(old, new, reset))]
     general = miter.build(sides, reset)

@@ -18,6 +18,7 @@ MANY = (
     (_SMALL + "bmc3 -F 300 -C 2000 -T {t}", 0.5),
     (_SMALL + "pdr -T {t}", 1.0),
 )
+STATELESS = (("read {n}.aig; dprove -T {t}", 1.0),)
 GLANCE = (("read {n}.aig; bmc3 -F 8 -C 1000 -T {t}", 1.0),)
 ONE = (
     ("read {n}.aig; bmc3 -F 4 -C 1000 -T {t}", 0.1),

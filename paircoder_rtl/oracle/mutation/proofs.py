@@ -1,11 +1,11 @@
 """Ask the solver about survivors: no input can expose this one, or these inputs do."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from paircoder_rtl.oracle.formal import miter, solver
+from paircoder_rtl.oracle.formal import miter, solver, stepwise
 from paircoder_rtl.oracle.formal.aig import FALSE, TRUE
 from paircoder_rtl.oracle.formal.circuit import Circuit
 from paircoder_rtl.oracle.formal.counterexample import Counterexample, replay
@@ -27,26 +27,23 @@ def examine(sites: Sites, mutants: Sequence[Mutant], folder: Path, seconds: floa
         circuit = Circuit.lower(netlist, folder, seconds)
     except UnprovableError:
         return {}
-    power_up = range(len(circuit.registers))
-    original = Side(circuit, power_up, {SELECT: [FALSE] * len(mutants)})
-    reset = find_reset([circuit], original.fixed)
-
-    def build(number: int) -> Miter:
-        select = [TRUE if bit == number else FALSE for bit in range(len(mutants))]
-        return miter.build([original, Side(circuit, power_up, {SELECT: select})], reset)
-
-    def problems() -> Iterator[bytes]:
-        for each in map(build, range(len(mutants))):
-            yield each.aig.aiger(each.bad)
-
+    none = {SELECT: [FALSE] * len(mutants)}
+    selects = {each: {SELECT: [TRUE if other is each else FALSE for other in mutants]} for each in mutants}
     fates: dict[Mutant, Fate] = {}
-    for number, answer in enumerate(solver.solve(problems(), solver.MANY, folder, until)):
+    if circuit.registers and stepwise.same_registers(circuit, circuit):
+        problems = stepwise.problems(circuit, circuit, none, list(selects.values()))
+        answers = solver.solve(problems, solver.STATELESS, folder, (time.monotonic() + until) / 2)
+        fates = {each: "equivalent" for each, answer in zip(mutants, answers, strict=False) if answer.proven}
+    left = [each for each in mutants if each not in fates]
+    power_up, reset = range(len(circuit.registers)), find_reset([circuit], none)
+
+    def build(mutant: Mutant) -> Miter:
+        return miter.build([Side(circuit, power_up, none), Side(circuit, power_up, selects[mutant])], reset)
+
+    problems = (each.aig.aiger(each.bad) for each in map(build, left))
+    for mutant, answer in zip(left, solver.solve(problems, solver.MANY, folder, until), strict=False):
         if answer.proven:
-            fates[mutants[number]] = "equivalent"
-        elif (
-            answer.inputs is not None
-            and not circuit.has_boxes
-            and (found := replay(build(number), answer.inputs))
-        ):
-            fates[mutants[number]] = found
+            fates[mutant] = "equivalent"
+        elif answer.inputs and not circuit.has_boxes and (found := replay(build(mutant), answer.inputs)):
+            fates[mutant] = found
     return fates

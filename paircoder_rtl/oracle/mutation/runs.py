@@ -174,6 +174,6 @@ def _outcome(run: TestRun, found: trace.Trace, done: sandbox.Outcome) -> Outcome
         for case in found.cases
         if case.outcome not in ("passed", "skipped")
     ]
-    if done.timed_out or verilog.HUNG in done.output or found.stalled_at is not None:
+    if done.timed_out or verilog.HUNG in done.output:
         outcomes.append("timed_out")
     return strongest("survived" if found.complete and found.cases else "crashed", *outcomes)
