@@ -129,7 +129,7 @@ class _Search:
                 else:
                     self.plan.notes.append(str(error))
             except InputError as error:
-                self.plan.unusable[repository.name_of(path)] = f"{error}. {_REMEDY}"
+                self.plan.unusable[repository.name_of(path)] = f"{error}\n{_REMEDY}"
 
     def _project(self, path: Path) -> None:
         project = self._repository.project(path)

@@ -212,7 +212,8 @@ def _check(
                 return check_remotely(cluster, design, checks, kept, cache)
             return chain.check(design, checks, out=kept, cache=cache)
         except PaircoderError as error:
-            return TargetVerdict.unchecked(target.name, str(error))
+            hint = " For the gate, set the matching key in paircoder.toml." if " --" in str(error) else ""
+            return TargetVerdict.unchecked(target.name, f"{error}{hint}")
 
     file = tree.repository.name_of(target.units[-1].path if target.units else target.design.files[0])
     verdict = TargetVerdict(

@@ -1,7 +1,6 @@
 """From a target's settings to what the oracle takes."""
 
 import difflib
-import glob
 import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +12,7 @@ from paircoder_rtl.design.readers.project import SOURCE_SUFFIXES, Project, joine
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga.boards import board_file, board_files
 from paircoder_rtl.gate.hierarchy import Hierarchy
+from paircoder_rtl.gate.patterns import matching_files, matching_folders, one_file
 from paircoder_rtl.gate.repository import Repository, is_makefile
 from paircoder_rtl.oracle.checks import Checks
 
@@ -62,10 +62,14 @@ def resolve(name: str, settings: TargetSettings, repository: Repository) -> Targ
     root = repository.root
     project = None
     if settings.project:
-        project = repository.project(_one_file(root, settings.project), settings.project_target)
+        project = repository.project(one_file(root, settings.project), settings.project_target)
     listed = project.design if project else Design((), root=root)
-    lists = [repository.project(path) for path in _files(root, settings.files) if path.suffix.lower() == ".f"]
-    files = [path for path in _files(root, settings.files) if path.suffix.lower() != ".f"]
+    lists = [
+        repository.project(path)
+        for path in matching_files(root, settings.files)
+        if path.suffix.lower() == ".f"
+    ]
+    files = [path for path in matching_files(root, settings.files) if path.suffix.lower() != ".f"]
     for other in lists:
         listed = _merged(listed, other.design)
     listed = _merged(listed, Design(tuple(files)))
@@ -89,10 +93,10 @@ def resolve(name: str, settings: TargetSettings, repository: Repository) -> Targ
         listed,
         files=tuple(path for path in listed.files if path not in benches) or listed.files,
         top=top.name if top else settings.top,
-        includes=listed.includes + tuple(_folders(root, settings.includes)),
+        includes=listed.includes + tuple(matching_folders(root, settings.includes)),
         defines=listed.defines | settings.defines,
         parameters=(listed.parameters if own_values else {}) | settings.parameters,
-        data=listed.data + tuple(_files(root, settings.data)),
+        data=listed.data + tuple(matching_files(root, settings.data)),
     )
 
     offered = project.tests if project and settings.tests != [] else ()
@@ -155,7 +159,9 @@ def _entry(
             return None
         known, places = listed.names(), []
     else:
-        searched = repository.hierarchy_under(_folders(repository.root, settings.search) or [repository.root])
+        searched = repository.hierarchy_under(
+            matching_folders(repository.root, settings.search) or [repository.root]
+        )
         known, places = searched.names(), searched.files_declaring(name)
         places = [path for path in places if not repository.is_excluded(path)] or places
         if len(places) == 1:
@@ -174,7 +180,9 @@ def _searched(
     entry: Unit | None, listed: Design, settings: TargetSettings, repository: Repository
 ) -> tuple[Design, Hierarchy]:
     """The design with the modules and headers that its files lack."""
-    searched = repository.hierarchy_under(_folders(repository.root, settings.search) or [repository.root])
+    searched = repository.hierarchy_under(
+        matching_folders(repository.root, settings.search) or [repository.root]
+    )
     given = [unit for path in listed.files for unit in repository.outline(path).units]
     names = {unit.name for unit in given}
     found = [unit for top in (*given, *filter(None, [entry])) for unit in searched.below(top, names)]
@@ -194,10 +202,10 @@ def _tests(
 ) -> list[Testbench]:
     root = repository.root
     if not settings.file:
-        _folders(root, [settings.folder])
+        matching_folders(root, [settings.folder])
         return []
     tests: list[Testbench] = []
-    for path in _files(root, [settings.file]):
+    for path in matching_files(root, [settings.file]):
         if is_makefile(path):
             made = repository.project(path)
             read += made.read
@@ -212,7 +220,7 @@ def _tests(
         replace(
             test,
             top=settings.top or test.top,
-            sources=test.sources + tuple(_files(root, settings.sources)),
+            sources=test.sources + tuple(matching_files(root, settings.sources)),
             parameter_sets=tuple(settings.parameter_sets) or test.parameter_sets,
             python=_python(root, settings.python),
             defines=test.defines | settings.defines,
@@ -255,9 +263,9 @@ def _checks(settings: TargetSettings, project: Project | None, tests: list[Testb
     for stage in set(settings.skip) - set(_SKIPPABLE):
         raise InputError(f"skip takes {', '.join(_SKIPPABLE)}, not '{stage}'")
     board = settings.board
-    constraints = _one_file(root, settings.constraints) if settings.constraints else None
+    constraints = one_file(root, settings.constraints) if settings.constraints else None
     if board and board.lower().endswith(".toml"):
-        board = str(_one_file(root, board))
+        board = str(one_file(root, board))
     elif board:
         board_file(board)
     elif project and project.constraints and (project.board or "").lower() in board_files():
@@ -274,7 +282,10 @@ def _checks(settings: TargetSettings, project: Project | None, tests: list[Testb
         skip=tuple(settings.skip),
         allow_latches=tuple(settings.allow_latches),
         simulation_only=tuple(settings.simulation_only),
-        waiver_files=(*(project.waiver_files if project else ()), *_files(root, settings.waiver_files)),
+        waiver_files=(
+            *(project.waiver_files if project else ()),
+            *matching_files(root, settings.waiver_files),
+        ),
         mutants=settings.mutants or _DEFAULT_MUTANTS * judges_kills,
         min_kill=budgets.min_kill,
         board=board,
@@ -282,38 +293,6 @@ def _checks(settings: TargetSettings, project: Project | None, tests: list[Testb
         pins=dict(settings.pins),
         constraints=constraints if board else None,
     )
-
-
-def _matches(root: Path, pattern: str) -> list[Path]:
-    if joined(root, pattern).exists():
-        return [joined(root, pattern)]
-    names = glob.glob(pattern.replace("\\", "/"), root_dir=root, recursive=True)  # noqa: PTH207 - it allows ..
-    return sorted(joined(root, name) for name in names)
-
-
-def _files(root: Path, patterns: list[str]) -> list[Path]:
-    files = []
-    for pattern in patterns:
-        if not (found := [path for path in _matches(root, pattern) if path.is_file()]):
-            raise InputError(f"no file matches '{pattern}' in {root}")
-        files += found
-    return list(dict.fromkeys(files))
-
-
-def _one_file(root: Path, pattern: str) -> Path:
-    first, *others = _files(root, [pattern])
-    if others:
-        raise InputError(f"'{pattern}' matches several files where one is needed")
-    return first
-
-
-def _folders(root: Path, patterns: list[str]) -> list[Path]:
-    folders = []
-    for pattern in patterns:
-        if not (found := [path for path in _matches(root, pattern) if path.is_dir()]):
-            raise InputError(f"no folder matches '{pattern}' in {root}")
-        folders += found
-    return folders
 
 
 def _python(root: Path, name: str | None) -> Path | None:

@@ -115,6 +115,13 @@ def test_a_base_that_cannot_be_had_is_explained(tmp_path):
         gate(tmp_path / "shallow", base="HEAD~1")
 
 
+@pytest.mark.slow
+def test_deleting_a_module_that_is_still_used_fails_where_it_is_used(tmp_path):
+    (commit(write(tmp_path, {"adder.v": ADDER, "top.v": TOP})) / "adder.v").unlink()
+    result = gate(tmp_path, base="main")
+    assert (result.status, errors(result)) == ("fail", [("unknown-module", "top.v", 2)])
+
+
 def everything(root):
     return {path: hashlib.sha256(path.read_bytes()).digest() for path in root.rglob("*") if path.is_file()}
 

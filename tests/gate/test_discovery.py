@@ -157,3 +157,14 @@ def test_a_myhdl_bench_is_mentioned_and_not_run(tmp_path):
     ).plan
     assert plan.targets[0].checks.tests == ()
     assert "MyHDL" in plan.notes[0]
+
+
+def test_a_bench_gets_its_helper_module_and_the_header_beside_it(tmp_path):
+    files = {
+        "adder.v": ADDER,
+        "tb/common.v": '`include "check.vh"\n' + BENCH,
+        "tb/macros/check.vh": "",
+        "tb/fast_tb.v": "module fast_tb; adder_tb inner (); endmodule",
+    }
+    (test,) = targets(write(tmp_path, files))["adder"].checks.tests
+    assert (test.top, names(test.sources), names(test.includes)) == ("fast_tb", ["common.v"], ["macros"])

@@ -150,7 +150,7 @@ def test_tiny_tapeout_keeps_the_makefiles_defines_for_simulation(tmp_path):
 
 
 def test_apio_takes_the_default_environment_over_the_common_section(tmp_path):
-    ini = "[apio]\ndefault-env = b\n[common]\ntop-module = top ; the chip\n"
+    ini = "[apio]\ndefault-env = b\n[common]\ntop-module = 'top' ; chip\n"
     ini += "[env:a]\n[env:b]\nboard = icebreaker\ndefines =\n  N=12/4\n  FAST\n"
     write(tmp_path, {**RTL, "apio.ini": ini, "rtl/adder_tb.v": BENCH, "_build/old.v": TOP, "pins.pcf": ""})
     project = read_apio(tmp_path / "apio.ini", tmp_path)
