@@ -1,7 +1,7 @@
 """The entry point: assemble the commands, and turn errors into exit codes."""
 
 import importlib
-import importlib.util
+import io
 import json
 import signal
 import sys
@@ -23,6 +23,8 @@ _INTERRUPTED = 130
 def main() -> None:
     # A plain `kill` should clean up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     sys.exit(run(sys.argv[1:]))
 
 
@@ -32,6 +34,8 @@ def run(arguments: Sequence[str]) -> int:
     try:
         command = typer.main.get_command(_application(arguments))
         code = command.main(list(arguments) or ["--help"], "paircoder-rtl", standalone_mode=False)
+        if code == _INTERRUPTED:  # typer has turned Ctrl-C into this code
+            raise KeyboardInterrupt
         return code if isinstance(code, int) else 0
     except InputError as error:
         return _report(str(error), 2, as_json)
@@ -57,13 +61,12 @@ def _application(arguments: Sequence[str]) -> typer.Typer:
     app.callback(context_settings={"help_option_names": ["-h", "--help"]})(_root)
     chosen = [name for name in arguments[:1] if name in COMMANDS]
     for name in chosen or COMMANDS:
-        if importlib.util.find_spec(f"paircoder_rtl.cli.{name}"):
-            command = importlib.import_module(f"paircoder_rtl.cli.{name}").command
-            if chosen:
-                app.command(name)(expand_groups(command))
-            else:
-                # Only the summary is shown, and building every flag would double the time of --help.
-                app.command(name, help=command.__doc__)(lambda: None)
+        command = importlib.import_module(f"paircoder_rtl.cli.{name}").command
+        if chosen:
+            app.command(name)(expand_groups(command))
+        else:
+            # Only the summary is shown, and building every flag would double the time of --help.
+            app.command(name, help=command.__doc__)(lambda: None)
     return app
 
 

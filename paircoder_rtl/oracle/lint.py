@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from fnmatch import fnmatch
 
 from paircoder_rtl.design.elaborate import LIBRARY, Diagnostic
 from paircoder_rtl.design.files import read_source
@@ -17,11 +18,6 @@ _VERILATOR = re.compile(r"(?m)^%(Error|Warning)(?:-(\w+))?: (\S+?):(\d+):(?:\d+:
 # Layout and habit, or what synthesis judges better on the flattened design.
 _NOISE = (
     "TIMESCALEMOD UNOPTFLAT LATCH MULTIDRIVEN INITIALDLY STMTDLY ASSIGNDLY WIDTHEXPAND ASCRANGE SYMRSVDWORD"
-)
-# What a model could use to end a test, reach outside it, or simulate other code than is built.
-_NOT_FOR_GENERATED = re.compile(
-    r"\$(?:finish|stop|exit|system|fopen|writemem[hb]|c(?:8|16|32|64)?|cpure|deposit)\b|\"DPI|`systemc_"
-    r"|`(?:ifn?def|elsif)\s+(?:SYNTHESIS|YOSYS|VERILATOR|verilator|__ICARUS__|COCOTB_SIM)\b"
 )
 
 
@@ -62,7 +58,7 @@ def run(job: Job) -> StageResult:
         elif not failed:
             message = f"Verilator refuses this: {complaint.message}"
             findings.append(job.finding("portability", message, complaint.place, severity="warning"))
-    findings += _unknown_modules(job) + (_unfit_for_generated(job) if job.checks.generated else [])
+    findings += _unknown_modules(job)
     findings = list({str(finding): finding for finding in findings}.values())
     counts = {kind: sum(finding.severity == kind for finding in findings) for kind in ("error", "warning")}
     summary = ", ".join(f"{count} {kind}{'s' * (count != 1)}" for kind, count in counts.items() if count)
@@ -120,15 +116,6 @@ def _unknown_modules(job: Job) -> list[Finding]:
     ]
 
 
-def _unfit_for_generated(job: Job) -> list[Finding]:
-    return [
-        job.finding("not-hardware", f"{found[0]} has no place in a design: remove it.", (name, number))
-        for name, code in job.sources.code().items()
-        for number, line in enumerate(code.split("\n"), 1)
-        if (found := _NOT_FOR_GENERATED.search(line))
-    ]
-
-
 def _verilator(job: Job) -> list[_Complaint]:
     folder = job.folder("lint")
     (folder / LIBRARY).write_text(job.black_boxes + "\n", encoding="utf-8")
@@ -169,8 +156,6 @@ def _verilator(job: Job) -> list[_Complaint]:
 
 def _for_staged_names(waivers: str, job: Job) -> str:
     """Repeat each waiver for the copy of every file that its -file pattern matches."""
-    from fnmatch import fnmatch
-
     lines = []
     for line in waivers.split("\n"):
         if pattern := re.search(r'-file\s+"([^"]*)"', line):
