@@ -22,15 +22,15 @@ PREPARE = (
 )
 
 
-def open_up(netlist: Netlist, wanted: Collection[str]) -> None:
-    """Give reset values and bare wiring a pin that can be mutated. `wanted` are wires that a test may use."""
+def open_up(netlist: Netlist, written: Collection[str]) -> None:
+    """Give reset values and bare wiring a pin that can be mutated. A test sets the `written` wires."""
     drivers = {bit: cell for cell in netlist.cells for bit in cell.outputs()}
     for cell in list(netlist.cells):
         if cell.type == "$adff":
             _load_instead_of_reset(cell)
         elif cell.type == "$pmux":
             _chain(netlist, cell, drivers)
-    inner = {bit for name in wanted if name not in netlist.ports for bit in netlist.nets[name]["bits"]}
+    inner = {bit for name in written if name not in netlist.ports for bit in netlist.nets[name]["bits"]}
     for name, bits in netlist.port_bits("output").items():
         # A port that shared its nets with a register would take the register's place in the Verilog.
         if "z" not in bits and (any(bit not in drivers for bit in bits) or not inner.isdisjoint(bits)):
@@ -40,6 +40,15 @@ def open_up(netlist: Netlist, wanted: Collection[str]) -> None:
             buffer.data["attributes"] = {"src": net["attributes"].get("src", "")}
             netlist.nets[name] = net | {"bits": buffer.pins["Y"], "attributes": {}}
             netlist.ports[name]["bits"] = buffer.pins["Y"]
+    # So would any other name for it.
+    stored = {bit for name in written for bit in netlist.nets[name]["bits"] if bit in drivers}
+    for name, net in list(netlist.nets.items()):
+        if not (
+            net["hide_name"] or name in written or name in netlist.ports or stored.isdisjoint(net["bits"])
+        ):
+            netlist.nets[f"$inside${name}"] = net | {"hide_name": 1}
+            copy = netlist.add("$pos", len(net["bits"]), A=net["bits"])
+            netlist.nets[name] = net | {"bits": copy.pins["Y"], "attributes": {}}
 
 
 def instrument(sites: Sites, mutants: Mapping[int, Mutant], width: int, wanted: Collection[str]) -> Netlist:

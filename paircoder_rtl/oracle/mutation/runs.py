@@ -114,7 +114,7 @@ def forked(job: Job, subject: Subject, run: TestRun, made: simulator.Build, coun
 
 def plain(job: Job, subject: Subject, run: TestRun, made: simulator.Build, count: int) -> list[Outcome]:
     done = _run(job, run, made, job.checks.timeout, ["+mutant=0"])
-    found = _trace(run, made, done)
+    found = _trace(job, run, made, done)
     if _outcome(run, found, done) != "survived":
         told = (case.message for case in found.cases if case.outcome != "passed")
         raise UnmutatedError(clip(next(told, "it did not run to its end"), 400))
@@ -126,7 +126,7 @@ def plain(job: Job, subject: Subject, run: TestRun, made: simulator.Build, count
     outcomes: list[Outcome] = []
     for number in range(1, count + 1):
         done = _run(job, run, made, seconds, [f"+mutant={number}", *limit])
-        outcomes.append(_outcome(run, _trace(run, made, done), done))
+        outcomes.append(_outcome(run, _trace(job, run, made, done), done))
     return outcomes
 
 
@@ -157,9 +157,9 @@ def _run(
     )
 
 
-def _trace(run: TestRun, made: simulator.Build, done: sandbox.Outcome) -> trace.Trace:
+def _trace(job: Job, run: TestRun, made: simulator.Build, done: sandbox.Outcome) -> trace.Trace:
     if made.python is None:
-        return bench_trace(run.staged, done)
+        return bench_trace(run.staged, job.sources.files, done)
     if made.python.hooked:
         return trace.load(made.folder / trace.CASES)
     return xml_trace(made.folder / simulator.RESULTS, done)

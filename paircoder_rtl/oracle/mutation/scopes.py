@@ -45,14 +45,20 @@ def restore_scopes(verilog: str, constants: Mapping[str, str]) -> str:
     for match in found:
         groups[re.sub(r"\[\d+\]", "[]", match[2])].append(match)
     for shape, matches in groups.items():
-        if shape.isidentifier() or len({(match[1], match[3]) for match in matches}) > 1:
+        if shape.isidentifier() or len({(re.sub(r"^\w+", "", match[1]), match[3]) for match in matches}) > 1:
             continue
+        # SystemVerilog's `logic` serves where some copies are regs and some are wires.
+        kind = (
+            matches[0][1]
+            if len({match[1] for match in matches}) == 1
+            else re.sub(r"^\w+", "logic", matches[0][1])
+        )
         leaves = [_PART.findall(match[2])[-1] for match in matches]
         name, is_word = leaves[0]
         # Yosys turns a memory with a reset into one register for each word.
         words = f" [0:{max(int(index) for _, index in leaves)}]" if is_word else matches[0][3] or ""
         for match in matches:
-            root.inner(match[2].rpartition(".")[0]).declarations[name] = f"{match[1]} {name}{words};"
+            root.inner(match[2].rpartition(".")[0]).declarations[name] = f"{kind} {name}{words};"
             moved[match[2]] = f"  initial {match[2]} = {match[4]};\n" if match[4] else ""
     for path, value in constants.items():
         scope, _, name = path.rpartition(".")

@@ -48,7 +48,9 @@ def _subject(job: Job, parameters: Parameters, runs: list[TestRun]) -> Subject:
     netlist = Netlist.load(folder / "flat.json", job.top)
     words = {word for run in runs for word in _words(job, run)}
     wanted = {name for name in netlist.nets if "$" not in name and words.issuperset(_path(name))}
-    open_up(netlist, wanted)
+    # The copies in a generate loop share one declaration, so one that is written stands for all.
+    written = [_path(name) for run in runs for name in run.trace.written]
+    open_up(netlist, {name for name in wanted if _path(name) in written})
     constants = _inner_parameters(job, runs[0], words) | _top_parameters(job, parameters, words)
     return Subject(parameters, runs, Sites(netlist), wanted, constants)
 
