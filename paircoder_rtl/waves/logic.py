@@ -189,4 +189,5 @@ class Logic:
 
 def _place(entry: dict[str, Any]) -> tuple[str, int] | None:
     places = [(file, int(line)) for file, line in _PLACE.findall(entry["attributes"].get("src", ""))]
-    return next((place for place in places if place[1]), None)
+    # Flattening puts the places of the enclosing instances first.
+    return next((place for place in reversed(places) if place[1]), None)

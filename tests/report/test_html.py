@@ -78,8 +78,9 @@ def verdict_of_markup():
         "clocks": [{"name": MARKUP, "fmax_mhz": 55.5, "constraint_mhz": 12, "path": [step]}],
     }
     mutated = {"survivors": [{"file": "a.v", "line": 1, "change": MARKUP}]}
+    survivor = Finding(rule="mutant-survived", severity="note", message=f"`{MARKUP}`", file="a.v", line=1)
     stages = [
-        StageResult.judged("simulate", [finding], summary=MARKUP, details={"failures": [failure]}),
+        StageResult.judged("simulate", [finding, survivor], summary=MARKUP, details={"failures": [failure]}),
         StageResult(name="mutate", status="pass", evidence=MARKUP, not_checked=[MARKUP], details=mutated),
         StageResult(name="route", status="pass", details=routed),
         StageResult(name="netlist", status="skipped"),
@@ -139,6 +140,7 @@ def test_a_run_full_of_markup(tmp_path, opened, width, scheme):
     ]
     assert page.locator(".line.removed code").all_inner_texts() == ["assign y = 0;"]
     assert page.locator(".line.added code").all_inner_texts() == ["assign y = 1;"]
+    assert page.locator(".margin").count() == 2
     assert page.locator(".margin.mutant").inner_text().startswith("surviving mutant")
     assert page.locator(".stages .chip").all_inner_texts() == ["fail", "pass", "pass", "skipped"]
     for words in (

@@ -146,7 +146,8 @@ def test_a_state_machine_is_named_and_gtkwave_gets_a_view(tmp_path):
     assert "{shifter, tx} <=" in design.splitlines()[driver.line - 1]
     waveform = next(kept.path for kept in verdict.attachments if kept.kind == "waveform")
     view = waveform.with_suffix(".gtkw").read_text()
-    assert f'[dumpfile] "{waveform}"' in view
+    # GTKWave finds the waveform by where these two lie relative to each other.
+    assert re.match(rf'\[dumpfile] "(.*)/{waveform.name}"\n\[savefile] "\1/{waveform.stem}.gtkw"', view)
     assert "\nuart_tx.state[1:0]\n" in view
     assert re.search(rf"(?m)^\*\S+ {account.time} ", view)
 

@@ -1,5 +1,6 @@
 """Choose a template and fill it. Everything is escaped unless it is Markup, and the page holds no script."""
 
+import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 import jinja2
 from markdown_it import MarkdownIt
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from paircoder_rtl.bench.results import BenchResult
 from paircoder_rtl.errors import InputError
@@ -67,12 +68,23 @@ def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
-    # No raw HTML, links or pictures: a spec or a reply may style its words, and nothing more.
-    markdown = MarkdownIt("js-default", {"breaks": False}).disable(["link", "image", "autolink", "reference"])
-    environment.filters["prose"] = lambda text: Markup(markdown.render(clip(text, _LONGEST_TEXT)))
+    environment.filters["prose"] = _prose
+    environment.filters["with_code"] = _with_code
     environment.filters["clip"] = clip
     environment.filters["number"] = _number
     return environment
+
+
+def _prose(text: str, keep_lines: bool = False) -> Markup:
+    """Markdown with no raw HTML, links or pictures: a spec or a reply may style its words, and no more."""
+    markdown = MarkdownIt("js-default", {"breaks": keep_lines}).disable(
+        ["link", "image", "autolink", "reference"]
+    )
+    return Markup(markdown.render(clip(text, _LONGEST_TEXT)))
+
+
+def _with_code(text: str) -> Markup:
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _number(value: object) -> str:

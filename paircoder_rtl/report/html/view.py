@@ -1,13 +1,13 @@
 """All that a page shows of one verdict."""
 
 import base64
-import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from paircoder_rtl.design.files import shown
 from paircoder_rtl.report.html.diagram import Diagram, diagram_of
 from paircoder_rtl.report.html.listing import Listing, Note, listing_of
 from paircoder_rtl.report.html.waveform import Waveform, waveform_of
@@ -34,8 +34,8 @@ class View:
         return _details(self.verdict, key, stage)
 
     def anchor(self, file: str | None, line: int | None) -> str | None:
-        shown = (listing for listing in self.listings if listing.name == file and line in listing.numbers)
-        return next((f"{listing.anchor}-{line}" for listing in shown), None)
+        holding = (listing for listing in self.listings if listing.name == file and line in listing.numbers)
+        return next((f"{listing.anchor}-{line}" for listing in holding), None)
 
 
 def view_of(verdict: Verdict, sources: Mapping[str, str], run_folder: Path | None = None) -> View:
@@ -61,7 +61,7 @@ def read_sources(verdict: Verdict, root: Path, files: Iterable[Path]) -> dict[st
     sources = {}
     for path in dict.fromkeys([*given, *(path for path in noted if path.is_relative_to(root.resolve()))]):
         if path.is_file() and path.stat().st_size <= _LARGEST_FILE:
-            name = noted.get(path) or os.path.relpath(path, root.resolve())
+            name = noted.get(path) or shown(path, root)
             sources[name] = path.read_text(encoding="utf-8-sig", errors="replace")
     return sources
 
@@ -74,7 +74,7 @@ def _details(verdict: Verdict, key: str, stage: str | None = None) -> list[Any]:
 def _notes(verdict: Verdict) -> Iterator[tuple[str, Note]]:
     survivors = _details(verdict, "survivors")
     for finding in verdict.findings:
-        if finding.file and finding.line:
+        if finding.file and finding.line and not (survivors and finding.rule == "mutant-survived"):
             yield finding.file, Note(finding.line, finding.severity, finding.rule, finding.message)
     for entries, kind, label in (
         (survivors, "mutant", "surviving mutant"),
