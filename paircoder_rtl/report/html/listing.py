@@ -125,7 +125,7 @@ def _coloured(name: str, text: str) -> list[Markup]:
         return [escape(line) for line in plain]
     lines: list[list[Markup]] = [[]]
     for token, value in get_lexer_by_name(language, stripnl=False).get_tokens("\n".join(plain) + "\n"):
-        style = next((style for family, style in _STYLES.items() if token in family), None)
+        style = next((style for family, style in _STYLES.items() if token[: len(family)] == family), None)
         for index, part in enumerate(value.split("\n")):
             lines += [[]] if index else []
             lines[-1].append(
