@@ -45,7 +45,7 @@ def test_a_recoded_state_register_raises_no_alarm(tmp_path):
         else case (state) IDLE: if (en) state <= BUSY; BUSY: state <= LAST; LAST: state <= IDLE; endcase
       assign done = state == LAST;
     endmodule"""
-    body = START + "await RisingEdge(dut.done)\nassert dut.state.value == dut.LAST.value"
+    body = START + "await RisingEdge(dut.done)\nassert dut.state.value == int(dut.LAST.value)"
     assert check(tmp_path, design, cocotb_test(body)).stage("netlist").status == "pass"
 
 
