@@ -30,7 +30,7 @@ def find(name: str, folders: Iterable[Path]) -> Path | None:
     searched = list(folders)
     try:
         exact = next((path for folder in searched if (path := folder.joinpath(*parts)).is_file()), None)
-        return exact or next((path for folder in searched if (path := _in_any_case(folder, parts))), None)
+        return exact or next(filter(None, (_in_any_case(folder, parts) for folder in searched)), None)
     except (OSError, ValueError):
         return None
 

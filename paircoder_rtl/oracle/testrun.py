@@ -153,8 +153,6 @@ def _prepared(text: str, name: str, in_design: bool, is_cocotb: bool, chosen: Si
     # Mark each print with its place and time, which is all that ties a printed failure to the waveform.
     now = "$simtime" if chosen == "icarus" else "0"
     return "\n".join(
-        re.sub(
-            r'\$display\s*\((?=\s*")', lambda _, at=number: f'$display("<<{name}:{at}@%0d>>", {now}, ', line
-        )  # type: ignore[misc]
+        re.sub(r'\$display\s*\((?=\s*")', f'$display("<<{name}:{number}@%0d>>", {now}, ', line)
         for number, line in enumerate(text.split("\n"), 1)
     )

@@ -158,7 +158,9 @@ def test_a_module_for_simulation_only_can_be_declared(tmp_path):
 
 @slow
 def test_a_dialect_that_only_yosys_lacks_is_not_held_against_the_design(tmp_path):
-    design = module("input [3:0] a, output y", "localparam bit [3:0] HALF = 4'(15 * 0.5);", "assign y = a < HALF;")
+    design = module(
+        "input [3:0] a, output y", "localparam bit [3:0] HALF = 4'(15 * 0.5);", "assign y = a < HALF;"
+    )
     assert [error[:2] for error in errors(check(tmp_path, design))] == [("unreadable", "tool")]
 
 
