@@ -59,7 +59,12 @@ class Transcript:
         start = time.monotonic()
         reply = model.complete(Request(seat, messages, purpose, turn, max_tokens, seconds))
         reply = reply.model_copy(update={"seconds": reply.seconds or round(time.monotonic() - start, 3)})
-        exchange = Exchange(seat=seat, purpose=purpose, messages=list(messages), reply=reply)
+        exchange = Exchange(seat=seat, purpose=purpose, messages=list(map(_shareable, messages)), reply=reply)
         journal.append(self.path, exchange)
         self.exchanges.append(exchange)
         return reply
+
+
+def _shareable(message: Message) -> Message:
+    """Transcripts are passed on, so they name a picture without the folders above it."""
+    return message.model_copy(update={"images": tuple(Path(image.name) for image in message.images)})

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from paircoder_rtl.design.model import Parameters, Testbench
 from paircoder_rtl.design.testbench import StagedTest
+from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.oracle import simulator
 from paircoder_rtl.oracle.checks import Simulator
 from paircoder_rtl.oracle.cocotb_python import cocotb_python
@@ -16,6 +17,7 @@ from paircoder_rtl.oracle.setting import Setting
 from paircoder_rtl.oracle.stall import StallWatch
 from paircoder_rtl.testkit.trace import CASES, READS, WATCHED, Case, Trace, load
 from paircoder_rtl.toolchain.sandbox import Outcome
+from paircoder_rtl.verdict import clip
 
 DESIGN_ENDED = "the design itself ended the simulation"
 # ERROR: src/fifo.v:31: overflow   |   [120] %Error: fifo.v:31: Assertion failed in top: overflow
@@ -135,10 +137,14 @@ def run_test(
         run.trace = bench_trace(staged, job.sources.files, run.outcome)
         if waves and any(case.outcome == "failed" for case in run.cases) and not run.outcome.timed_out:
             execute(True)
+    elif not python.hooked:
+        run.trace = xml_trace(folder / simulator.RESULTS, run.outcome)
+    elif run.reads.exists() or run.outcome.timed_out:
+        run.trace = load(folder / CASES)
     else:
-        run.trace = (
-            load(folder / CASES) if python.hooked else xml_trace(folder / simulator.RESULTS, run.outcome)
-        )
+        # The hook opens that file before it imports the test, so the test has had no part in this.
+        said = clip(" ".join(run.outcome.output.strip().split("\n")[-2:]), 400)
+        raise UnavailableError(f"cocotb did not start in the simulator: {said}")
     return run
 
 

@@ -1,5 +1,13 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
+import paircoder_rtl
+from paircoder_rtl.oracle.cocotb_python import CocotbPython
 from tests.oracle.support import COUNTER, COUNTS, FIRST_BODY_LINE, START, check, cocotb_test, errors, rules
 
 slow = pytest.mark.slow
@@ -24,6 +32,27 @@ def test_a_wrong_design_fails_with_waveform_evidence(tmp_path):
     assert "q <= next" in verdict.evidence
     assert len(verdict.evidence) <= 6000
     assert all(kept.path.is_file() for kept in verdict.attachments)
+
+
+def test_cocotb_failing_to_start_is_not_held_against_the_test(tmp_path, monkeypatch):
+    environment = CocotbPython.environment
+    monkeypatch.setattr(CocotbPython, "environment", lambda it: {**environment(it), "PYTHONHOME": "nowhere"})
+    verdict = check(tmp_path, COUNTER, cocotb_test(COUNTS))
+    assert (verdict.status, rules(verdict)) == ("inconclusive", {("tool-unavailable", "tool")})
+    assert "cocotb did not start" in verdict.evidence
+
+
+@slow
+def test_a_copy_of_the_package_on_pythonpath_simulates(tmp_path):
+    shutil.copytree(Path(paircoder_rtl.__file__).parent, tmp_path / "copy" / "paircoder_rtl")
+    (tmp_path / "design.v").write_text(COUNTER)
+    (tmp_path / "test_design.py").write_text(cocotb_test(COUNTS))
+    script = (
+        "import paircoder_rtl as p; print(p.__file__, p.verify('design.v', tests=['test_design.py']).status)"
+    )
+    environment = {**os.environ, "PYTHONPATH": str(tmp_path / "copy")}
+    said = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment, text=True)
+    assert said.split() == [str(tmp_path / "copy" / "paircoder_rtl" / "__init__.py"), "pass"]
 
 
 BROKEN = {
