@@ -48,7 +48,7 @@ def ask_at_terminal(question: Question) -> str | None:
 
 def print_run(record: RunRecord, closing: str = "") -> None:
     print()
-    print_verdict(record.verdict)
+    print_verdict(record.verdict, copied_to=record.out)
     lines = []
     if record.assumptions:
         lines += ["", "Assumptions, where the spec is open:", *(f"  - {text}" for text in record.assumptions)]

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from pathlib import Path
 from typing import TextIO
 
 from paircoder_rtl.verdict import StageResult, Verdict, clip
@@ -37,13 +38,13 @@ def print_note(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
-def print_verdict(verdict: Verdict) -> None:
+def print_verdict(verdict: Verdict, copied_to: Path | None = None) -> None:
     out = sys.stdout
     for stage in verdict.stages:
         print(f"{stage.name:<12} {paint(f'{stage.status:<13}', stage.status, out)}{printable(stage.summary)}")
-    findings = sorted(
-        verdict.findings, key=lambda finding: ("error", "warning", "note").index(finding.severity)
-    )
+    # A stage's evidence tells of its notes at more length.
+    findings = [f for s in verdict.stages for f in s.findings if f.severity != "note" or not s.evidence]
+    findings.sort(key=lambda finding: ("error", "warning", "note").index(finding.severity))
     if findings:
         print()
     for finding in findings[:_FINDINGS_SHOWN]:
@@ -55,7 +56,7 @@ def print_verdict(verdict: Verdict) -> None:
             print(f"\n{printable(stage.evidence)}")
     notes = [f"Not checked: {gap}" for gap in verdict.not_checked]
     notes += [
-        f"{kept.kind.capitalize()}: {kept.path}"
+        f"{kept.kind.capitalize()}: {copied_to / kept.path.name if copied_to else kept.path}"
         for kept in verdict.attachments
         if verdict.status != "pass" or kept.kind in ("image", "bitstream", "file")
     ]

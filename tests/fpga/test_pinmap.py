@@ -9,7 +9,8 @@ from tests.fpga.support import job_for
 
 # `reset` is active low, whatever its name suggests.
 DESIGN = """
-module d(input i_clk, input reset, input [3:0] mode, inout sda, output reg [2:1] leds, output led_g_n, output tx);
+module d(input i_clk, input reset, input [3:0] mode, inout sda, output reg [2:1] leds,
+         output led_g_n, output tx);
   always @(posedge i_clk) if (!reset) leds <= 0; else leds <= leds + mode[1:0];
   assign {led_g_n, tx} = mode[3:2] ^ sda;
 endmodule

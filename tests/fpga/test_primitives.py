@@ -47,7 +47,8 @@ def test_ecp5_memory_and_multiplier_models_agree_with_the_source_they_were_mappe
       (* ram_style = "block" *) reg [W-1:0] words[0:2**A-1];
       wire [A-1:0] at = {r[44:43], {A-5{r[42]}}, r[47:45]}, from = {r[49:48], {A-5{r[50]}}, r[53:51]};
       integer n;
-      initial for (n = 0; n < 2**A; n = n + (n == 7 ? 2**(A-1) - 7 : 2**A * (n > 7) + 1)) words[n] = 32'h9e3779b9 * (n + 1);
+      initial for (n = 0; n < 2**A; n = n + (n == 7 ? 2**(A-1) - 7 : 2**A * (n > 7) + 1))
+        words[n] = 32'h9e3779b9 * (n + 1);
       always @(posedge clk) begin
         if (r[63] && r[62]) words[at] <= r[W-1:0];
         if (r[61]) q <= MODE == 0 ? words[from] : MODE == 1 || !(r[63] && r[62]) ? words[at] : r[W-1:0];

@@ -57,7 +57,9 @@ def test_wide_combinational_module_is_timed_whole(tmp_path):
 
 
 def test_falling_edge_design_gets_a_whole_cycle(tmp_path):
-    verilog = "module top(input clk, input [31:0] a, b, output reg [31:0] y); always @({} clk) y <= a + b; endmodule"
+    verilog = """module top(input clk, input [31:0] a, b, output reg [31:0] y);
+      always @({} clk) y <= a + b;
+    endmodule"""
     rising, falling = (
         route(tmp_path / edge, verilog.format(edge)).metrics["fmax_mhz"] for edge in ("posedge", "negedge")
     )
@@ -69,7 +71,8 @@ def test_design_that_does_not_fit_names_its_largest_consumer(tmp_path):
     module top(input clk, we, input [11:0] at, input [15:0] d, output reg [15:0] q, r);
       reg [15:0] little[0:255];
       reg [15:0] huge[0:4095];
-      always @(posedge clk) if (we) {huge[at], little[at[7:0]]} <= {d, ~d}; else {q, r} <= {huge[at], little[at[7:0]]};
+      always @(posedge clk) if (we) {huge[at], little[at[7:0]]} <= {d, ~d};
+                            else {q, r} <= {huge[at], little[at[7:0]]};
     endmodule"""
     result = route(tmp_path, verilog)
     (finding,) = result.findings
@@ -140,8 +143,14 @@ def test_clock_without_a_board_states_its_default():
     assert any("LFE5U-85F, the default" in gap for gap in verdict.not_checked)
 
 
-def test_timing_example_starts_too_slow():
-    draft = shipped("examples") / "timing" / "draft.v"
-    verdict = api.verify(draft, board="icebreaker", clock=36)
-    assert (verdict.status, rules(verdict.stage("route"))) == ("fail", ["timing"])
-    assert "sum = sum + " in verdict.evidence
+def test_recorded_replies_close_timing_on_a_draft_that_is_too_slow(tmp_path):
+    example = shipped("examples") / "timing"
+    options = {"board": "icebreaker", "clock": 36, "out": tmp_path}
+    record = api.generate(
+        example / "spec.md", draft=example / "draft.v", model=f"replay:{example}", **options
+    )
+    slow = record.history[0].verdict
+    assert (slow.stage("simulate").status, rules(slow.stage("route"))) == ("pass", ["timing"])
+    assert "sum = sum + " in slow.evidence
+    assert record.status == "pass", record.verdict.evidence
+    assert record.verdict.stage("route").metrics["fmax_mhz"] > 36

@@ -1,0 +1,29 @@
+"""Each example's recorded, model-written replies, replayed on the real toolchain."""
+
+import pytest
+
+from paircoder_rtl import generate
+from paircoder_rtl.models.transcript import read_transcript
+from paircoder_rtl.shipped import shipped
+from tests.domains.support import SAMPLES
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", SAMPLES)
+def test_the_example_replays_to_a_pass(name, tmp_path):
+    example = shipped("examples") / "domains" / name
+    target = next(example.glob("target.*"), None)
+    record = generate(
+        example / "spec.md",
+        domain=name,
+        model=f"replay:{example}",
+        target=target,
+        data=list(example.glob("*.csv")),
+        timeout=600,
+        out=tmp_path,
+    )
+    assert record.status == "pass", record.verdict.evidence
+    assert record.calls == len(read_transcript(example / "transcript.jsonl"))
+    assert all((tmp_path / product).stat().st_size for product in SAMPLES[name].products)
+    if target:
+        assert record.verdict.score > 0.9
