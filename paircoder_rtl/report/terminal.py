@@ -42,8 +42,8 @@ def print_verdict(verdict: Verdict, copied_to: Path | None = None) -> None:
     out = sys.stdout
     for stage in verdict.stages:
         print(f"{stage.name:<12} {paint(f'{stage.status:<13}', stage.status, out)}{printable(stage.summary)}")
-    # A stage's evidence tells of its notes at more length.
-    findings = [f for s in verdict.stages for f in s.findings if f.severity != "note" or not s.evidence]
+    # Survivors are in their stage's evidence, at more length.
+    findings = [finding for finding in verdict.findings if finding.rule != "mutant-survived"]
     findings.sort(key=lambda finding: ("error", "warning", "note").index(finding.severity))
     if findings:
         print()

@@ -1,6 +1,7 @@
 import pytest
 
 import paircoder_rtl.api.verify as api
+from paircoder_rtl import generate
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.shipped import shipped
 from tests.fpga.support import bitstream, line_of, route, rules
@@ -146,9 +147,7 @@ def test_clock_without_a_board_states_its_default():
 def test_recorded_replies_close_timing_on_a_draft_that_is_too_slow(tmp_path):
     example = shipped("examples") / "timing"
     options = {"board": "icebreaker", "clock": 36, "out": tmp_path}
-    record = api.generate(
-        example / "spec.md", draft=example / "draft.v", model=f"replay:{example}", **options
-    )
+    record = generate(example / "spec.md", draft=example / "draft.v", model=f"replay:{example}", **options)
     slow = record.history[0].verdict
     assert (slow.stage("simulate").status, rules(slow.stage("route"))) == ("pass", ["timing"])
     assert "sum = sum + " in slow.evidence
