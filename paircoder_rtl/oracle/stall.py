@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from paircoder_rtl.oracle.simulator import LARGEST_WAVEFORM, WAVEFORM
-from paircoder_rtl.testkit.trace import STACKS
+from paircoder_rtl.testkit.trace import LOOK_SECONDS, STACKS
 
 QUIET_SECONDS = 15.0
 
@@ -29,9 +29,10 @@ class StallWatch:
             stacks = (self.folder / STACKS).read_bytes() if (self.folder / STACKS).is_file() else b""
         except OSError:
             return False
-        # The hook looks once a second, so a machine that is starved or asleep makes no false alarm.
-        progress, looks = (size, stacks.count(b"  File ")), stacks.count(b"Timeout (")
+        # Counting the hook's looks, a machine that is starved or asleep makes no false alarm.
+        frames = stacks.count(b"  File ") - stacks.count(b" in _keep_watch\n")
+        progress, looks = (size, frames), stacks.count(b"Timeout (")
         if progress != self._progress or size >= LARGEST_WAVEFORM:
             self._progress, self._looks = progress, looks
-        self.stalled = looks - self._looks > QUIET_SECONDS
+        self.stalled = (looks - self._looks) * LOOK_SECONDS > QUIET_SECONDS
         return self.stalled

@@ -4,12 +4,14 @@ cocotb's own results say only that a test failed. The oracle needs when, on whic
 by a check or by a slip in the test.
 """
 
+import _thread
 import faulthandler
 import json
 import linecache
 import os
 import re
 import sys
+import time
 import traceback
 from collections import deque
 from collections.abc import Callable
@@ -24,7 +26,7 @@ import cocotb.simulator
 from cocotb._gpi_triggers import current_gpi_trigger
 from cocotb.triggers import ReadOnly, SimTimeoutError
 
-from paircoder_rtl.testkit.trace import CASES, READS, STACKS, WATCHED, Case, Read
+from paircoder_rtl.testkit.trace import CASES, LOOK_SECONDS, READS, STACKS, WATCHED, Case, Read
 
 _RECENT_READS = 40
 _UNKNOWN_BITS = re.compile(r"non-0/1|Cannot convert Logic\('[XZUW-]'\)|invalid literal for int.*'[01]*[xXzZ]")
@@ -154,12 +156,21 @@ def _after(owner: type, method: str, action: Callable[..., object]) -> None:
     setattr(owner, method, wrapper)
 
 
+def _keep_watch(stacks: int) -> None:
+    """The simulator keeps the interpreter's lock, so only faulthandler's thread, which is in C, can look on.
+
+    It crashes on a stack that changes under it. This loop puts it off for as long as bytecode runs.
+    """
+    while True:
+        faulthandler.dump_traceback_later(LOOK_SECONDS, repeat=True, file=stacks)
+        time.sleep(LOOK_SECONDS / 4)
+
+
 def run() -> None:
     """The last entry of PYGPI_USERS, in place of cocotb's own start of the tests."""
     Recorder().attach()
     if WATCHED in os.environ:
-        # The simulator keeps the interpreter's lock, so only this thread, which is in C, can look on.
-        faulthandler.dump_traceback_later(1, repeat=True, file=os.open(STACKS, os.O_WRONLY | os.O_CREAT))
+        _thread.start_new_thread(_keep_watch, (os.open(STACKS, os.O_WRONLY | os.O_CREAT),))
     try:
         cocotb.regression._run_regression()
     except BaseException as error:

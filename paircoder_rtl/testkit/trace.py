@@ -11,7 +11,8 @@ CASES = "_cases.jsonl"
 READS = "_reads.tsv"
 STACKS = "_stacks.txt"
 WATCHED = "PAIRCODER_WATCHED"
-"""Set in the environment, it makes the hook write the Python stack to STACKS every second."""
+"""Set in the environment, it makes the hook write the stacks to STACKS while no bytecode runs."""
+LOOK_SECONDS = 2.0
 
 
 class Read(NamedTuple):

@@ -119,6 +119,22 @@ def test_a_loop_with_no_delay_fails_long_before_the_time_limit(tmp_path):
 
 
 @slow
+def test_the_stack_is_never_read_while_the_test_runs(tmp_path):
+    busy = (
+        "import pathlib, time\nend = time.monotonic() + 5\nwhile time.monotonic() < end: pass\n"
+        "assert not any(path.read_text() for path in pathlib.Path().glob('_stacks.txt'))"
+    )
+    assert check(tmp_path, COUNTER, cocotb_test(COUNTS + busy)).status == "pass"
+
+
+@slow
+def test_a_test_that_is_stuck_in_one_call_is_not_a_loop_in_the_design(tmp_path, monkeypatch):
+    monkeypatch.setattr("paircoder_rtl.oracle.stall.QUIET_SECONDS", 3)
+    stuck = cocotb_test(COUNTS + "sum(range(10**15))")
+    assert rules(check(tmp_path, COUNTER, stuck, timeout=10)) == {("timeout", "tool")}
+
+
+@slow
 def test_a_fault_at_one_parameter_set_is_found_and_param_overrides_the_sets(tmp_path):
     masked = COUNTER.replace("q + 1'b1", "(q + 1'b1) & 15")
     test = cocotb_test(COUNTS, 'PARAMETERS = [{"WIDTH": 3}, {"WIDTH": 5}]')

@@ -97,6 +97,11 @@ class RtlDomain:
         if not setup.editing:
             pinned = setup.design.parameters
             findings = rules.untried_parameters(task.spec, verdict.parameters, tried, pinned, test.name)
+        # The candidate has passed this test before, so a fault now lies in the test or the tools.
+        findings += [
+            error.model_copy(update={"blame": "test", "message": f"on a second run: {error.message}"})
+            for error in (simulated.errors if simulated else [])
+        ]
         if mutated and [error.rule for error in mutated.errors] == ["no-mutants"]:
             # Wires and constants have nothing to mutate. That is no fault of the test or the tools.
             mutated.status, mutated.required, mutated.findings = "skipped", False, []
