@@ -10,6 +10,7 @@ from paircoder_rtl.design.sources import Sources
 from paircoder_rtl.design.values import checked_parameters, identifier, literal
 from paircoder_rtl.toolchain import programs, sandbox
 
+_SLANG_LOG = "_slang.log"
 _READ = "paircoder: design read"
 _SHELL = "paircoder_parameters"
 
@@ -71,7 +72,10 @@ class Reader:
             outcome = run_script(folder, script, timeout or self.timeout)
             if _READ in outcome.output or outcome.timed_out:
                 break
-            refusals.append(outcome.output)
+            # slang's diagnostics, which have the line, go only to the log.
+            log = folder / _SLANG_LOG
+            told = log.read_text(encoding="utf-8", errors="replace") if refusals and log.exists() else ""
+            refusals.append(told + outcome.output)
         return YosysRun(outcome, _READ in outcome.output, tuple(refusals))
 
     def _read_verilog(self, folder: Path, values: Parameters) -> list[str]:
@@ -111,7 +115,7 @@ class Reader:
         (folder / "_slang.f").write_text("\n".join([*flags, *self.sources.order, ""]))
         script = [
             "read_verilog -lib -sv _black_boxes.v",
-            "read_slang -f _slang.f",
+            f"tee -q -o {_SLANG_LOG} read_slang -f _slang.f",
             *self._drop_simulation_only(),
         ]
         return [*script, f"hierarchy -check -top {self.top}"]

@@ -47,10 +47,15 @@ FAULTS = {
         2,
     ),
     "delays": (module(REG, "initial begin", "  y = 0; #10 y = 1;", "end"), "unsynthesizable", 2),
+    "a clock made of delays": (
+        module(REG, "initial begin", "  y = 0;", "  forever #5 y = ~y;", "end"),
+        "unsynthesizable",
+        4,
+    ),
     "two clocks in a block": (
         module(REG, "always @(posedge clk or posedge a)", "  y <= b;"),
         "unsynthesizable",
-        2,
+        3,
     ),
     "waits inside a block": (
         module(REG, "always begin", "  @(posedge clk) y <= a;", "  @(posedge clk) y <= b;", "end"),
