@@ -33,16 +33,16 @@ def run(job: Job) -> StageResult:
         )
     mutants = choose([subject.sites for subject in found], job.checks.mutants, job.checks.seed)
     outcomes: dict[Mutant, Outcome] = dict.fromkeys(mutants, "survived")
-    trials = [(subject, test) for subject in found for test in subject.runs]
-    # Shortest first: few mutants then reach a run at the real time constants.
-    trials.sort(key=lambda trial: max((case.end for case in trial[1].cases), default=0))
-    for subject, test in trials:
-        alive = [mutant for mutant in mutants if outcomes[mutant] != "killed" and mutant in subject.sites]
-        try:
-            judged = runs.judge(job, subject, test, alive) if alive else {}
-        except runs.UnmutatedError as error:
-            return _unjudged(test.staged.name, error)
-        outcomes |= {mutant: runs.strongest(outcomes[mutant], new) for mutant, new in judged.items()}
+    # Shortest first: few mutants then reach the runs and proofs at the real time constants.
+    found.sort(key=lambda subject: sum(case.end - case.start for run in subject.runs for case in run.cases))
+    for subject in found:
+        for test in subject.runs:
+            alive = [mutant for mutant in mutants if outcomes[mutant] != "killed" and mutant in subject.sites]
+            try:
+                judged = runs.judge(job, subject, test, alive) if alive else {}
+            except runs.UnmutatedError as error:
+                return _unjudged(test.staged.name, error)
+            outcomes |= {mutant: runs.strongest(outcomes[mutant], new) for mutant, new in judged.items()}
     began = time.monotonic()
     survivors = _survivors(job, found, [mutant for mutant in mutants if outcomes[mutant] == "survived"])
     result = _result(job, Counter(outcomes.values()), survivors)
@@ -53,7 +53,7 @@ def run(job: Job) -> StageResult:
 
 def _survivors(job: Job, found: Sequence[Subject], mutants: Sequence[Mutant]) -> list[Survivor]:
     """A mutant is set aside only if it is proven equivalent at every set of values at which it exists."""
-    budget = max(_PROOF_SECONDS, _PROOF_SECONDS_PER_MUTANT * job.checks.mutants)
+    budget = max(_PROOF_SECONDS, _PROOF_SECONDS_PER_MUTANT * job.checks.mutants) * len(found)
     until = time.monotonic() + min(budget, job.checks.timeout)
     left: dict[Mutant, Survivor] = {}
     for number, subject in enumerate(found):

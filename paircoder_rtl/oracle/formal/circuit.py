@@ -42,6 +42,10 @@ class Register:
     set: int
     clear: int
 
+    @property
+    def signal(self) -> str:
+        return self.name.rpartition("[")[0]
+
 
 class Circuit:
     def __init__(self, gates: Netlist) -> None:

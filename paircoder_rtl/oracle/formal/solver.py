@@ -7,6 +7,8 @@ from pathlib import Path
 
 from paircoder_rtl.toolchain import programs, sandbox
 
+Rounds = Sequence[tuple[str, float]]
+
 _SIMPLIFY = "read {n}.aig; &get; &scorr; &dc2; &put; addflop; write {n}.small.aig"
 _SMALL = "read {n}.small.aig; "
 
@@ -15,9 +17,10 @@ _SMALL = "read {n}.small.aig; "
 MANY = (
     (_SIMPLIFY + "; bmc3 -F 24 -C 1000 -T {t}", 0.6),
     (_SMALL + "pdr -F 12 -C 1000 -T {t}", 0.7),
-    (_SMALL + "bmc3 -F 300 -C 2000 -T {t}", 0.5),
-    (_SMALL + "pdr -T {t}", 1.0),
+    (_SMALL + "pdr -T {t}", 0.6),
+    (_SMALL + "bmc3 -F 300 -C 2000 -T {t}", 1.0),
 )
+SHALLOW = ((_SIMPLIFY + "; pdr -F 12 -C 1000 -T {t}", 1.0),)
 STATELESS = (("read {n}.aig; dprove -T {t}", 1.0),)
 GLANCE = (("read {n}.aig; bmc3 -F 8 -C 1000 -T {t}", 1.0),)
 ONE = (
@@ -42,9 +45,7 @@ class Answer:
         return not self.proven and self.inputs is None
 
 
-def solve(
-    problems: Iterable[bytes], rounds: Sequence[tuple[str, float]], folder: Path, until: float
-) -> list[Answer]:
+def solve(problems: Iterable[bytes], rounds: Rounds, folder: Path, until: float) -> list[Answer]:
     """One answer for each AIGER file that there was time to take. `until` is on the monotonic clock."""
     abc = programs.require("yosys").sibling("yosys-abc")
     for stale in folder.glob("*.small.aig"):

@@ -1,7 +1,9 @@
 """Ask the solver about survivors: no input can expose this one, or these inputs do."""
 
+import copy
 import time
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -34,16 +36,45 @@ def examine(sites: Sites, mutants: Sequence[Mutant], folder: Path, seconds: floa
         problems = stepwise.problems(circuit, circuit, none, list(selects.values()))
         answers = solver.solve(problems, solver.STATELESS, folder, (time.monotonic() + until) / 2)
         fates = {each: "equivalent" for each, answer in zip(mutants, answers, strict=False) if answer.proven}
-    left = [each for each in mutants if each not in fates]
     power_up, reset = range(len(circuit.registers)), find_reset([circuit], none)
 
-    def build(mutant: Mutant) -> Miter:
-        return miter.build([Side(circuit, power_up, none), Side(circuit, power_up, selects[mutant])], reset)
+    def build(mutant: Mutant, seen: Circuit = circuit) -> Miter:
+        return miter.build([Side(seen, power_up, none), Side(seen, power_up, selects[mutant])], reset)
 
-    problems = (each.aig.aiger(each.bad) for each in map(build, left))
-    for mutant, answer in zip(left, solver.solve(problems, solver.MANY, folder, until), strict=False):
+    def ask(miters: Iterable[Miter], rounds: solver.Rounds, end: float) -> list[solver.Answer]:
+        return solver.solve((each.aig.aiger(each.bad) for each in miters), rounds, folder, end)
+
+    if circuit.registers:
+        left = [each for each in mutants if each not in fates]
+        reached = _signals_reached(circuit)
+        miters = (build(each, _showing_all_but(circuit, reached[mutants.index(each)])) for each in left)
+        answers = ask(miters, solver.SHALLOW, (2 * time.monotonic() + until) / 3)
+        fates |= {each: "equivalent" for each, answer in zip(left, answers, strict=False) if answer.proven}
+    left = [each for each in mutants if each not in fates]
+    for mutant, answer in zip(left, ask(map(build, left), solver.MANY, until), strict=False):
         if answer.proven:
             fates[mutant] = "equivalent"
         elif answer.inputs and not circuit.has_boxes and (found := replay(build(mutant), answer.inputs)):
             fates[mutant] = found
     return fates
+
+
+def _showing_all_but(circuit: Circuit, signals: set[str]) -> Circuit:
+    """With the other registers as outputs too. That claims more, and is far easier to prove where a mutant
+    only changes a value that is not in use: the solver need not count through a divider to an output."""
+    shown = copy.copy(circuit)
+    others = [each.output for each in circuit.registers if each.signal not in signals]
+    shown.outputs = {**circuit.outputs, "$registers": others}
+    return shown
+
+
+def _signals_reached(circuit: Circuit) -> list[set[str]]:
+    """For each mutant, the registers that it feeds through logic alone."""
+    selects = circuit.inputs[SELECT]
+    masks = defaultdict(int, {node: 1 << number for number, node in enumerate(selects)})
+    for (a, b), gate in circuit.logic.gates.items():
+        masks[gate] = masks[a & ~1] | masks[b & ~1]
+    signals: dict[str, int] = defaultdict(int)
+    for each in circuit.registers:
+        signals[each.signal] |= masks[each.data & ~1] | masks[each.set & ~1] | masks[each.clear & ~1]
+    return [{name for name, mask in signals.items() if mask >> n & 1} for n in range(len(selects))]
