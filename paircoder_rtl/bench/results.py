@@ -1,12 +1,11 @@
 """What a benchmark run stores: a line for each graded solution, and a summary of them."""
 
-import json
 from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
 
-from paircoder_rtl.errors import InputError
+from paircoder_rtl.stored import read_stored
 from paircoder_rtl.verdict import Record, Status
 
 SCHEMA = 1
@@ -114,13 +113,4 @@ class BenchResult(Record):
 
 
 def read_bench(folder: Path) -> BenchResult:
-    path = folder / SUMMARY_NAME
-    try:
-        fields = json.loads(path.read_text(encoding="utf-8-sig", errors="replace"))
-        if fields["schema"] > SCHEMA:
-            raise InputError(f"{path} was written by a newer paircoder-rtl; upgrade to open it")
-        return BenchResult.model_validate({**fields, "out": folder})
-    except OSError as error:
-        raise InputError(f"{folder} holds no benchmark results: cannot read {SUMMARY_NAME}") from error
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is damaged or is not a benchmark's summary") from error
+    return read_stored(BenchResult, folder / SUMMARY_NAME, newest=SCHEMA, kind="benchmark")

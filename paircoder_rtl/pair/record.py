@@ -1,13 +1,12 @@
 """The run record: all that happened in a run, saved as `run.json` after each step."""
 
-import json
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
 
-from paircoder_rtl.errors import InputError
 from paircoder_rtl.pair.domain import Candidate
+from paircoder_rtl.stored import read_stored
 from paircoder_rtl.verdict import Record, Status, Verdict
 
 RECORD_NAME = "run.json"
@@ -144,16 +143,4 @@ class RunRecord(Record):
 
 
 def read_record(folder: Path) -> RunRecord:
-    """The record of a run folder, wherever that folder has been moved."""
-    path = folder / RECORD_NAME
-    try:
-        fields = json.loads(path.read_text(encoding="utf-8-sig", errors="replace"))
-        if fields["schema"] > SCHEMA:
-            raise InputError(f"{path} was written by a newer paircoder-rtl; upgrade to open it")
-        return RunRecord.model_validate({**fields, "out": folder})
-    except OSError as error:
-        raise InputError(
-            f"{folder} is not a run folder: cannot read {RECORD_NAME} ({error.strerror})"
-        ) from error
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is damaged or is not a run record") from error
+    return read_stored(RunRecord, folder / RECORD_NAME, newest=SCHEMA, kind="run")
