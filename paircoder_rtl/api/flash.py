@@ -14,7 +14,7 @@ from pydantic import Field
 from paircoder_rtl.api.options import PathLike, RtlOptions, checks_from, design_from, paths
 from paircoder_rtl.design.model import Design, Testbench
 from paircoder_rtl.errors import InputError, UnavailableError
-from paircoder_rtl.fpga import board_top, programmers, routing
+from paircoder_rtl.fpga import board_top, frequency, programmers, routing
 from paircoder_rtl.fpga.boards import Board, Memory, load_board
 from paircoder_rtl.oracle import chain
 from paircoder_rtl.oracle.checks import Checks
@@ -97,6 +97,9 @@ def flash(
             for path in paths([record.out / record.test] if record.test else [])
         ]
     design = design_from(given, options)
+    # A board's real frequency would undo the scaling that lets a test end in seconds.
+    scaled = tuple(filter(frequency.is_time_constant, design.parameters))
+    benches = [replace(bench, own_values=scaled) for bench in benches]
     checks = checks_from(options, benches, generated=record is not None)
     if checks.board is None:
         raise InputError("flash needs --board. `paircoder-rtl boards` lists the boards.")

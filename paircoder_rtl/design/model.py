@@ -44,6 +44,8 @@ class Testbench:
     """The module to simulate, where it is not the design's top."""
     parameter_sets: tuple[Parameters, ...] = ()
     """Empty: those that a cocotb test declares in `PARAMETERS`, else the shipped values."""
+    own_values: tuple[str, ...] = ()
+    """Parameters for which a set's value outranks the design's."""
     python: Path | None = None
     """The interpreter of the user's own environment, with its own cocotb (1 or 2)."""
     generated: bool = False

@@ -61,19 +61,22 @@ def stage_test(test: Testbench, design: Design, *, confined: bool = False) -> St
         tree = _stage_python(staged, test.path, f"{staged.module}.py", design.root)
         declared = declared or (_declared_sets(staged, tree) if tree else [])
     try:
-        staged.parameter_sets = _parameter_sets(declared, design.parameters)
+        staged.parameter_sets = _parameter_sets(declared, design.parameters, test.own_values)
     except InputError as error:
         staged.problem = staged.finding("test-parameters", str(error))
     return staged
 
 
-def _parameter_sets(declared: object, overrides: Parameters) -> list[Parameters]:
+def _parameter_sets(declared: object, overrides: Parameters, own: tuple[str, ...]) -> list[Parameters]:
     sets = [declared] if isinstance(declared, dict) else declared
     if not isinstance(sets, list | tuple) or not all(isinstance(values, dict) for values in sets):
         raise InputError('PARAMETERS must be a list of dictionaries, such as [{"WIDTH": 4}, {"WIDTH": 9}].')
     if len(sets) > MOST_PARAMETER_SETS:
         raise InputError(f"a test may run at no more than {MOST_PARAMETER_SETS} parameter sets.")
-    merged = [checked_parameters({**values, **overrides}) for values in sets or [{}]]
+    merged = [
+        checked_parameters(values | overrides | {name: values[name] for name in own if name in values})
+        for values in sets or [{}]
+    ]
     return [values for index, values in enumerate(merged) if values not in merged[:index]]
 
 

@@ -19,6 +19,7 @@ _FREQUENCIES = [
     re.compile(r"(?:clks|clocks|cycles|ticks)_per_sec(?:ond)?(?P<unit>)"),
 ]
 _PERIOD = re.compile(rf"{_CLOCK}_?period_?(?:in_)?(?P<unit>[np]s)")
+_TIME = re.compile(r"hz$|freq|baud|period|_rate$|_per_(?:bit|sec)|_[num]s$|cycles|ticks", re.IGNORECASE)
 _HERTZ = {"hz": 1e-6, "khz": 1e-3, "mhz": 1.0, "": 1e-6}
 _SIZED = re.compile(r"\d*'s?([bodh])([0-9a-f_]+)")
 
@@ -31,6 +32,10 @@ def mismatches(
         readings = _readings(name, value)
         if readings and not any(same_frequency(mhz, clock) for mhz in readings for clock in available):
             yield name, readings[0]
+
+
+def is_time_constant(parameter: str) -> bool:
+    return bool(_TIME.search(parameter) or _readings(parameter, 1))
 
 
 def in_port_name(port: str) -> float | None:

@@ -155,6 +155,17 @@ def test_bad_usage(flash, arguments, said):
 
 
 @pytest.mark.slow
+def test_the_boards_frequency_is_built_while_the_test_keeps_its_scaled_one(flash):
+    Path("top.v").write_text(DESIGN.replace("top(", "top #(parameter CLK_HZ = 50_000_000, SPARE = 1) ("))
+    Path("test_top.py").write_text(TEST + 'PARAMETERS = [{"CLK_HZ": 20, "SPARE": 2}]\n')
+    code, result = flash(*SOURCES, *BOARD, "--dry-run", "--param", "CLK_HZ=12000000", "--param", "SPARE=3")
+    verdict = Verdict.model_validate(result["verdict"])
+    assert (code, verdict.parameters) == (0, {"CLK_HZ": 12_000_000, "SPARE": 3})
+    assert verdict.stage("simulate").details["parameter_sets"] == [{"CLK_HZ": 20, "SPARE": 3}]
+    assert any("never simulated" in gap for gap in verdict.not_checked)
+
+
+@pytest.mark.slow
 def test_self_test_rehearses_on_the_virtual_board(flash):
     code, result = flash("--self-test", "--board", "icestick", "--dry-run")
     stages = {stage["name"]: stage for stage in result["verdict"]["stages"]}
