@@ -77,7 +77,7 @@ def refusal(job: Job, synthesis: Synthesis) -> Finding:
     place = (places[-1][0], int(places[-1][1])) if places and places[-1][1] != "0" else None
     if job.elaboration.errors and not attempt.read and not job.checks.generated:
         # Code off the standard shuts out Yosys's fuller reader, and a vendor's tool may well take it.
-        message = f"Yosys cannot read this: {found[3]}. Mend the portability warnings."
+        message = f"Yosys cannot read this: {found[3]}. Mend what lint reports."
         return job.finding("unreadable", message, place, blame="tool")
     return job.finding("unsynthesizable", f"Yosys cannot synthesize this: {found[3]}", place)
 

@@ -106,13 +106,14 @@ class _Inquiry:
             dict.fromkeys(filter(None, [unknown_place, blamed, *places, *self._feeding_lines(columns)]))
         )
         lines = [self._source_line(place) for place in places[:_MOST_LINES] if place[0] in self.files]
+        checked = self.logic.followed_by(self.targets) if self.logic else columns
         account = Account(
             test=self.case.name,
             headline=self._headline(),
             time=failure.time,
             pattern=pattern.name if pattern else None,
             notes=notes + unknown_notes + [note for note, _ in runs.values()],
-            table=table_of(trace, timeline, columns, failure, machines) if columns else None,
+            table=table_of(trace, timeline, columns, failure, machines, checked) if columns else None,
             lines=sorted(lines, key=lambda line: (line.file, line.line)),
             machines=[run for _, run in runs.values()],
             first_time=timeline.rows[0].time,

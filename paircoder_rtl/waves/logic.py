@@ -13,6 +13,7 @@ Bit = int | str
 
 _PLACE = re.compile(r"([^|]+):(\d+)\.\d+")
 _INVERTERS = ("$not", "$logic_not")
+_ASYNCHRONOUS = ("ARST", "SET", "CLR", "ALOAD", "AD")
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,6 +140,23 @@ class Logic:
             for source in sources:
                 (queue.append if source in self._names else queue.appendleft)(source)
         return Cone(list(names), list(cells))
+
+    def followed_by(self, signals: Iterable[str]) -> set[str]:
+        """These signals, and those that can change them with no clock edge."""
+        pending = [bit for signal in signals for bit in self.nets[signal].bits]
+        seen: set[Bit] = set()
+        while pending:
+            if (bit := pending.pop()) in seen:
+                continue
+            seen.add(bit)
+            if bit not in self.drivers:
+                continue
+            cell, index = self.drivers[bit]
+            if cell.is_register:
+                pending += [source for port in _ASYNCHRONOUS for source in cell.ports.get(port, ())]
+            else:
+                pending += cell.own_inputs(index) + cell.shared_inputs
+        return {name for bit in seen for name in self.names_of(bit)}
 
     def clocks(self, cone: Cone) -> dict[str, str]:
         """Each clock of the cone, the nearest first, with the level that its active edge goes to."""

@@ -1,6 +1,6 @@
 """The cycle table: a few signals over the cycles round a failure."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from paircoder_rtl.design.model import Port
 from paircoder_rtl.waves.account import Column, Table
@@ -35,11 +35,19 @@ def chosen_signals(
 
 
 def table_of(
-    trace: Trace, timeline: Timeline, names: Sequence[str], failure: Failure, machines: Mapping[str, Machine]
+    trace: Trace,
+    timeline: Timeline,
+    names: Sequence[str],
+    failure: Failure,
+    machines: Mapping[str, Machine],
+    checked: Collection[str],
 ) -> Table:
+    """In the failing row, `checked` are as the check saw them, and the rest as the next edge takes them."""
     columns = []
     for name in names:
         values = [row.values[name] for row in timeline.rows]
+        if timeline.closing and name not in checked:
+            values[timeline.failing] = timeline.closing.values[name]
         if name == failure.signal and failure.actual:
             values[timeline.failing] = failure.actual
         texts = [(name in machines and machines[name].name_of(bits)) or value_text(bits) for bits in values]

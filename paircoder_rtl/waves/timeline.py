@@ -25,6 +25,8 @@ class Timeline:
     clock: str | None
     level: str = "1"
     """What the clock goes to at its active edge."""
+    closing: Row | None = None
+    """The end of the failing cycle, where the test went on past it."""
 
     @property
     def now(self) -> Row:
@@ -70,10 +72,13 @@ class Trace:
         """Sample `names` by the first of `clocks` that runs, else at each change of `shown`."""
         for clock, level in clocks.items():
             if before := self.edges(clock, level, time, _ROWS_BEFORE):
+                after = self._later_edges(clock, level, time)
+                rows = self._rows(
+                    names, [edge - 1 for edge in before] + [time] + [edge - 1 for edge in after]
+                )
                 # The first later edge ends the failing cycle, which has its row already.
-                after = self._later_edges(clock, level, time)[1:]
-                times = [edge - 1 for edge in before] + [time] + [edge - 1 for edge in after]
-                return Timeline(self._rows(names, times), len(before), clock, level)
+                closing = rows.pop(len(before) + 1) if after else None
+                return Timeline(rows, len(before), clock, level, closing)
         found = self.vcd.last_changes(self.select(shown), time, _ROWS_BEFORE + 1)
         changed = sorted({max(change.time, self.start) for changes in found.values() for change in changes})
         times = [*changed[-_ROWS_BEFORE - 1 : -1], time]

@@ -178,3 +178,23 @@ def test_source_lines_of_a_design_that_only_the_slang_front_end_reads(tmp_path):
     """
     found = failed(tmp_path, design, 'tb = Bench(dut, "clk")\nawait tb.tick(3)\ntb.expect(q=3)')
     assert [line.line for line in found.account.lines] == [3]
+
+
+def test_the_failing_row_leads_to_the_next_and_keeps_what_the_output_follows(tmp_path):
+    design = """
+        module dut(input clk, input rst, input [7:0] d, input [7:0] offset, output [7:0] y);
+          reg [7:0] held;
+          always @(posedge clk) held <= rst ? 0 : d;
+          assign y = held + offset;
+        endmodule
+    """
+    test = """
+        tb = Bench(dut, "clk")
+        await tb.reset("rst", 1, d=0, offset=0)
+        stimulus = [{"d": n, "offset": 16 * n} for n in range(1, 10)]
+        await tb.follow(lambda d, offset: {"y": d + offset + (d == 3)}, stimulus)
+    """
+    table = failed(tmp_path, design, test).account.table
+    onward = {column.name: column.values[table.failing :][:2] for column in table.columns}
+    assert (onward["d"][0], onward["held"]) == ("4", ["3", "4"])
+    assert (onward["offset"][0], onward["y"][0]) == ("30", "33")
