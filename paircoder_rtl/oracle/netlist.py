@@ -23,6 +23,7 @@ _CAUSES = (
     "sensitivity list, blocking assignments that race between clocked blocks, a delay, code hidden from "
     "synthesis, or logic that depends on X or on the state at power-up."
 )
+_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"')
 _REACHES_INSIDE = re.compile(
     r"\bforce\b|\$(?:readmem[hb]|deposit)\s*\([^;]*,\s*\w+\.\w|(?:^|[;)]"
     r"|\bbegin)\s*\w+(?:\.\w+)+\s*(?:\[[^\]]*\])*\s*<?=",
@@ -140,7 +141,7 @@ def _writes_inside(job: Job, run: TestRun) -> bool:
             re.split(r"[\[.]", name)[0] for name in inside
         )
     bench = (code for name, code in run.staged.sources.code().items() if name not in job.sources.files)
-    return any(map(_REACHES_INSIDE.search, bench))
+    return any(_REACHES_INSIDE.search(_STRING.sub('""', code)) for code in bench)
 
 
 def _mismatch(job: Job, run: TestRun) -> StageResult:

@@ -27,8 +27,8 @@ _NONE_BAD = re.compile(
 _SURELY_BAD = re.compile(
     rf"""(?x)
     # 3 errors   errors: 3   not ok   did not pass   Test failed   Error: ...
-      (?i: \b0*[1-9]\d* \s+ {_THINGS} (?:errors|fail\w*|mismatch\w*)\b
-         | \b(?:errors|error[\s_]?(?:count|cnt)) \s*[:=]\s*0*[1-9]
+      (?i: \b0*[1-9]\d* \s+ {_THINGS} (?:errors|fail\w*|mismatch\w*)\b (?!\s*=)
+         | (?<![a-z]) (?:errors|fails|failures|mismatches|{_BAD}[\s_]?(?:count|cnt)) \s*[:=]\s*0*[1-9]
          | \bnot \s+ (?:ok|pass|correct|success) | \bdid(?:n't|\snot) \s (?:pass|match) | \bfailed\b
          | ^\W* (?:error|fail|fatal|mismatch)\b (?!\s*=) )
     # TEST_FAILED   [120] ERROR   but not a signal that is shown: ERROR=0
@@ -36,7 +36,16 @@ _SURELY_BAD = re.compile(
     """
 )
 # Any other mention counts too, unless its line also passes or only announces a test.
-_MAYBE_BAD = re.compile(rf"(?i)\b{_BAD}\b(?!\s*=\s*[01xz]\b)")
+_MAYBE_BAD = re.compile(rf"(?i)\b(?!time-?out\s*=\s*\d){_BAD}\b(?!\s*=\s*[01xz]\b)")
+# Pass: 9, Fail: 1   is a tally, where   fail=1   alone shows a signal
+_GOOD_COUNT = re.compile(
+    r"(?i)(?<![a-z])(?:pass(?:ed|es)?|ok|correct|success\w*|tests|total)\s*[:=]\s*\d|\d\s+passed"
+)
+_BAD_COUNT = re.compile(rf"(?i)(?<![a-z]){_BAD}\s*{_THINGS}[:=]\s*0*[1-9]")
+# Checking add... wrong   Checking 1 + 1: error, got 1   reset ok, data mismatch
+_OUTCOME = r"(?:fail|mismatch|wrong|incorrect)\s*(?:$|[,!.(]|at\b)"
+_AFTER_ANNOUNCEMENT = re.compile(rf"(?i)(?::|\.\.|->)\s*{_OUTCOME}|\bgot\W+\w")
+_AFTER_GOOD = re.compile(rf"(?i)[,;]\s*(?:\w+\s){{0,2}}{_OUTCOME}")
 # Testing error handling   Case 3: timeout recovery
 _ANNOUNCEMENT = re.compile(
     r"(?i)\b(?:testing|checking|running|starting|inject\w*|sending|as expected)\b"
@@ -65,10 +74,12 @@ class Printed:
     """The first line that shows a failure, else the last that shows a pass."""
     index: int = 0
     """That line's place in the output, from 0."""
+    doubtful: bool = False
+    """The failure is only a mention, as a title such as `Test 2: parity error` would be."""
 
 
 def printed_verdict(output: str) -> Printed:
-    found = Printed("none")
+    found, mention = Printed("none"), None
     for index, whole in enumerate(output.split("\n")):
         line = re.sub(r"\x1b\[[\d;]*m", "", whole[:_LONGEST_LINE]).strip()
         if not line or _TOOL_CHATTER.search(line):
@@ -78,11 +89,18 @@ def printed_verdict(output: str) -> Printed:
         good = rest != line or bool(_GOOD.search(line))
         share = _SHARE.search(_NUMBERED.sub(" ", line))
         short = share and int(share[1] or share[3]) < int(share[2] or share[4])
-        doubtful = _MAYBE_BAD.search(rest) and not _GOOD.search(line) and not _ANNOUNCEMENT.search(line)
-        if short or doubtful or _SURELY_BAD.search(rest):
-            return Printed("fail", line, index)
+        if short or _SURELY_BAD.search(rest) or (_GOOD_COUNT.search(line) and _BAD_COUNT.search(rest)):
+            return Printed("fail", mention.line, mention.index) if mention else Printed("fail", line, index)
+        if mention is None and _MAYBE_BAD.search(rest) and not _is_excused(line, rest):
+            mention = Printed("fail", line, index, doubtful=True)
         if _NOTHING_RAN.search(line):
             found = Printed("none")
         elif good:
             found = Printed("pass", line, index)
-    return found
+    return mention or found
+
+
+def _is_excused(line: str, rest: str) -> bool:
+    if _GOOD.search(line):
+        return not _AFTER_GOOD.search(rest)
+    return bool(_ANNOUNCEMENT.search(line)) and not _AFTER_ANNOUNCEMENT.search(rest)

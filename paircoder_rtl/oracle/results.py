@@ -14,6 +14,11 @@ _MARK = re.compile(r"<<(src/[\w.]+):(\d+)@(\d+)>>")
 _CHECKS_SILENTLY = re.compile(r"\$(?:error|fatal)\b|\bassert\s*(?:\(|property|final|#0)")
 # ERROR: src/tb.v:31: got 3   then, on the next line,   Time: 4500  Scope: tb
 _RAISED = re.compile(r"^(?:ERROR|FATAL): (src/[\w.]+):(\d+): .*\n\s+Time: (\d+)")
+_PRINT = re.compile(r'\$display[ \t]*\([ \t]*"((?:[^"\\\n]|\\.)*)"[^;]*;')
+# What may stand between a bench's last word and its end.
+_THEN_ENDS = re.compile(
+    r'(?:\s|;|\b(?:begin|end|else)\b|#\s*\w+|\$(?!finish|stop)\w+(?:"[^"\n]*"|[^;"])*+;)*+\$(?:finish|stop)\b'
+)
 
 
 def unmarked(output: str) -> str:
@@ -25,8 +30,16 @@ def bench_trace(staged: StagedTest, design: Container[str], outcome: Outcome) ->
     printed = printed_verdict(unmarked(outcome.output))
     name = staged.test.path.stem
     ended = not outcome.timed_out and not outcome.overflowed
+    final = _final_passes(staged)
+    concluded = any(
+        re.search(rf"<<{re.escape(file)}:{line}@\d+>>{re.escape(start)}", outcome.output)
+        for file, line, start in final
+    )
     if printed.verdict == "fail":
         case = Case(name, "failed", message=printed.line)
+        if printed.doubtful and concluded:
+            message = f'it printed its pass, but also "{printed.line}". If that is no failure, reword it.'
+            case = Case(name, "crashed", message=message)
         lines = outcome.output.split("\n")[printed.index : printed.index + 2]
         if place := _MARK.search(lines[0]) or _RAISED.match("\n".join(lines)):
             case.file, case.line, case.end, case.settled = place[1], int(place[2]), int(place[3]), True
@@ -39,13 +52,32 @@ def bench_trace(staged: StagedTest, design: Container[str], outcome: Outcome) ->
     ]
     # `$stop` is a failure after a check and an ordinary end after a printed pass.
     stopped = outcome.returncode == 1 and any("$stop" in code for code in bench)
-    if stopped and printed.verdict == "none":
+    cut_short = bool(final) and not concluded
+    if stopped and (printed.verdict == "none" or cut_short):
         return Trace(
-            [Case(name, "failed", message="the bench ended with $stop and printed no pass")], complete=ended
+            [Case(name, "failed", message="the bench ended with $stop before its pass")], complete=ended
+        )
+    if cut_short and outcome.ok and ended:
+        message = (
+            "the simulation ended before this pass was printed. The bench may be waiting for the design."
+        )
+        return Trace(
+            [Case(name, "crashed", message=message, file=final[-1][0], line=final[-1][1])], complete=True
         )
     if printed.verdict == "pass" or any(map(_CHECKS_SILENTLY.search, bench)):
         return Trace([Case(name, "passed")], complete=ended and (outcome.returncode == 0 or stopped))
     return Trace(complete=ended and outcome.returncode == 0)
+
+
+def _final_passes(staged: StagedTest) -> list[tuple[str, int, str]]:
+    """Each pass that the bench prints and then ends: its file, its line and how its text begins."""
+    return [
+        (file, code.count("\n", 0, found.start()) + 1, re.split(r"[^ -~]|[%\\]", found[1])[0])
+        for file, code in staged.sources.code().items()
+        if staged.sources.origins[file] == staged.origin
+        for found in _PRINT.finditer(code)
+        if _THEN_ENDS.match(code, found.end()) and printed_verdict(found[1]).verdict == "pass"
+    ]
 
 
 def xml_trace(results: Path, outcome: Outcome) -> Trace:

@@ -21,8 +21,10 @@ from paircoder_rtl.verdict import clip
 
 DESIGN_ENDED = "the design itself ended the simulation"
 # ERROR: src/fifo.v:31: overflow   |   [120] %Error: fifo.v:31: Assertion failed in top: overflow
+# After a $write, either may begin in the middle of a line.
 HDL_ERROR = re.compile(
-    r"(?m)^(?:ERROR|FATAL|(?:\[\d+\] )?%(?:Error|Fatal)): (?:\S*/)?([\w.]+):(\d+): (.*)(?:\n\s+Time: (\d+))?"
+    r"(?m)(?:^(?:ERROR|FATAL)|(?:ERROR|FATAL)(?=: src/)|%(?:Error|Fatal)): "
+    r"(?:\S*/)?([\w.]+):(\d+): (.*)(?:\n\s+Time: (\d+))?"
 )
 
 

@@ -55,3 +55,17 @@ def errors(verdict):
 
 def rules(verdict):
     return {(rule, blame) for rule, blame, _ in errors(verdict)}
+
+
+def bench(ending, width=4):
+    return f"""module tb;
+  reg clk = 0, rst = 1; wire [{width - 1}:0] q;
+  counter #({width}) dut(clk, rst, 1'b1, q);
+  always #5 clk = ~clk;
+  initial begin
+    #12 rst = 0; #30;
+    {ending}
+    $finish;
+  end
+endmodule
+"""

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.oracle.support import COUNTER, COUNTS, START, check, cocotb_test, rules
+from tests.oracle.support import COUNTER, COUNTS, START, bench, check, cocotb_test, rules
 
 pytestmark = pytest.mark.slow
 
@@ -16,6 +16,11 @@ def test_code_that_synthesis_reads_differently_fails(tmp_path, body):
     verdict = check(tmp_path, HIDDEN, cocotb_test(body))
     assert verdict.stage("simulate").status == "pass"
     assert rules(verdict) == {("netlist-mismatch", "artifact")}
+
+
+def test_a_word_in_a_message_does_not_pass_for_a_write_inside(tmp_path):
+    text = bench('$display("brute force"); if (q === 3) $display("PASS"); else $display("FAIL");')
+    assert rules(check(tmp_path, HIDDEN, bench=text)) == {("netlist-mismatch", "artifact")}
 
 
 def test_an_incomplete_sensitivity_list_fails(tmp_path):

@@ -8,7 +8,17 @@ import pytest
 
 import paircoder_rtl
 from paircoder_rtl.oracle.cocotb_python import CocotbPython
-from tests.oracle.support import COUNTER, COUNTS, FIRST_BODY_LINE, START, check, cocotb_test, errors, rules
+from tests.oracle.support import (
+    COUNTER,
+    COUNTS,
+    FIRST_BODY_LINE,
+    START,
+    bench,
+    check,
+    cocotb_test,
+    errors,
+    rules,
+)
 
 slow = pytest.mark.slow
 
@@ -92,10 +102,11 @@ def test_an_error_in_the_test_has_its_line(tmp_path):
     ("design", "rule"),
     [
         (with_line("always @(posedge clk) if (q == 3) $finish;"), "early-finish"),
+        (with_line('always @(posedge clk) if (q == 3) begin $write("."); $error("no"); end'), "test-failed"),
         (with_line('always @(posedge clk) if (q == 3) $error("three");'), "test-failed"),
         (COUNTER.replace("if (rst) q <= 0;", "if (rst) q <= q;"), "test-failed"),
     ],
-    ids=["finish", "error", "unknown"],
+    ids=["finish", "error after a write", "error", "unknown"],
 )
 def test_what_the_design_does_wrong_is_its_fault(tmp_path, design, rule):
     verdict = check(tmp_path, design, cocotb_test(COUNTS))
@@ -202,20 +213,6 @@ def test_a_test_finds_its_own_modules_and_data(tmp_path):
     assert check(tmp_path, COUNTER, test, cache=True).status == "fail"
 
 
-def bench(ending, width=4):
-    return f"""module tb;
-  reg clk = 0, rst = 1; wire [{width - 1}:0] q;
-  counter #({width}) dut(clk, rst, 1'b1, q);
-  always #5 clk = ~clk;
-  initial begin
-    #12 rst = 0; #30;
-    {ending}
-    $finish;
-  end
-endmodule
-"""
-
-
 @slow
 @pytest.mark.parametrize(
     ("ending", "expected"),
@@ -227,6 +224,12 @@ endmodule
         ('if (q !== 4) $display("FAIL: q is %0d", q);', [("test-failed", "artifact", 7)]),
         ('if (q !== 4) $error("wrong"); $display("PASS");', [("test-failed", "artifact", 7)]),
         ('$display("q is %0d", q);', [("no-verdict", "test", None)]),
+        ('$display("reset ok"); if (q !== 4) $stop; $display("PASS");', [("test-failed", "artifact", None)]),
+        (
+            'fork wait (q === 99); #99 $finish; join if (q) $fatal; $display("PASS");',
+            [("test-broken", "test", 7)],
+        ),
+        ('$display("Test 2: parity error"); $display("PASS");', [("test-broken", "test", 7)]),
         ("no_such_task;", [("test-broken", "test", 7)]),
     ],
 )
