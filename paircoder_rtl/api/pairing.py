@@ -15,7 +15,6 @@ from paircoder_rtl.models.opening import open_model
 from paircoder_rtl.models.seat import Model
 from paircoder_rtl.pair.domain import Domain, Task, Test
 from paircoder_rtl.pair.events import Event, Listener
-from paircoder_rtl.pair.folder import REPORT_NAME, open_folder
 from paircoder_rtl.pair.record import RunRecord
 from paircoder_rtl.pair.run import identity, run_pair
 from paircoder_rtl.pair.settings import Ask, Settings, Start
@@ -131,7 +130,7 @@ def default_folder(stem: str, task: Task, settings: Settings, start: Start, doma
 def run_with_report(
     domain: Domain, name: str, task: Task, pair: Pair, settings: Settings, start: Start, options: PairOptions
 ) -> RunRecord:
-    from paircoder_rtl.report.html import write_html
+    from paircoder_rtl.api.report import write_run_report
 
     listener: Callable[[Event], None] = options.get("on_event") or (lambda event: None)
     record = run_pair(
@@ -146,8 +145,6 @@ def run_with_report(
         ask=options.get("ask"),
     )
     # A report of the user's own making stays as it is.
-    with open_folder(record.out) as folder, suppress(InputError):
-        page = write_html(record, folder.steps / REPORT_NAME)
-        folder.write(REPORT_NAME, page.read_bytes())
-        page.unlink()
+    with suppress(InputError):
+        write_run_report(record)
     return record

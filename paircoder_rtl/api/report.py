@@ -4,7 +4,9 @@ import os
 from pathlib import Path
 
 from paircoder_rtl.bench.results import SUMMARY_NAME, read_bench
-from paircoder_rtl.pair.record import RECORD_NAME, read_record
+from paircoder_rtl.errors import InputError
+from paircoder_rtl.pair.folder import REPORT_NAME, has_ledger, open_folder
+from paircoder_rtl.pair.record import RECORD_NAME, RunRecord, read_record
 from paircoder_rtl.report.html import write_html
 
 
@@ -17,4 +19,19 @@ def report(folder: str | os.PathLike[str], *, html: str | os.PathLike[str] | Non
     if folder.name in (RECORD_NAME, SUMMARY_NAME) and folder.is_file():
         folder = folder.parent
     result = read_bench(folder) if (folder / SUMMARY_NAME).is_file() else read_record(folder)
-    return write_html(result, Path(html) if html else folder / "report.html")
+    if html or not (isinstance(result, RunRecord) and has_ledger(folder)):
+        return write_html(result, Path(html) if html else folder / REPORT_NAME)
+    try:
+        write_run_report(result)
+    except InputError as error:
+        raise InputError(str(error).replace("another --out", "another file with --html")) from error
+    return folder / REPORT_NAME
+
+
+def write_run_report(record: RunRecord) -> None:
+    """As one of the run's own files: a later step renews it, and an edited one is left alone."""
+    with open_folder(record.out) as folder:
+        page = write_html(record, folder.steps / REPORT_NAME)
+        content = page.read_bytes()
+        page.unlink()
+        folder.write(REPORT_NAME, content)

@@ -20,7 +20,7 @@ class ReplayModel:
     def complete(self, request: Request) -> Reply:
         recorded = [exchange for exchange in self._exchanges if exchange.seat == request.seat]
         if request.turn > len(recorded):
-            problem = f"has only {len(recorded)} replies for the seat {request.seat}"
+            problem = f"has no reply {request.turn} for the seat {request.seat}"
         elif (exchange := recorded[request.turn - 1]).purpose not in ("", request.purpose):
             problem = f"has a reply for {exchange.purpose} where the run needs one for {request.purpose}"
         else:

@@ -24,7 +24,9 @@ def conclude(run: Run, reason: str, outage: bool = False) -> None:
     record.reason, record.finished = reason, not outage
     run.judge.distrust_saved()
     chosen = _choose(run)
-    findings = [_error("unavailable", "tool", f"{reason}. The same command resumes the run.")] * outage
+    findings = [
+        _error("unavailable", "tool", f"{reason}. Once that is mended, the same command resumes the run.")
+    ] * outage
     quality: list[StageResult] = []
     if chosen is None or record.method == "one-call":
         findings = findings or [_error("nothing-checked", "tool", f"Nothing was checked: {reason}.")]
@@ -60,6 +62,8 @@ def _overall(
     unproven = accusations(verdict, run.test) if doubt else []
     stages = [_reblamed(stage, unproven, doubt) if doubt else stage for stage in verdict.stages]
     own = StageResult.judged("pair", findings, summary=run.record.reason)
+    if own.status == "pass" and any(stage.status == "fail" for stage in stages):
+        own.status = "fail"
     kept = verdict.model_dump(include={"score", "top", "parameters", "seed", "tools"})
     overall = Verdict.of([*stages, *quality, own], **kept)
     # The domain's own gaps may belong to no stage.

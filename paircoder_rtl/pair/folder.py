@@ -93,11 +93,15 @@ class RunFolder:
             raise _in_the_way(path)
 
 
+def has_ledger(root: Path) -> bool:
+    return (root / _STEPS / _LEDGER).exists()
+
+
 @contextmanager
 def open_folder(root: Path) -> Iterator[RunFolder]:
     steps = root / _STEPS
     try:
-        if not (steps / _LEDGER).exists():
+        if not has_ledger(root):
             taken = [path for path in (root / RECORD_NAME, root / TRANSCRIPT_NAME) if path.exists()]
             if taken or (steps.exists() and any(steps.iterdir())):
                 raise _in_the_way(taken[0] if taken else steps)

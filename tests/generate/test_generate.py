@@ -96,6 +96,10 @@ def test_the_demo_replays_a_fault_a_switch_and_a_pass(here, capsys):
     record = read_record(here / "demo")
     assert [attempt.verdict.status for attempt in record.attempts] == ["fail", "pass"]
     assert record.switches == 1 and not record.verdict.cached
+    assert run(["report", "demo"]) == 0
+    (here / "demo/report.html").write_text("mine")
+    assert (run(["report", "demo"]), (here / "demo/report.html").read_text()) == (2, "mine")
+    assert "--html" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

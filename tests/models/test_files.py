@@ -90,7 +90,7 @@ def test_replay_goes_by_seat_and_turn_and_costs_nothing(tmp_path):
     with open_model(f"replay:{tmp_path}/t.jsonl") as model:
         assert model.complete(Request("seat-b", [], "review-1")).text == "[NOERROR]"
         assert model.complete(Request("seat-a", [], "draft")).cost is None
-        with pytest.raises(UnavailableError, match="only 1 replies"):
+        with pytest.raises(UnavailableError, match="no reply 2"):
             model.complete(Request("seat-a", [], "revise", turn=2))
         with pytest.raises(UnavailableError, match="left the recorded path"):
             model.complete(Request("seat-b", [], "test"))
