@@ -26,6 +26,15 @@ always @(posedge b) begin one <= flag; two <= one; end"""
 WORD = "reg [3:0] word; always @(posedge a) if (go) word <= d;"
 COUNT = "reg [3:0] n; always @(posedge a) n <= n + 1;"
 STAGES = "reg [3:0] s; always @(posedge b) begin s <= {}; q <= s; end"
+CLEAR = """reg flag, one, two; always @(posedge a) flag <= take;
+always @(posedge b) begin one <= flag; two <= one; end"""
+REQUEST = """reg flag, one, two, back, done; reg [3:0] word;
+always @(posedge a) begin
+  {done, back} <= {back, two};
+  if (rst || done) flag <= 0; else if (go && !flag) begin flag <= 1; word <= d; end
+end
+always @(posedge b) {two, one} <= {one, flag};"""
+UNGUARDED = {"flag": "synchronizer", "word": "unsynchronized"}
 
 DESIGNS = {
     "gray fifo": (fifo(), {"w_code": "gray", "r_code": "gray", "ram": "memory"}),
@@ -51,6 +60,35 @@ DESIGNS = {
     "word beside a synchronizer": (
         f"{FLAG} {WORD} always @(posedge b) q <= word ^ two;",
         {"flag": "synchronizer", "word": "unsynchronized"},
+    ),
+    "word under a clear": (f"{CLEAR} {WORD} always @(posedge b) if (two) q <= 0; else q <= word;", UNGUARDED),
+    "word under a clear made of gates": (
+        f"{CLEAR} {WORD} always @(posedge b) q <= word & {{4{{two && !rst}}}};",
+        UNGUARDED,
+    ),
+    "word under an enable that is only cleared": (
+        f"""{CLEAR} {WORD} reg tick;
+        always @(posedge b) if (!two) {{q, tick}} <= 0; else begin tick <= !tick; if (tick) q <= word; end""",
+        UNGUARDED,
+    ),
+    "bit under a clear": (
+        f"""{CLEAR} reg p; always @(posedge a) if (!flag) p <= !p;
+        always @(posedge b) if (two) q <= 0; else if (p) q <= q + 1;""",
+        {"flag": "synchronizer", "p": "unsynchronized"},
+    ),
+    "handshake under a clear": (
+        f"""{FLAG} {WORD} reg clear, c1, c2; always @(posedge a) clear <= take;
+        always @(posedge b) begin {{c2, c1}} <= {{c1, clear}};
+          if (c2) q <= 0; else if (two) q <= word; end""",
+        {"flag": "synchronizer", "clear": "synchronizer", "word": "handshake"},
+    ),
+    "word that is zero between requests": (
+        f"{REQUEST} always @(posedge b) q <= two ? word : 0;",
+        {"flag": "synchronizer", "two": "synchronizer", "word": "handshake"},
+    ),
+    "word that is zero between pulses": (
+        f"{FLAG} {WORD} reg old; always @(posedge b) begin old <= two; q <= two != old ? word : 0; end",
+        {"flag": "synchronizer", "word": "handshake"},
     ),
     "second flag forgotten": (
         f"""{FLAG} reg stop, busy; always @(posedge a) stop <= take;

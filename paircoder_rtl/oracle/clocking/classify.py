@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Literal
 
 from paircoder_rtl.oracle.cells import Bit, Cell, Span
@@ -44,6 +45,8 @@ class _Receiver:
         for bit in self.cone:
             for edge in graph.edges(bit):
                 self.onward[edge.source].append((bit, edge))
+        selects = (edge.source for bit in self.cone for edge in graph.edges(bit) if edge.role == "select")
+        self.steering = reach(selects, graph.sources)
         stored = self.cone & graph.flip_flops.keys()
         self.foreign = {bit for bit in stored if graph.flip_flops[bit].clock != clock}
         ports = [bit for bits in graph.netlist.port_bits("output", "inout").values() for bit in bits]
@@ -61,8 +64,7 @@ class _Receiver:
         touched = {store for bit in reach(sent, self._readers) for store in self.takers[bit]}
         first = {store for store in touched if self._is_first_stage(store)}
         settled = reach((store.output for store in first if store.output), self._next_stages)
-        # Nets that follow a synchronizer at once, and nets that follow it through any amount of state.
-        prompt, informed = reach(settled, self._readers), reach(settled, self._influenced)
+        followers = cache(partial(self._followers, settled))
         # A stage that never holds its value samples all the time, whatever resets it.
         sampling = {store for store in first if store.output and not self._holds(store.output)}
         registers: dict[Cell, list[Bit]] = defaultdict(list)
@@ -70,6 +72,7 @@ class _Receiver:
             registers[graph.flip_flops[bit].cell].append(bit)
         for cell, bits in registers.items():
             is_word = len(cell.pins["Q"]) > 1
+            prompt, informed = followers(self._clears(bits, settled))
             ways = self._ways(bits, prompt, informed, informed if is_word else ())
             racing = self._counts(bits) and not any(map(self._holds, bits))
             open_ends = [store for store, way in ways if way != "guarded" or racing or store in sampling]
@@ -93,6 +96,40 @@ class _Receiver:
             not self.shown.isdisjoint(data)
             and any(self._is_ours(bit) for bit in self.graph.leaves(cell.pins["ADDR"]))
         )
+
+    def _followers(self, settled: set[Bit], clears: frozenset[Bit]) -> tuple[set[Bit], set[Bit]]:
+        """Nets that follow a synchronizer at once, and nets that follow it through any amount of state."""
+        starts = settled - reach(clears, self._readers)
+        return reach(starts, self._readers), reach(starts, lambda bit: set(self._influenced(bit)) - clears)
+
+    def _clears(self, bits: list[Bit], settled: set[Bit]) -> frozenset[Bit]:
+        """Synchronized levels that only put a constant in place of the bits, and so guard nothing.
+
+        A pulse or a comparison of pointers takes more than one synchronized bit, so it is no level.
+        """
+        graph = self.graph
+        masks = {
+            edge.guards
+            for bit in reach(bits, self._readers)
+            for reader, edge in self.onward[bit]
+            if edge.guards and reader not in self.steering and graph.is_mask(reader, edge)
+        }
+        levels = {bit for guards in masks if len(ours := graph.leaves(guards) & settled) == 1 for bit in ours}
+        return frozenset(level for level in levels if not self._announces(level, bits))
+
+    def _announces(self, level: Bit, bits: list[Bit]) -> bool:
+        """`valid ? word : 0` looks like a clear, but what loads the word also decides on `valid`."""
+        graph = self.graph
+        enables = graph.leaves(
+            guard
+            for bit in bits
+            for net in reach(graph.flip_flops[bit].inputs, graph.copies)
+            for edge in graph.edges(net)
+            if edge.source == bit
+            for guard in edge.guards
+        )
+        # A register that a reset leaves out is held by that reset, which announces nothing.
+        return not reach([level], self._causes).isdisjoint(enables - reach([level], self._origins))
 
     def _ways(
         self, bits: Iterable[Bit], prompt: Collection[Bit], informed: Collection[Bit], word: Collection[Bit]
@@ -175,6 +212,9 @@ class _Receiver:
 
     def _origins(self, bit: Bit) -> Iterable[Bit]:
         return self.graph.flip_flops[bit].inputs if bit in self.graph.flip_flops else self.graph.copies(bit)
+
+    def _causes(self, bit: Bit) -> Iterable[Bit]:
+        return self.graph.flip_flops[bit].inputs if bit in self.graph.flip_flops else self.graph.sources(bit)
 
     def _data_sources(self, bit: Bit) -> Iterator[Bit]:
         """Leaves out what resets or enables a flip-flop from within its own domain."""

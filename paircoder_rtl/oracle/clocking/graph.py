@@ -65,6 +65,12 @@ class Graph:
             bit for bit in reach(bits, step or self.sources) if isinstance(bit, int) and not self.edges(bit)
         }
 
+    def is_mask(self, bit: Bit, edge: Edge) -> bool:
+        """Shutting this way into the bit leaves a constant, where an enable would leave the old value."""
+        if edge.role == "copy":
+            return not self.leaves(set(self.copies(bit)) - {edge.source})
+        return self.netlist.drivers[bit].type in _GATES
+
     def _edges(self, bit: Bit) -> tuple[Edge, ...]:
         cell = self.netlist.drivers.get(bit)
         if cell is None or cell.is_register:
