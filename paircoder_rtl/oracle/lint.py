@@ -83,9 +83,12 @@ def _judge(job: Job, errors: list[Diagnostic], verilator_refuses: bool) -> list[
 
 
 def _too_large(complaint: str) -> str | None:
-    """Spare leading zeros are harmless, but every tool objects to a literal that loses a 1."""
+    """Spare leading zeros are harmless, but every tool objects to a literal that loses a 1.
+
+    A decimal one only warns, as it does in Verilator: `5'd32 - n` is a common way to write a rotation.
+    """
     found = re.search(
-        r"(?i)Too many digits for (\d+) bit number: '(\d+'s?([boh])\s*([0-9a-f_]+))'", complaint
+        r"(?i)Too many digits for (\d+) bit number: '(\d+\s*'s?([boh])\s*([0-9a-f_]+))'", complaint
     )
     if found and int(found[4].replace("_", ""), {"b": 2, "o": 8, "h": 16}[found[3].lower()]) >> int(found[1]):
         return f"{found[2]} does not fit in {found[1]} bits, so its top bits are lost."

@@ -1,10 +1,15 @@
 """Faults in the flattened design, each tied to a source line: latches, drivers, loops."""
 
+import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
+from paircoder_rtl.oracle.cells import FLATTEN, Bit
+from paircoder_rtl.oracle.clocking.graph import reach
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.oracle.synthesis import Synthesis
 from paircoder_rtl.verdict import Finding
@@ -25,8 +30,14 @@ _UNDRIVEN = re.compile(r"(?m)^Warning: Wire [^.]*\.\\?(\S+)(?: \[(\d+)\])? is us
 #     cell $and$src/top.v:3$1 ($and) source: src/top.v:3.12-3.17
 #     wire \x source: src/top.v:2.8-2.9
 _LOOP = re.compile(r"(?m)^Warning: found logic loop.*\n((?:    .*\n)+)")
-#     connect \y [3:2] 2'01
-_TIED = re.compile(r"(?m)^  connect \\(\S+)( \[[\d:]+\]|) (\d+'[01]+|-?\d+)$")
+#   wire width 4 output 2 \y
+_WIRE = re.compile(r"(?m)^  wire (?:width (\d+) )?(.*?)(\S+)$")
+#   connect { \y [3:2] \z } { 2'01 \a [0] }
+_ASSIGNED = re.compile(r"(?m)^  connect (\{ .*? \}|\S+(?: \[[\d:]+\])?) (.*)")
+#     connect \A \y [1]
+_CELL_INPUT = re.compile(r"(?m)^    connect \\(?![QY] )\S+ (.*)")
+_CHUNK = re.compile(r"([\\$]\S+)(?: \[(\d+)(?::(\d+))?\])?|(\d+)'([01xzm-]*)|(-?\d+)")
+_LITERAL = re.compile(rb"(?i)'(?:s?[bodh]\s*[0-9a-fxz?_]+|x)")
 
 
 def place_of(item: dict[str, Any] | None) -> Place | None:
@@ -89,11 +100,34 @@ def multiple_drivers(job: Job, synthesis: Synthesis) -> Iterator[Finding]:
 
 def contradictions(job: Job, synthesis: Synthesis) -> Iterator[Finding]:
     """Two different constants on one wire, which `check` does not see."""
-    tied: dict[str, str] = {}
-    for wire, bits, value in _TIED.findall(synthesis.log("connections")):
-        if tied.setdefault(wire + bits, value) != value:
-            message = f"{wire} is assigned two different constants. Drive it from one place."
-            yield job.finding("multiple-drivers", message, place_of(synthesis.module["netnames"].get(wire)))
+    dump = synthesis.log("connections")
+    wires = _WIRE.findall(dump)
+    widths = {name: int(width or 1) for width, _, name in wires}
+    feeds: dict[Bit, list[Bit]] = defaultdict(list)
+    drivers: dict[Bit, list[Bit]] = defaultdict(list)
+    for left, right in _ASSIGNED.findall(dump):
+        for bit, source in zip(_bits(left, widths), _bits(right, widths), strict=False):
+            feeds[source].append(bit)
+            drivers[bit].append(source)
+    low, high = (reach([value], feeds.__getitem__) for value in "01")
+    if not (both := low & high):
+        return
+    # Two blocks may leave different values in a loop variable that they share, but nothing reads it.
+    uses = [*_CELL_INPUT.findall(dump), *(name for _, kind, name in wires if "out" in kind)]
+    read = reach((bit for use in uses for bit in _bits(use, widths)), drivers.__getitem__)
+    for wire in sorted({str(bit).split()[0][1:] for bit in both & read if len(drivers[bit]) > 1}):
+        message = f"{wire} is assigned two different constants. Drive it from one place."
+        yield job.finding("multiple-drivers", message, place_of(synthesis.module["netnames"].get(wire)))
+
+
+def _bits(signal: str, widths: dict[str, int]) -> Iterator[str]:
+    """A signal of a dump from its top bit down, each as a constant's digit or as `wire index`."""
+    for wire, top, bottom, width, digits, number in _CHUNK.findall(signal):
+        if wire:
+            indices = range(int(bottom or top), int(top) + 1) if top else range(widths.get(wire, 1))
+            yield from (f"{wire} {index}" for index in reversed(indices))
+        else:
+            yield from f"{int(number) % 2**32:032b}" if number else digits.rjust(int(width), "x")
 
 
 def undriven(job: Job, synthesis: Synthesis) -> Iterator[Finding]:
@@ -106,14 +140,15 @@ def undriven(job: Job, synthesis: Synthesis) -> Iterator[Finding]:
         bits = net["bits"][::-1] if net.get("upto") else net["bits"]
         loose.setdefault(name, set()).update(bits[position : position + 1])
     all_loose = set().union(*loose.values())
+    unexplained = _unexplained(job, outputs)
     for name, bits in outputs.items():
         count = sum(bit in all_loose for bit in bits)
-        if count or (set(bits) == {"x"} and not _mentions_x(job) and not _bad_select(job)):
+        if count or (set(unexplained[name]) == {"x"} and not _bad_select(job)):
             part = f"{count} of the {len(bits)} bits of output" if 0 < count < len(bits) else "output"
             yield job.finding(
                 "undriven-output", f"nothing drives {part} {name}.", place_of(module["netnames"][name])
             )
-        elif "x" in bits and not _mentions_x(job) and (select := _bad_select(job)):
+        elif "x" in unexplained[name] and (select := _bad_select(job)):
             message = f"output {name} takes bits that do not exist. {select.message}"
             yield select.model_copy(
                 update={"rule": "select-out-of-range", "severity": "error", "message": message}
@@ -134,9 +169,23 @@ def undriven(job: Job, synthesis: Synthesis) -> Iterator[Finding]:
             )
 
 
-def _mentions_x(job: Job) -> bool:
-    """Whether an unknown output might be a "don't care" that the author wrote."""
-    return any(re.search(r"(?i)'s?[bodh]?[0-9a-f_]*x", code) for code in job.sources.code().values())
+def _unexplained(job: Job, outputs: dict[str, list[Bit]]) -> dict[str, list[Bit]]:
+    """The outputs with each "don't care" that the author wrote read as 0: any X that is left is a fault."""
+    if not any("x" in bits for bits in outputs.values()):
+        return outputs
+    files = job.sources.files | {
+        name: _LITERAL.sub(lambda found: re.sub(rb"[xX]", b"0", found[0]), job.sources.files[name])
+        for name in job.sources.code()
+    }
+    if files == job.sources.files:
+        return outputs
+    folder = job.folder("unknowns")
+    reader = replace(job.reader, sources=replace(job.sources, files=files))
+    if not reader.run(folder, ["proc -noopt", *FLATTEN[1:], "opt_clean", "write_json known.json"]).ok:
+        return {name: [] for name in outputs}
+    netlist = json.loads((folder / "known.json").read_text(encoding="utf-8", errors="replace"))
+    ports = netlist["modules"][job.top]["ports"]
+    return {name: ports[name]["bits"] if "x" in bits else bits for name, bits in outputs.items()}
 
 
 def _bad_select(job: Job) -> Finding | None:

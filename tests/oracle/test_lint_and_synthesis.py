@@ -32,6 +32,16 @@ FAULTS = {
     "two assignments": (module(AB, "assign y = a;", "assign y = b;"), "multiple-drivers", 1),
     "constant and logic": (module(AB, "assign y = 1'b0;", "assign y = a & b;"), "multiple-drivers", 3),
     "two constants": (module(AB, "assign y = 1'b0;", "assign y = 1'b1;"), "multiple-drivers", 1),
+    "two constants that overlap": (
+        module("output [4:1] y", "assign y = 4'b0;", "assign y[2] = 1'b1;"),
+        "multiple-drivers",
+        1,
+    ),
+    "two constants by way of a wire": (
+        module("input a, output [32:0] y", "wire [31:0] t = -2;", "assign y = {a, t}, y[0] = 1;"),
+        "multiple-drivers",
+        1,
+    ),
     "loop": (module(AB, "wire t = y & a;", "assign y = t | b;"), "combinational-loop", (2, 3)),
     "loop through instances": (
         module(AB, "wire t;", "sub u(y, t);", "sub v(t & a, y);") + SUB,
@@ -43,6 +53,11 @@ FAULTS = {
     "undriven wire": (module(AB, "wire t;", "assign y = a & t;"), "undriven", 2),
     "bits that do not exist": (
         module("input [3:0] a, output [3:0] y", "assign y = a[5:2];"),
+        "select-out-of-range",
+        2,
+    ),
+    "bits that do not exist beside a do not care": (
+        module("input [3:0] a, output [3:0] y, output z", "assign y = a[5:2];", "assign z = 1'bx;"),
         "select-out-of-range",
         2,
     ),
@@ -88,6 +103,15 @@ SOUND = {
         "always @(posedge clk) for (i = 0; i < 4; i = i + 1) y[i] <= a[3 - i];",
         "always @* begin z = 0; if (e) for (i = 0; i < 4; i = i + 1) z[i] = ~a[i]; end",
     ),
+    "loop variable that ends at two values": module(
+        "input [3:0] a, output reg [3:0] y, output reg [2:0] z",
+        "integer i;",
+        "always @* for (i = 0; i < 4; i = i + 1) y[i] = a[3 - i];",
+        "always @* for (i = 0; i < 3; i = i + 1) z[i] = ~a[i];",
+    ),
+    "decimal literal that wraps": module(
+        "input [31:0] a, input [4:0] n, output [31:0] y", "assign y = a >> n | a << (5'd32 - n);"
+    ),
     "complete without else": module(REG, "always @* if (a) y = b; else if (!a) y = ~b;"),
     "carry chain in one vector": module(
         "input [3:0] a, output [4:0] c", "assign c[0] = 1'b1;", "assign c[4:1] = c[3:0] & a;"
@@ -101,6 +125,9 @@ SOUND = {
     "always_latch": module(REG, "always_latch if (a) y = b;"),
     "delay in an assignment": module(REG, "always @(posedge clk) y <= #1 a;"),
     "do not care": module(AB, "assign y = 1'bx;"),
+    "do not care beside spare bits that do not exist": module(
+        "input [3:0] a, output [3:0] y", "wire [3:0] t = a[5:2];", "assign y = {2'bx, t[1:0]};"
+    ),
     "hidden from synthesis": module(
         AB, "assign y = a;", "`ifndef SYNTHESIS", "reg t; initial begin t = 0; #5 t = 1; end", "`endif"
     ),
