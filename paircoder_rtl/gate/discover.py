@@ -12,7 +12,7 @@ from paircoder_rtl.design.readers.outline import Unit
 from paircoder_rtl.design.readers.project import SOURCE_SUFFIXES
 from paircoder_rtl.design.readers.tinytapeout import is_tiny_tapeout
 from paircoder_rtl.errors import InputError, UnavailableError
-from paircoder_rtl.gate.hierarchy import nearest
+from paircoder_rtl.gate.hierarchy import is_named_as_bench, nearest
 from paircoder_rtl.gate.pinouts import Pinouts
 from paircoder_rtl.gate.repository import Repository, is_makefile
 from paircoder_rtl.gate.targets import Target, resolve
@@ -21,6 +21,10 @@ Table = dict[str, Any]
 _COCOTB_TEST = re.compile(r"(?m)^\s*@cocotb\.test\b|\bTestFactory\(|^from cocotb import .*\btest\b")
 _RUNNER_TOP = re.compile(r"""\b(?:hdl_toplevel|toplevel|dut)\s*=\s*["'](\w+)["']""")
 _REMEDY = "Correct it, or add it to 'exclude' under [gate] in paircoder.toml."
+_UNPLACED = (
+    "cannot tell which module {} tests. List it in a target's 'tests' in paircoder.toml, "
+    "or add it to 'exclude' under [gate]."
+)
 
 
 @dataclass
@@ -157,24 +161,42 @@ class _Search:
 
     def tests(self) -> None:
         repository, hierarchy = self._repository, self._repository.hierarchy
-        for path in repository.own_files(".py"):
-            if path not in self._claimed and _COCOTB_TEST.search(text := repository.text(path)):
-                self._cocotb_test(path, text)
-        included = hierarchy.included_anywhere()
-        for bench in hierarchy.tops(hierarchy.units):
-            name = repository.name_of(bench.path)
-            if bench.has_ports or not bench.instances or bench in self._reached or bench.path in included:
-                continue
-            if bench.path in self._claimed or repository.is_excluded(bench.path):
-                continue
-            if "$from_myhdl" in bench.words:
-                self.plan.notes.append("Benches driven by MyHDL are not run; give their command as a test.")
-            elif design := hierarchy.under_test(bench):
-                alone = len(hierarchy.tops(repository.outline(bench.path).units)) == 1
-                self._give(design, name if alone else {"file": name, "top": bench.name})
-            else:
-                missing = ", ".join(bench.instances)
-                self.plan.unusable[name] = f"no file declares what {name} instantiates ({missing}). {_REMEDY}"
+        cocotb = [path for path in repository.own_files(".py") if _COCOTB_TEST.search(repository.text(path))]
+        for path in cocotb:
+            if path not in self._claimed:
+                self._cocotb_test(path, repository.text(path))
+        # Taken now, or the first bench of a file would claim it from the second.
+        taken = self._claimed | hierarchy.included_anywhere()
+        cocotb_folders = {path.parent for path in cocotb}
+        for bench in filter(hierarchy.is_for_testing, hierarchy.tops(hierarchy.units)):
+            if not (bench in self._reached or bench.path in taken or repository.is_excluded(bench.path)):
+                self._bench(bench, beside_cocotb=bench.path.parent in cocotb_folders)
+
+    def _bench(self, bench: Unit, *, beside_cocotb: bool) -> None:
+        """Run it, report why it cannot be run, or pass over it as a wrapper or a model."""
+        repository, hierarchy = self._repository, self._repository.hierarchy
+        name, design = repository.name_of(bench.path), hierarchy.under_test(bench)
+        named, judges = is_named_as_bench(bench), hierarchy.may_judge(bench)
+        plain = not bench.has_ports and bool(bench.instances)
+        # A syntax error in the header looks like ports too.
+        drives_itself = not bench.has_inputs and (judges or not (beside_cocotb or bench.has_ports))
+        if "$from_myhdl" in bench.words:
+            self.plan.notes.append("Benches driven by MyHDL are not run; give their command as a test.")
+        elif design and drives_itself and (plain or judges or named):
+            alone = len(hierarchy.tops(repository.outline(bench.path).units)) == 1
+            self._give(design, name if alone else {"file": name, "top": bench.name})
+        elif design and named and judges and not beside_cocotb:
+            self.plan.unusable[name] = (
+                f"{name} has inputs that nothing drives. Give the command that runs it as a test and "
+                "add it to 'exclude' under [gate] in paircoder.toml."
+            )
+        elif design and (named or plain):
+            self.plan.notes.append(f"{name} is taken for a wrapper that no test uses, and is not run.")
+        elif not design and bench.instances and (plain or (named and judges and drives_itself)):
+            missing = ", ".join(bench.instances)
+            self.plan.unusable[name] = f"no file declares what {name} instantiates ({missing}). {_REMEDY}"
+        elif named and judges and not bench.has_ports and "initial" in bench.words:
+            self.plan.unusable[name] = _UNPLACED.format(name)
 
     def _cocotb_test(self, path: Path, text: str) -> None:
         """Its top is the one that its runner names, else the one in its own name, else the only candidate."""
@@ -187,10 +209,7 @@ class _Search:
         if top and design:
             self._give(design, name if top is design else {"file": name, "top": top.name})
         else:
-            self.plan.unusable[name] = (
-                f"cannot tell which module {name} tests. List it in a target's 'tests' in paircoder.toml, "
-                "or add it to 'exclude' under [gate]."
-            )
+            self.plan.unusable[name] = _UNPLACED.format(name)
 
     def _only_top_around(self, path: Path) -> Unit | None:
         for folder in path.parents:
@@ -265,13 +284,13 @@ class _Search:
             and {unit.path for unit in units} <= set(project.design.files)
         ):
             return self.add({**origin, "top": top.name})
-        files, includes = hierarchy.compile_order(units)
+        files, _ = hierarchy.compile_order(units)
         table: Table = {"top": top.name, "files": [repository.name_of(top.path)]}
         headers = [header for path in files for header in hierarchy.headers(path).values()]
-        if len(files) > 1 or includes:
-            folders = {path.parent for path in (*files, *headers)}
-            outermost = sorted(folder for folder in folders if folders.isdisjoint(folder.parents))
-            table["search"] = [repository.name_of(folder) for folder in outermost]
+        # Even for a design of one file, since what `init` writes must find the modules that it gains later.
+        folders = {path.parent for path in (*files, *headers)}
+        outermost = sorted(folder for folder in folders if folders.isdisjoint(folder.parents))
+        table["search"] = [repository.name_of(folder) for folder in outermost]
         if project and project.design.defines:
             table["defines"] = project.design.defines
         return self.add(table | self._extras(top))

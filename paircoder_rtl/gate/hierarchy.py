@@ -10,6 +10,11 @@ from paircoder_rtl.design.readers.project import SOURCE_SUFFIXES, joined
 
 _TEST_FOLDER = re.compile(r"(?i)tbs?|tests?|sims?|simulation|(test)?bench(es)?|verif(ication)?|dv|formal")
 _BENCH_NAME = re.compile(r"(?i)tb|tb_.*|.*_tb|.*testbench.*")
+_JUDGING = frozenset(("$finish", "$stop", "$fatal", "$error", "$display", "$write", "assert"))
+
+
+def is_named_as_bench(unit: Unit) -> bool:
+    return any(map(_BENCH_NAME.fullmatch, (unit.name, unit.path.stem)))
 
 
 def nearest(paths: Collection[Path], to: Path) -> Path:
@@ -62,14 +67,25 @@ class Hierarchy:
         return unit.kind in ("module", "program") and (
             not unit.has_ports
             or bool(_BENCH_NAME.fullmatch(unit.name))
+            or (is_named_as_bench(unit) and "$finish" in unit.words and not unit.has_inputs)
             or any(_TEST_FOLDER.fullmatch(folder) for folder in folders)
         )
+
+    def may_judge(self, unit: Unit) -> bool:
+        """Whether it prints, checks or ends a simulation, which a mere wrapper does not."""
+        words = [unit.words]
+        if not unit.has_ports:
+            # A bench may leave all that to its helpers and macros.
+            words += [helper.words for helper in self.below(unit) if self.is_for_testing(helper)]
+            words += [self._outline(p).outer_words for p in (unit.path, *self.headers(unit.path).values())]
+        return not all(map(_JUDGING.isdisjoint, words))
 
     def children(self, unit: Unit) -> list[Unit]:
         if unit not in self._children:
             around = [self._outline(path) for path in (unit.path, *self.headers(unit.path).values())]
             words = unit.words.union(*(outline.outer_words for outline in around))
             names = [*unit.instances, *(name for outline in around for name in outline.outer_instances)]
+            names += [name for outline in around for macro, name in outline.aliases if macro in unit.words]
             found = (
                 self.find(name, unit.path) for name in dict.fromkeys([*names, *sorted(words & self._types)])
             )

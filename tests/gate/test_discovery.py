@@ -168,3 +168,53 @@ def test_a_bench_gets_its_helper_module_and_the_header_beside_it(tmp_path):
     }
     (test,) = targets(write(tmp_path, files))["adder"].checks.tests
     assert (test.top, names(test.sources), names(test.includes)) == ("fast_tb", ["common.v"], ["macros"])
+
+
+def test_a_design_of_one_file_may_grow_after_init(tmp_path):
+    init(write(tmp_path, {"rtl/top.v": ADDER.replace("adder", "top")}))
+    write(tmp_path, {"rtl/top.v": TOP, "rtl/adder.v": ADDER})
+    assert summary(tmp_path) == {"top": ("top", ["adder.v", "top.v"], [])}
+
+
+THROUGH_MACRO = BENCH.replace("adder dut", "`DUT dut")
+CLOCKED = BENCH.replace("adder_tb;", "adder_tb (input clk);")
+
+
+@pytest.mark.parametrize(
+    ("text", "runs", "said"),
+    [
+        (BENCH.replace("adder_tb;", "tb"), 1, ""),
+        (BENCH.replace("adder_tb;", "check (output done); task t; input a; endtask"), 1, ""),
+        ("`define DUT adder\n" + THROUGH_MACRO, 1, ""),
+        (BENCH + BENCH.replace("adder_tb", "second"), 2, ""),
+        (THROUGH_MACRO, 0, "cannot tell which module"),
+        (CLOCKED, 0, "inputs that nothing drives"),
+    ],
+    ids=["syntax error", "output", "macro", "two in a file", "undefined macro", "input"],
+)
+@pytest.mark.parametrize("name", ["adder_tb.v", "tb/adder_tb.v"])
+def test_a_bench_is_run_or_reported(tmp_path, name, text, runs, said):
+    plan = Tree.read(write(tmp_path, {"rtl/adder.v": ADDER, name: text})).plan
+    assert [(target.name, len(target.checks.tests)) for target in plan.targets] == [("adder", runs)]
+    assert said in plan.unusable[name] if said else not plan.unusable
+
+
+def test_wrappers_and_models_are_not_benches(tmp_path):
+    files = {
+        "test/tb.v": WRAPPER,
+        "test/tb_clocked.v": CLOCKED,
+        "sim/tb_shell.v": TOP.replace("top", "tb_shell"),
+        "sim/tb_clock.v": "module tb_clock (output reg clk); initial #99 $finish; endmodule",
+        "sim/tb_dump.v": "module tb_dump; initial $dumpvars; endmodule",
+        "sim/model.v": TOP.replace("top", "model").replace("endmodule", "initial $display; endmodule"),
+    }
+    write(tmp_path, {"rtl/adder.v": ADDER, "rtl/top.v": TOP, "test/test_top.py": COCOTB, **files})
+    assert summary(tmp_path) == {"top": ("top", ["adder.v", "top.v"], ["test_top.py"])}
+    assert not Tree.read(tmp_path).plan.unusable
+
+
+def test_a_bench_that_checks_through_a_macro_is_no_wrapper(tmp_path):
+    bench = '`include "check.vh"\n' + WRAPPER.replace("endmodule", "initial `CHECK endmodule")
+    files = {"t/tb.v": bench, "t/check.vh": "`define CHECK $error;", "t/test_top.py": COCOTB}
+    write(tmp_path, {"adder.v": ADDER, "top.v": TOP, **files})
+    assert summary(tmp_path)["top"][2] == ["test_top.py", "tb.v"]

@@ -39,6 +39,11 @@ class Unit:
     text: str
     """Without comments and with single spaces, to tell whether it changed."""
 
+    @property
+    def has_inputs(self) -> bool:
+        code = re.sub(r"\b(task|function)\b.*?\bend\1\b", "", _COMMENT_OR_STRING.sub("", self.text))
+        return self.has_ports and bool(re.search(r"\b(?:input|inout)\b", code))
+
 
 @dataclass(frozen=True)
 class Outline:
@@ -46,6 +51,8 @@ class Outline:
     includes: tuple[str, ...]
     macros_defined: frozenset[str]
     macros_used: frozenset[str]
+    aliases: tuple[tuple[str, str], ...]
+    """Each macro that stands for one name, which may be a module's, and that name."""
     outer_instances: tuple[str, ...]
     """From outside any unit: the text of a header or of a macro."""
     outer_words: frozenset[str]
@@ -74,6 +81,7 @@ def outline_of(source: str, path: Path) -> Outline:
         includes=tuple(re.findall(r'`include\s*"([^"\n]+)"', text)),
         macros_defined=frozenset(re.findall(r"`define\s+(\w+)", code)),
         macros_used=frozenset(re.findall(r"`(\w+)", code)),
+        aliases=tuple(re.findall(rf"(?m)`define[ \t]+(\w+)[ \t]+({_NAME})\s*$", code)),
         outer_instances=_instances(rest),
         outer_words=_words(rest),
     )
