@@ -22,11 +22,17 @@ PRELUDE = "src/_prelude.vh"
 HDL_SUFFIXES = (".v", ".sv", ".vh", ".svh", ".vlg", ".h", ".inc", ".svi", ".vinc", ".def", ".vlt")
 MEMORY_SUFFIXES = (".hex", ".mem", ".bin", ".mif", ".rom", ".vmem", ".memh", ".memb", ".init")
 DATA_SUFFIXES = (*MEMORY_SUFFIXES, ".dat", ".data", ".txt", ".csv", ".vec", ".tv", ".list")
+OUTPUT_SUFFIXES = (".vcd", ".fst", ".lxt", ".lxt2", ".fsdb", ".vvp", ".log")
+"""Left by an earlier simulation, and often huge."""
 
 COMMENT = r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)"
 _NAMED_FILE = re.compile(
-    COMMENT + r'|(?P<use>`include\s*|\$readmem[hb]\s*\(\s*)?"(?P<name>(?:[^"\\\n]|\\.)*)"?'
+    COMMENT
+    + r'|(?P<use>`include\s*|\$readmem[hb]\s*\(\s*|\$fopen\s*\(\s*(?="[^"\n]*"\s*,\s*"r))?'
+    + r'"(?P<name>(?:[^"\\\n]|\\.)*)"?'
 )
+# $fopen(VECTORS, "r")   |   $readmemh(name, words)
+_READS_BY_NAME = re.compile(r'\$fopen\s*\(\s*[^"\s][^;]*,\s*"r|\$readmem[hb]\s*\(\s*[^"\s]')
 _STAGED_NAME = re.compile(r"(?:[^\s:'\"`(]*/)?(src/[\w.]*\w)", re.ASCII)
 
 
@@ -98,6 +104,8 @@ class _Stager:
         self.design = design
         self.confined = confined
         self.sources = Sources([PRELUDE], {PRELUDE: _prelude(design.defines)})
+        self.any_string = False
+        """Whether the code opens a file through a variable, so that any string may be its name."""
         self.names: dict[Path, str] = {}
         self.unread: deque[tuple[str, Path]] = deque()
         self.folders = list(dict.fromkeys([*design.includes, *(path.parent for path in design.files)]))
@@ -143,6 +151,7 @@ class _Stager:
 
     def _linked(self, text: str, path: Path) -> str:
         """Bring in each file that the text names, and point the text at the copy."""
+        self.any_string |= bool(_READS_BY_NAME.search(text))
 
         def link(found: re.Match[str]) -> str:
             staged = found["name"] and self._bring(found["name"], (found["use"] or "")[:8], path.parent)
@@ -156,12 +165,15 @@ class _Stager:
         suffix = written.suffix.lower()
         local = not written.is_absolute() and ".." not in written.parts
         is_code = use == "`include" or (not use and suffix in HDL_SUFFIXES)
+        is_read = bool(use) or (
+            self.any_string and not self.confined and suffix not in ("", *OUTPUT_SUFFIXES)
+        )
         if is_code:
             allowed = local or (suffix in HDL_SUFFIXES and bool(use))
         elif local:
-            allowed = bool(use) or suffix in DATA_SUFFIXES
+            allowed = is_read or suffix in DATA_SUFFIXES
         else:
-            allowed = not written.is_absolute() and (bool(use) or suffix in MEMORY_SUFFIXES)
+            allowed = not written.is_absolute() and (is_read or suffix in MEMORY_SUFFIXES)
         path = find(name, [beside, *self.folders]) if allowed else None
         if (
             path

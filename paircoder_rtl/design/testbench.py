@@ -5,17 +5,17 @@ import re
 import sys
 import warnings
 from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from paircoder_rtl.design.files import find, read_data, read_source, shown
+from paircoder_rtl.design.files import read_data, read_source, shown
 from paircoder_rtl.design.model import Design, Parameters, Testbench
-from paircoder_rtl.design.sources import DATA_SUFFIXES, Sources, stage
+from paircoder_rtl.design.sources import Sources, stage
 from paircoder_rtl.design.values import checked_parameters
+from paircoder_rtl.design.vectors import data_of
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.verdict import Finding
 
 MOST_PARAMETER_SETS = 32
-_TEST_DATA = (*DATA_SUFFIXES, ".json", ".yaml", ".yml", ".npy", ".pcap", ".png", ".wav")
 _ONLY_DRIVE = sys.stdlib_module_names - {"unittest"} | {"cocotb"}
 
 
@@ -32,6 +32,8 @@ class StagedTest:
     """False where no line of it could ever fail."""
     problem: Finding | None = None
     """Why it cannot run at all."""
+    trees: list[ast.Module] = field(default_factory=list, repr=False)
+    """Of the test and of the user's modules that it imports."""
 
     @property
     def name(self) -> str:
@@ -60,6 +62,8 @@ def stage_test(test: Testbench, design: Design, *, confined: bool = False) -> St
         )
         tree = _stage_python(staged, test.path, f"{staged.module}.py", design.root)
         declared = declared or (_declared_sets(staged, tree) if tree else [])
+    if not test.generated:
+        _stage_data(staged, design)
     try:
         staged.parameter_sets = _parameter_sets(declared, design.parameters, test.own_values)
     except InputError as error:
@@ -107,6 +111,7 @@ def _stage_python(staged: StagedTest, path: Path, name: str, root: Path) -> ast.
             message = f"the test is not valid Python: {getattr(error, 'msg', 'it is nested too deeply')}"
             staged.problem = staged.finding("test-broken", message, getattr(error, "lineno", None))
         return None
+    staged.trees.append(tree)
     for node in ast.walk(tree):
         staged.may_check |= isinstance(node, ast.Assert | ast.Raise)
         if isinstance(node, ast.Import | ast.ImportFrom):
@@ -114,8 +119,6 @@ def _stage_python(staged: StagedTest, path: Path, name: str, root: Path) -> ast.
                 staged.may_check |= (
                     not _stage_module(staged, module, root) and module.split("/")[0] not in _ONLY_DRIVE
                 )
-        elif isinstance(node, ast.Constant) and isinstance(node.value, str) and not staged.test.generated:
-            _stage_data(staged, node.value)
         elif isinstance(node, ast.Name | ast.Attribute):
             staged.may_check |= (node.id if isinstance(node, ast.Name) else node.attr) == "with_timeout"
     return tree
@@ -144,9 +147,17 @@ def _stage_module(staged: StagedTest, module: str, root: Path) -> bool:
     return any((folder / package).is_dir() or (folder / f"{package}.py").is_file() for folder in folders)
 
 
-def _stage_data(staged: StagedTest, name: str) -> None:
-    written = PurePosixPath(name)
-    local = not written.is_absolute() and ".." not in written.parts
-    if local and written.suffix.lower() in _TEST_DATA and (path := find(name, [staged.test.path.parent])):
-        staged.sources.files[str(written)] = read_data(path)
-        staged.sources.inputs.append(path)
+def _stage_data(staged: StagedTest, design: Design) -> None:
+    sources = staged.sources
+    data = data_of(staged.trees, staged.test.path.parent, design.data)
+    for name, path in data.files.items():
+        if name not in sources.files:
+            sources.files[name] = read_data(path)
+            sources.inputs.append(path)
+    if data.left_out:
+        path, reason = data.left_out
+        message = f"the test lists files such as {shown(path, design.root)}, and would not see them: {reason}"
+        staged.problem = staged.problem or staged.finding("missing-file", message)
+        # So that neither the cache nor a remote worker passes the test without them.
+        sources.files["_left_out"] = message.encode()
+        sources.inputs.append(path)

@@ -1,5 +1,6 @@
 """Turn a test run into findings, each held against the design, the test or a tool."""
 
+import os
 import re
 from pathlib import Path
 
@@ -19,11 +20,21 @@ _COCOTB_1 = re.compile(
 _MISFIT = re.compile(
     r"contains no child object named|the design has no port named|out of range for assignment|Cannot assign"
 )
+# ERROR: src/tb.v:6: invalid file descriptor (0x0) given to $fscanf.
+# ERROR: src/rom.v:4: $readmemh: Unable to open rom.hex for reading.
+# %Warning: rom.hex:0: $readmem file not found
+_UNOPENED = re.compile(
+    r"(?m)^ERROR: .*invalid file descriptor.*|^.*\$readmem.*(?:Unable to open|file not found).*"
+)
+_SAYS_UNOPENED = re.compile(
+    r"(?i)(?:not|n't|unable to|failed to|error) open|open\w* (?:fail|error)|\bfile\b.*\b(?:not found|null)"
+)
+_OPENS_TO_READ = re.compile(r'\$fopen\s*\(\s*"([^"\n]+)"\s*,\s*"r')
 
 
 def findings_of(job: Job, run: TestRun) -> list[Finding]:
     """Empty only where the run passed and checked something."""
-    raised = _raised_in_hdl(job, run)
+    raised = _raised_in_hdl(run)
     cases = [case for case in run.cases if case.outcome in ("failed", "crashed")]
     if raised:
         # Once the HDL has ended the simulation, the tests that were cut short say nothing more.
@@ -31,6 +42,9 @@ def findings_of(job: Job, run: TestRun) -> list[Finding]:
     findings = [*raised, *(_of_case(job, run, case) for case in cases)]
     if not raised and (trouble := _of_ending(job, run, bool(findings))):
         findings.append(trouble)
+    if unopened := _unopened_file(job, run, findings):
+        # Whatever else the run showed, it showed without its data.
+        findings = [unopened]
     if run.simulator == "verilator" != job.checks.simulator and _needs_four_states(run):
         for finding in (finding for finding in findings if finding.rule == "test-failed"):
             finding.blame = "tool"
@@ -44,6 +58,42 @@ def findings_of(job: Job, run: TestRun) -> list[Finding]:
     return findings
 
 
+def _unopened_file(job: Job, run: TestRun, findings: list[Finding]) -> Finding | None:
+    """`$fopen` fails silently, so this goes by the bench's text as well as by what was printed."""
+    sources, code = run.staged.sources, run.staged.sources.code()
+    bench = [
+        name for name in code if name not in job.sources.files or sources.origin(name) == run.staged.origin
+    ]
+    blame: Blame = "test" if run.test.generated else "tool"
+
+    def finding(cause: str, name: str | None, line: int | None) -> Finding:
+        message = f"{cause}. Check the path, which must be relative, or give the file with --data."
+        own_fault = job.checks.generated and name in code and name not in bench
+        file = sources.origins.get(name or "", run.staged.origin)
+        return Finding(
+            rule="missing-file",
+            blame="artifact" if own_fault else blame,
+            message=message,
+            file=file,
+            line=line,
+        )
+
+    for name in bench:
+        for call in _OPENS_TO_READ.finditer(code[name]):
+            if not os.path.exists(run.folder / call[1]):  # noqa: PTH110 - it raises on no name
+                return finding(
+                    f"the bench cannot open {call[1]}", name, code[name].count("\n", 0, call.start()) + 1
+                )
+    if said := _UNOPENED.search(unmarked(run.outcome.output)):
+        place = HDL_ERROR.match(said[0])
+        cause = f"a file could not be opened ({(place[3] if place else said[0]).strip(' .')})"
+        return finding(cause, place and f"src/{place[1]}", place and int(place[2]))
+    if any("$fopen" in code[name] for name in (bench if job.checks.generated else code)):
+        for failure in (failure for failure in findings if _SAYS_UNOPENED.search(failure.message)):
+            return failure.model_copy(update={"rule": "missing-file", "blame": blame})
+    return None
+
+
 def _needs_four_states(run: TestRun) -> bool:
     own = (
         code
@@ -53,17 +103,15 @@ def _needs_four_states(run: TestRun) -> bool:
     return any(re.search(r"(?i)'[bh]?[xz]\b", code) for code in own)
 
 
-def _raised_in_hdl(job: Job, run: TestRun) -> list[Finding]:
+def _raised_in_hdl(run: TestRun) -> list[Finding]:
     """The first $error, $fatal or failed assertion. cocotb takes no notice of them."""
     found = HDL_ERROR.search(unmarked(run.outcome.output))
     if found is None:
         return []
     message = DESIGN_ENDED if DESIGN_ENDED in found[3] else found[3].strip() or "an assertion failed"
-    missing_file = "Unable to open" in message or "file not found" in message
-    rule = "early-finish" if message == DESIGN_ENDED else "missing-file" if missing_file else "test-failed"
-    blame: Blame = "tool" if missing_file and not job.checks.generated else "artifact"
+    rule = "early-finish" if message == DESIGN_ENDED else "test-failed"
     file = run.staged.sources.origins.get(f"src/{found[1]}", run.staged.origin)
-    return [Finding(rule=rule, blame=blame, message=message, file=file, line=int(found[2]))]
+    return [Finding(rule=rule, blame="artifact", message=message, file=file, line=int(found[2]))]
 
 
 def _of_case(job: Job, run: TestRun, case: Case) -> Finding:
