@@ -19,7 +19,8 @@ _NONE_BAD = re.compile(
       \s+ {_THINGS} {_BAD}\b
       (?! \s*[:=]\s*0*[1-9] | (?<!s)\s*: )
     # FAILS: 0   Total mismatched samples is 0 out of 9   but not: FAIL: 0 != 1
-    | \b{_BAD} [\s_]* {_THINGS} (?:count|found|detected)? \s* (?: [:=] | \bis\b | \bare\b ) \s* 0+
+    | \b{_BAD} [\s_]* {_THINGS} (?:count|cnt|num(?:ber)?|found|detected)?
+      \s* (?: [:=] | \bis\b | \bare\b ) \s* 0+
       (?= \s*$ | \s*[,;.)/|*=](?!\d) | \s+(?:in|of|out)\b | \s+\w+\s*[:=] )
     | \berror.free\b
     """
@@ -28,7 +29,8 @@ _SURELY_BAD = re.compile(
     rf"""(?x)
     # 3 errors   errors: 3   not ok   did not pass   Test failed   Error: ...
       (?i: \b0*[1-9]\d* \s+ {_THINGS} (?:errors|fail\w*|mismatch\w*)\b (?!\s*=)
-         | (?<![a-z]) (?:errors|fails|failures|mismatches|{_BAD}[\s_]?(?:count|cnt)) \s*[:=]\s*0*[1-9]
+         | (?<![a-z]) (?:errors|fails|failures|mismatches|{_BAD}[\s_]?(?:count|cnt|num(?:ber)?))
+           \s*[:=]\s*0*[1-9]
          | \bnot \s+ (?:ok|pass|correct|success) | \bdid(?:n't|\snot) \s (?:pass|match) | \bfailed\b
          | ^\W* (?:error|fail|fatal|mismatch)\b (?!\s*=) )
     # TEST_FAILED   [120] ERROR   but not a signal that is shown: ERROR=0

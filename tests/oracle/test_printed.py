@@ -29,6 +29,7 @@ PASSES = [
     ),
     *("Pass: 9, Fail: 0", "WIDTH=4 TIMEOUT=1000\nPASS", "PASS: tag mismatch", "Sending wrong parity\nPASS"),
     *("PASS: error flag expected 1 got 1", "t=5 fail=1\nPASS", "all ok, no mismatch", "fail_count = 0"),
+    *("- Error number:    0", "error_cnt = 0"),
 ]
 FAILURES = [
     *(
@@ -58,6 +59,7 @@ FAILURES = [
     ),
     *("Passed: 0 Failed: 3", "0 ERROR: bad reset", "[0] FAIL", "FAIL: 0, expected 1", "0 passed, 4 failed"),
     *("Pass: 9, Fail: 1", "PASS=9, FAIL=1", "Passed: 9 | Failures: 12", "ok=3 wrong=2", "fail_count = 3"),
+    *("- Error number:    2", "mismatch_num=4"),
     *(
         "Checking 1 + 1: mismatch, got 1",
         "Testing the adder... wrong",
