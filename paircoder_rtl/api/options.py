@@ -99,6 +99,7 @@ def checks_from(
         uart_pins=options.get("uart_pins"),
     )
     _refuse_out_of_range(checks)
+    _refuse_bad_on_board(options)
     return checks
 
 
@@ -123,3 +124,17 @@ def _refuse_out_of_range(checks: Checks) -> None:
     for rule, holds in rules.items():
         if not holds:
             raise InputError(f"{rule}.")
+
+
+def _refuse_bad_on_board(options: RtlOptions) -> None:
+    where = options.get("on_board")
+    if where is None:
+        for name, flag in (("board_mode", "--board-mode"), ("uart_pins", "--uart-pins")):
+            if options.get(name):
+                raise InputError(f"{flag} needs --on-board, with `virtual` or a serial port.")
+    elif not where.strip():
+        raise InputError("--on-board takes `virtual` or a serial port, and was given nothing.")
+    elif where.isalpha() and where.lower() != "virtual":
+        close = difflib.get_close_matches(where.lower(), ["virtual"])
+        if close and not Path(where).exists():
+            raise InputError(f"--on-board {where} is not a serial port. Did you mean `virtual`?")
