@@ -126,6 +126,27 @@ def invert_a_cell_of_the_design(build):
 
 
 @pytest.mark.slow
+def test_block_ram_keeps_its_clock_edges_in_an_ultraplus_bitstream(on_board):
+    design = """module dut(input clk, input [7:0] a, d, output reg [7:0] q);
+      reg [7:0] words [0:255];
+      always @(posedge clk) words[a] <= d;
+      always @(negedge clk) q <= words[a];
+    endmodule"""
+    test = """
+    dut.clk.value = 0
+    for dut.a.value, word in [(1, 189), (2, 7), (1, 66)]:
+        dut.d.value = word
+        for level in (1, 0):
+            await Timer(1, "ns")
+            dut.clk.value = level
+        await Timer(1, "ns")
+        assert dut.q.value == word
+    """
+    verdict, stage = on_board(design, test, board="icebreaker")
+    assert (verdict.status, stage.metrics["kind"]) == ("pass", "bitstream"), verdict.evidence
+
+
+@pytest.mark.slow
 def test_falling_edges_on_an_ecp5_netlist_from_a_plain_bench(on_board):
     design = """module dut #(parameter N = 1) (input clk, input [3:0] d, output reg [3:0] q = 0);
       reg [3:0] half = 0;
