@@ -1,7 +1,8 @@
 """One passing run of a test, recorded as vectors that the design is known to agree with."""
 
+import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
@@ -94,11 +95,30 @@ def record(job: Job, run: TestRun) -> Recorded:
     signals = port_signals(scope, subject.wiring.ports)
     reads = _Reads(run.reads, subject.wiring) if direct and run.reads.is_file() else None
     recording = Recording(waveform, signals, subject.wiring, reads)
-    if reads and waveform.end_time < max(case.end for case in run.cases):
+    if _is_cut_off(run, waveform, signals, reads or ()):
         raise NotCarried("its waveform was cut off before the test ended")
     models = job.primitives.simulation if job.primitives else ""
     rehearsed = rehearse(recording, subject, models, folder, job.checks.timeout)
     return Recorded(run, instances[0], subject, scope, recording, rehearsed)
+
+
+def _is_cut_off(run: TestRun, waveform: Vcd, signals: Mapping[str, Signal], reads: Iterable[Read]) -> bool:
+    """Icarus stamps the time at which it ends, but goes on without a waveform once that is too large.
+
+    Verilator's waveform ends at its last change. It fails the run if it cannot write, so an early end is
+    whole unless it breaks a line or the test later read a value that it does not show.
+    """
+    with waveform.path.open("rb") as file:
+        size = file.seek(-1, os.SEEK_END) + 1
+        if file.read() != b"\n":
+            return True
+    end = waveform.end_time
+    if run.simulator == "icarus":
+        # Only the hook, which also logs the reads, gives the end of a test in the waveform's units.
+        early = run.reads.is_file() and any(end < case.end for case in run.cases)
+        return early or size >= simulator.LARGEST_WAVEFORM
+    last = {name: found[-1].value for name, found in waveform.last_changes(signals, end).items() if found}
+    return any(read.time > end and read.value not in (None, last.get(read.port)) for read in reads)
 
 
 def _dumped(job: Job, run: TestRun) -> Path:

@@ -51,12 +51,17 @@ class Wiring:
         return [*clock, *self.inputs, *self.outputs]
 
     def wrapper(self, top: str) -> str:
-        """Verilog that gives `top` the three ports that the harness drives."""
+        """Verilog that gives `top` the three ports that the harness drives.
+
+        It is mapped on its own. Otherwise Yosys moves the harness's registers into the design's block RAM,
+        as a read port on the harness's clock, and the chip runs another circuit than the design's.
+        """
         connections = [f".\\{self.clock} (clock)"] if self.clock else []
         for bus, masks in (("inputs", self.input_masks), ("outputs", self.output_masks)):
             for name, mask in masks.items():
                 connections.append(f".\\{name} ({bus}[{mask.bit_length() - 1}:{lowest_bit(mask)}])")
         return (
+            "(* keep_hierarchy *)\n"
             f"module {MODULE} (input wire clock, input wire [{self.layout.input_bits - 1}:0] inputs,\n"
             f"    output wire [{self.layout.output_bits - 1}:0] outputs);\n"
             f"  \\{top} dut ({', '.join(connections)});\n"
