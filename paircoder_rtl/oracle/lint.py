@@ -69,6 +69,14 @@ def _judge(job: Job, errors: list[Diagnostic], verilator_refuses: bool) -> list[
     """pyslang's errors, less those that Verilator or the synthesizer takes without complaint."""
     if not errors:
         return []
+    absent = [error for error in errors if _rule(error.code) == "could-not-open-include-file"]
+    if absent and not job.checks.generated:
+        # The other errors may all follow from it.
+        remedy = "Name its folder with -I, or build it first."
+        return [
+            job.finding("missing-file", f"{each.message}. {remedy}", (each.file, each.line), blame="tool")
+            for each in absent
+        ]
     tolerated = bool(job.top) and not verilator_refuses
     if job.top and verilator_refuses and not job.checks.generated:
         synthesis = job.synthesis().run

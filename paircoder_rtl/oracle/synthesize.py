@@ -13,6 +13,7 @@ from paircoder_rtl.verdict import Finding, Metric, StageResult, clip
 
 # src/top.v:12: ERROR: syntax error, unexpected TOK_ID   |   src/top.sv:4:9: error: unsupported ...
 _ERROR = re.compile(r"(?m)^(?:\S*?(src/[\w.]+):(\d+)\S* )?(?:ERROR|error): (.*)")
+_MISSING_FILE = re.compile(r"(?i)(?:can ?not|failed to|could not) open (?:\w+ )?file")
 _OUT_OF_MEMORY = re.compile(r"bad_alloc|[Oo]ut of memory")
 
 
@@ -75,6 +76,9 @@ def refusal(job: Job, synthesis: Synthesis) -> Finding:
         else re.findall(r"(src/[\w.]+):([1-9]\d*)", synthesis.log("proc") + found[3])
     )
     place = (places[-1][0], int(places[-1][1])) if places and places[-1][1] != "0" else None
+    if _MISSING_FILE.search(found[3]) and not job.checks.generated:
+        message = f"{found[3].rstrip('.')}. Give it with --data, or `data` in paircoder.toml."
+        return job.finding("missing-file", message, place, blame="tool")
     if job.elaboration.errors and not attempt.read and not job.checks.generated:
         # Code off the standard shuts out Yosys's fuller reader, and a vendor's tool may well take it.
         message = f"Yosys cannot read this: {found[3]}. Mend what lint reports."

@@ -1,7 +1,7 @@
 import pytest
 
 from paircoder_rtl import InputError
-from tests.oracle.support import COUNTER, check, errors
+from tests.oracle.support import COUNTER, check, errors, rules
 
 slow = pytest.mark.slow
 
@@ -224,3 +224,19 @@ def test_the_top_and_parameters_are_checked_by_name(tmp_path):
         check(tmp_path, COUNTER, parameters={"WIDHT": 3})
     with pytest.raises(InputError, match="no module"):
         check(tmp_path, "// nothing\n")
+
+
+@slow
+def test_a_memory_file_that_is_not_there_is_no_fault_of_the_design(tmp_path):
+    design = """module top(input [1:0] a, output [7:0] y);
+      reg [7:0] rom [0:3];
+      initial $readmemh("built_later.hex", rom);
+      assign y = rom[a];
+    endmodule"""
+    assert rules(check(tmp_path, design)) == {("missing-file", "tool")}
+
+
+@slow
+def test_an_include_that_is_not_there_is_no_fault_of_the_design(tmp_path):
+    verdict = check(tmp_path, '`include "built_later.vh"\n' + module("output y", "assign y = `LEVEL;"))
+    assert verdict.status == "inconclusive" and ("missing-file", "tool") in rules(verdict)
