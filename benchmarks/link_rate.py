@@ -3,7 +3,7 @@
 The harness is built for the board and read back from its bitstream. The whole exchange counts: the greeting,
 framing, waits and the final proof that the comparison works. Replies are late, as from a USB bridge.
 
-    python benchmarks/link_rate.py [--vectors 10000] [--board icestick]
+    python benchmarks/link_rate.py [--vectors 10000] [--board icebreaker]
 """
 
 import argparse
@@ -90,7 +90,7 @@ def measure(board_name: str, mode: building.Mode, vectors: list[Vector], folder:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--vectors", type=int, default=10_000)
-    parser.add_argument("--board", default="icestick")
+    parser.add_argument("--board", default="icebreaker")
     arguments = parser.parse_args()
     vectors = random_vectors(arguments.vectors)
     print(f"{len(vectors)} random vectors, {WIDTH} bits in and {WIDTH} out")
