@@ -6,6 +6,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from paircoder_rtl.design.testbench import StagedTest
+from paircoder_rtl.oracle.checks import Simulator
 from paircoder_rtl.oracle.printed import printed_verdict
 from paircoder_rtl.testkit.trace import Case, Trace
 from paircoder_rtl.toolchain.sandbox import Outcome
@@ -19,6 +20,15 @@ _PRINT = re.compile(r'\$display[ \t]*\([ \t]*"((?:[^"\\\n]|\\.)*)"[^;]*;')
 _THEN_ENDS = re.compile(
     r'(?:\s|;|\b(?:begin|end|else)\b|#\s*\w+|\$(?!finish|stop)\w+(?:"[^"\n]*"|[^;"])*+;)*+\$(?:finish|stop)\b'
 )
+
+
+def marked(text: str, name: str, chosen: Simulator) -> str:
+    """A bench whose prints begin with their place and time, which `bench_trace` needs of every run."""
+    now = "$simtime" if chosen == "icarus" else "0"
+    return "\n".join(
+        re.sub(r'\$display\s*\((?=\s*")', f'$display("<<{name}:{number}@%0d>>", {now}, ', line)
+        for number, line in enumerate(text.split("\n"), 1)
+    )
 
 
 def unmarked(output: str) -> str:

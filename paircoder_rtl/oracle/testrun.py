@@ -12,7 +12,7 @@ from paircoder_rtl.oracle import simulator
 from paircoder_rtl.oracle.checks import Simulator
 from paircoder_rtl.oracle.cocotb_python import cocotb_python
 from paircoder_rtl.oracle.job import Job
-from paircoder_rtl.oracle.results import bench_trace, xml_trace
+from paircoder_rtl.oracle.results import bench_trace, marked, xml_trace
 from paircoder_rtl.oracle.setting import Setting
 from paircoder_rtl.oracle.stall import StallWatch
 from paircoder_rtl.testkit.trace import CASES, READS, WATCHED, Case, Trace, load
@@ -156,11 +156,4 @@ def _prepared(text: str, name: str, in_design: bool, is_cocotb: bool, chosen: Si
     if in_design:
         # Else a design could end a bench before its checks, with exit code 0.
         return re.sub(r"\$(?:finish|stop)\b(?: *\([ \d]*\))?(?= *;)", f'$fatal(1, "{DESIGN_ENDED}")', text)
-    if is_cocotb:
-        return text
-    # Mark each print with its place and time, which is all that ties a printed failure to the waveform.
-    now = "$simtime" if chosen == "icarus" else "0"
-    return "\n".join(
-        re.sub(r'\$display\s*\((?=\s*")', f'$display("<<{name}:{number}@%0d>>", {now}, ', line)
-        for number, line in enumerate(text.split("\n"), 1)
-    )
+    return text if is_cocotb else marked(text, name, chosen)

@@ -13,7 +13,7 @@ from paircoder_rtl.oracle.mutation import verilog
 from paircoder_rtl.oracle.mutation.instrument import instrument
 from paircoder_rtl.oracle.mutation.mutants import Mutant
 from paircoder_rtl.oracle.mutation.subject import Subject
-from paircoder_rtl.oracle.results import bench_trace, xml_trace
+from paircoder_rtl.oracle.results import bench_trace, marked, xml_trace
 from paircoder_rtl.oracle.testrun import TestRun
 from paircoder_rtl.testkit import trace, trials
 from paircoder_rtl.testkit.trials import Outcome
@@ -68,8 +68,9 @@ def build(
     # A bench may need the design's packages and macros, so those files stay and the top gives up its name.
     declaration = re.compile(rf"\b(module\s+|endmodule\s*:\s*){re.escape(job.top)}(?![\w$])")
     for name in [] if is_bare else sources.code():
+        code = declaration.sub(r"\1paircoder_source", sources.text(name))
         (folder / name).write_text(
-            declaration.sub(r"\1paircoder_source", sources.text(name)), encoding="utf-8"
+            code if run.test.is_cocotb else marked(code, name, "icarus"), encoding="utf-8"
         )
     try:
         return simulator.build(
