@@ -1,5 +1,6 @@
 """The entry point: assemble the commands, and turn errors into exit codes."""
 
+import gc
 import importlib
 import io
 import json
@@ -25,7 +26,10 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    # Python's last collection would walk every imported object, only for the process to end.
+    gc.freeze()
+    sys.exit(code)
 
 
 def run(arguments: Sequence[str]) -> int:

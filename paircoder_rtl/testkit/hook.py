@@ -6,6 +6,7 @@ by a check or by a slip in the test.
 
 import _thread
 import faulthandler
+import gc
 import json
 import linecache
 import os
@@ -168,6 +169,8 @@ def _keep_watch(stacks: int) -> None:
 
 def run() -> None:
     """The last entry of PYGPI_USERS, in place of cocotb's own start of the tests."""
+    # Spares each collection a walk over cocotb and pytest. The test, loaded later, is collected as usual.
+    gc.freeze()
     Recorder().attach()
     if WATCHED in os.environ:
         _thread.start_new_thread(_keep_watch, (os.open(STACKS, os.O_WRONLY | os.O_CREAT),))
