@@ -1,6 +1,5 @@
 """The entry point: assemble the commands, and turn errors into exit codes."""
 
-import gc
 import importlib
 import io
 import json
@@ -26,10 +25,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    code = run(sys.argv[1:])
-    # Python's last collection would walk every imported object, only for the process to end.
-    gc.freeze()
-    sys.exit(code)
+    sys.exit(run(sys.argv[1:]))
 
 
 def run(arguments: Sequence[str]) -> int:
