@@ -15,9 +15,9 @@ from pathlib import Path
 
 from paircoder_rtl.fpga.boards import load_board
 from paircoder_rtl.fpga.harness import building, gateware, unpacking, virtual
+from paircoder_rtl.fpga.harness.dut import examine
 from paircoder_rtl.fpga.harness.link import BAUD, Line, Link
 from paircoder_rtl.fpga.harness.protocol import BITS_PER_BYTE, Vector
-from paircoder_rtl.fpga.harness.subject import examine
 from paircoder_rtl.toolchain import programs, sandbox
 
 TARGET = 0.8
@@ -61,12 +61,12 @@ def measure(board_name: str, mode: building.Mode, vectors: list[Vector], folder:
     (folder / "accumulator.v").write_text(DESIGN)
     script = "read_verilog accumulator.v; hierarchy -top accumulator; write_rtlil design.il"
     sandbox.run([programs.require("yosys"), "-q", "-p", script], folder)
-    subject = examine(folder / "design.il", "accumulator", TIMEOUT)
+    original = examine(folder / "design.il", "accumulator", TIMEOUT)
     board = load_board(board_name)
     target = building.Target(
         board, building.harness_pads(board, None, is_virtual=True), virtual.DIVIDER, mode, 1, TIMEOUT
     )
-    built = building.build_harness(subject, 0, target, folder)
+    built = building.build_harness(original, 0, target, folder)
     model = unpacking.model_of(built.build, board, gateware.TOP, target.pads, TIMEOUT)
     with virtual.virtual_board(
         model.verilog, gateware.TOP, folder, board.clock.mhz, target.divider, TIMEOUT
@@ -74,11 +74,11 @@ def measure(board_name: str, mode: building.Mode, vectors: list[Vector], folder:
         # As many byte times as the bridge's delay lasts at the real baud rate.
         delay = BRIDGE_SECONDS * BAUD / line.baud
         slow = Line(SlowBridge(line, delay), line.baud, line.latency + delay, line.now)
-        link = Link(slow, subject.wiring.layout, built.plan.identifier)
+        link = Link(slow, original.wiring.layout, built.plan.identifier)
         if mismatch := link.run(vectors):
             sys.exit(f"the board disagrees with the vectors: {mismatch}")
         byte_times = line.now() * line.baud / BITS_PER_BYTE
-    packed = len(subject.wiring.layout.pack(vectors))
+    packed = len(original.wiring.layout.pack(vectors))
     values = len(vectors) * 2 * WIDTH / 8
     print(
         f"{mode:8}{model.kind:10}{packed:>13}{byte_times:>12.0f}{link.retries:>9}"

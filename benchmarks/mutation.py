@@ -20,14 +20,14 @@ from xml.etree import ElementTree
 from cocotb_tools.runner import get_runner
 
 from paircoder_rtl.design.model import Design, Testbench
-from paircoder_rtl.oracle import mutate, simulate
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.oracle.inputs import Inputs
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.oracle.mutation import runs, verilog
 from paircoder_rtl.oracle.mutation.instrument import instrument
 from paircoder_rtl.oracle.mutation.mutants import choose
-from paircoder_rtl.oracle.mutation.subject import subjects
+from paircoder_rtl.oracle.mutation.original import originals
+from paircoder_rtl.oracle.stages import mutate, simulate
 from paircoder_rtl.testkit.trials import CONTROL
 from paircoder_rtl.toolchain import programs
 
@@ -45,17 +45,17 @@ def job_for(data: Path, test: Path, mutants: int, work: Path) -> Job:
 
 def stock(job: Job, sample: int) -> tuple[float, int]:
     """The seconds that a run for each mutant would take, and how many sampled results differ from ours."""
-    (subject,), _ = subjects(job)
-    mutants = choose([subject.sites], job.checks.mutants, job.checks.seed)
-    outcomes = runs.judge(job, subject, job.runs[0], mutants)
+    (original,), _ = originals(job)
+    mutants = choose([original.sites], job.checks.mutants, job.checks.seed)
+    outcomes = runs.judge(job, original, job.runs[0], mutants)
     # A stock run has no time limit, so it would never come back from a mutant that hangs the test.
     ending = [mutant for mutant in mutants if outcomes[mutant] != "timed_out"]
     seconds, disagreements = [], 0
     for mutant in ending[:: max(1, len(ending) // sample)][:sample]:
         folder = job.folder("stock")
         job.tests[0].sources.write(folder)
-        netlist = instrument(subject.sites, {1: mutant}, 2, subject.wanted)
-        text = verilog.design(netlist, subject.constants, folder, job.checks.timeout, zeroed=False)
+        netlist = instrument(original.sites, {1: mutant}, 2, original.wanted)
+        text = verilog.design(netlist, original.constants, folder, job.checks.timeout, zeroed=False)
         (folder / "one.v").write_text("`timescale 1ns/1ps\n" + text.replace(f"{CONTROL}.mutant", "1"))
         runner = get_runner("icarus")
         runner.build(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -24,6 +24,9 @@ class Record(BaseModel):
     model_config = ConfigDict(
         validate_by_name=True, serialize_by_alias=True, defer_build=True, use_attribute_docstrings=False
     )
+
+
+R = TypeVar("R", bound=Record)
 
 
 class Finding(Record):
@@ -68,7 +71,13 @@ class StageResult(Record):
     not_checked: list[str] = []
     attachments: list[Attachment] = []
     details: dict[str, Any] = {}
-    """Structured data for reports. Its keys may change between releases."""
+    """Records for reports, as JSON. Only the keys that the docs name stay between releases."""
+    usable: bool = Field(default=False, exclude=True)
+    """Later stages can go on though this one did not pass, as after a latch."""
+
+    def read(self, kind: type[R]) -> R:
+        """The part of `details` that a record of this kind wrote."""
+        return kind.model_validate(self.details)
 
     @property
     def errors(self) -> list[Finding]:

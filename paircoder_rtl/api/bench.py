@@ -7,21 +7,21 @@ from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
 
-from paircoder_rtl.bench import grading
-from paircoder_rtl.bench.folder import open_folder
-from paircoder_rtl.bench.methods import methods_from
-from paircoder_rtl.bench.problem import Problem
-from paircoder_rtl.bench.results import REFERENCES, SOLUTIONS, BenchResult, Setup
-from paircoder_rtl.bench.runner import Job, Runner
-from paircoder_rtl.bench.seating import open_seat
-from paircoder_rtl.bench.solutions import read_solutions
-from paircoder_rtl.bench.statistics import summarize
-from paircoder_rtl.bench.suites import read_problems
+from paircoder_rtl.benchmarking import grading
+from paircoder_rtl.benchmarking.folder import open_folder
+from paircoder_rtl.benchmarking.methods import methods_from
+from paircoder_rtl.benchmarking.problem import Problem
+from paircoder_rtl.benchmarking.results import REFERENCES, SOLUTIONS, BenchResult, Setup
+from paircoder_rtl.benchmarking.runner import Job, Runner
+from paircoder_rtl.benchmarking.seating import open_seat
+from paircoder_rtl.benchmarking.solutions import read_solutions
+from paircoder_rtl.benchmarking.statistics import summarize
+from paircoder_rtl.benchmarking.suites import read_problems
 from paircoder_rtl.config import load_config
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.models.choice import choose_model
-from paircoder_rtl.report.bench import bench_markdown
-from paircoder_rtl.report.bench_plot import bench_plot
+from paircoder_rtl.reports.bench import bench_markdown
+from paircoder_rtl.reports.bench_plot import bench_plot
 from paircoder_rtl.toolchain.executor import open_executor
 
 _Path = str | PathLike[str]
@@ -112,7 +112,7 @@ def bench(
         (path / "table.md").write_text(bench_markdown(result), encoding="utf-8")
         (path / "plot.svg").write_text(bench_plot(result), encoding="utf-8")
     if html:
-        from paircoder_rtl.report.html import write_html
+        from paircoder_rtl.reports.html import write_html
 
         write_html(result, Path(html))
     return result

@@ -5,9 +5,9 @@ from pathlib import Path
 from paircoder_rtl.api.generate import generate
 from paircoder_rtl.api.options import PathLike
 from paircoder_rtl.api.pairing import RUNS
+from paircoder_rtl.bundled import bundled
 from paircoder_rtl.pair.events import Event, Listener
 from paircoder_rtl.pair.record import RECORD_NAME, TRANSCRIPT_NAME, RunRecord, read_record
-from paircoder_rtl.shipped import shipped
 from paircoder_rtl.verdict import StageListener
 
 _NOTICE = (
@@ -20,7 +20,7 @@ def demo(
     *, out: PathLike | None = None, on_event: Listener | None = None, on_stage: StageListener | None = None
 ) -> RunRecord:
     """Replay a run in which the test catches a fault, the roles switch and the fix passes."""
-    example = shipped("examples") / "demo"
+    example = bundled("examples") / "demo"
     folder = Path(out or RUNS / "demo")
     spec = example / "spec.md"
     # Only an earlier demo is discarded. Any other run in the folder is refused, as by `generate`.

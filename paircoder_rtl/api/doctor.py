@@ -14,7 +14,7 @@ from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.fpga import programmers, tools
 from paircoder_rtl.fpga.harness.unpacking import ICEBOX_VLOG
 from paircoder_rtl.models.local import LLAMA_SERVER
-from paircoder_rtl.oracle.cocotb_python import cocotb_python
+from paircoder_rtl.sim.cocotb_python import cocotb_python
 from paircoder_rtl.toolchain import isolation, programs
 from paircoder_rtl.toolchain.cache import cache_dir
 from paircoder_rtl.toolchain.catalog import CATALOG, ProgramSpec

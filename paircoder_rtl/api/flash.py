@@ -16,7 +16,7 @@ from paircoder_rtl.design.model import Design, Testbench
 from paircoder_rtl.errors import InputError, UnavailableError
 from paircoder_rtl.fpga import board_top, frequency, programmers, routing
 from paircoder_rtl.fpga.boards import Board, Memory, load_board
-from paircoder_rtl.oracle import chain
+from paircoder_rtl.oracle import check as oracle
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.oracle.inputs import Inputs
 from paircoder_rtl.oracle.job import Job
@@ -215,7 +215,7 @@ def _check(
     notify: Callable[[str], None],
 ) -> Verdict:
     """All but the route stage, which the final build takes the place of."""
-    return chain.check(
+    return oracle.check(
         design,
         replace(
             checks,

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from paircoder_rtl.api.options import PathLike
 from paircoder_rtl.errors import InputError
-from paircoder_rtl.gate.result import GateResult, TargetVerdict
-from paircoder_rtl.gate.run import Options, run_gate
-from paircoder_rtl.report import junit as junit_report
-from paircoder_rtl.report import markdown as markdown_report
-from paircoder_rtl.report import sarif as sarif_report
+from paircoder_rtl.gating.result import GateResult, TargetVerdict
+from paircoder_rtl.gating.run import Options, run_gate
+from paircoder_rtl.reports import junit as junit_report
+from paircoder_rtl.reports import markdown as markdown_report
+from paircoder_rtl.reports import sarif as sarif_report
 
 
 def gate(
@@ -50,7 +50,7 @@ def gate(
         if file:
             Path(file).write_text(render(result), encoding="utf-8")
     if html:
-        from paircoder_rtl.report.html import write_html
+        from paircoder_rtl.reports.html import write_html
 
         write_html(result, Path(html), root=result.root)
     return result

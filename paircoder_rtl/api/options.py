@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, TypedDict, get_args
 
-from paircoder_rtl.design.model import Design, ParameterValue, Testbench
+from paircoder_rtl.design.model import Design, ParameterValue, Simulator, Testbench
 from paircoder_rtl.errors import InputError
-from paircoder_rtl.oracle.checks import Checks, Simulator
+from paircoder_rtl.oracle.checks import Checks
 
 PathLike = str | os.PathLike[str]
 _DEFAULT_MUTANTS = 100

@@ -6,9 +6,9 @@ from serial.tools import list_ports
 
 from paircoder_rtl.api.flash import FlashResult, flash
 from paircoder_rtl.api.verify import verify
+from paircoder_rtl.bundled import bundled
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.fpga.boards import Board, load_board
-from paircoder_rtl.shipped import shipped
 from paircoder_rtl.verdict import StageListener
 
 
@@ -33,8 +33,8 @@ def self_test(
         elif found.note:
             notify(found.note)
         counted = verify(
-            shipped("examples") / "counter" / "counter.v",
-            tests=[shipped("testbenches") / "test_counter.py"],
+            bundled("examples") / "counter" / "counter.v",
+            tests=[bundled("testbenches") / "test_counter.py"],
             board=board,
             on_board=on_board,
             uart_pins=uart_pins,
@@ -46,8 +46,8 @@ def self_test(
             return FlashResult(status=counted.status, board=found.name, message=message, verdict=counted)
         stages = [stage for stage in counted.stages if stage.name == "board"]
     result = flash(
-        shipped("examples") / "blinky" / "blinky.v",
-        tests=shipped("testbenches") / "test_blinky.py",
+        bundled("examples") / "blinky" / "blinky.v",
+        tests=bundled("testbenches") / "test_blinky.py",
         board=board,
         parameters={"CLK_HZ": round(found.clock.mhz * 1e6)},
         pins=pins or {},

@@ -9,7 +9,7 @@ from paircoder_rtl.api.options import PathLike, RtlOptions, checks_from, design_
 from paircoder_rtl.design.files import read_source
 from paircoder_rtl.design.model import Testbench
 from paircoder_rtl.errors import InputError
-from paircoder_rtl.oracle.chain import check
+from paircoder_rtl.oracle.check import check
 from paircoder_rtl.toolchain.cache import cache_dir
 from paircoder_rtl.verdict import StageListener, Verdict
 
@@ -54,7 +54,7 @@ def verify(
             domain, sources, test_files, paths(target or ()), folder, on_stage, options
         )
     if html:
-        from paircoder_rtl.report.html import write_html
+        from paircoder_rtl.reports.html import write_html
 
         write_html(verdict, Path(html), files=(*sources, *test_files))
     return verdict

@@ -54,7 +54,7 @@ def command(
     """Measure what the pair buys with your model."""
     from paircoder_rtl.api.bench import bench
     from paircoder_rtl.models.opening import print_notice
-    from paircoder_rtl.report.bench import bench_markdown
+    from paircoder_rtl.reports.bench import bench_markdown
 
     result = bench(
         suite,

@@ -24,7 +24,7 @@ def command(
 ) -> None:
     """Mend a failing design, or change one, and write a patch."""
     from paircoder_rtl.api.fix import fix
-    from paircoder_rtl.report.live import patch_advice
+    from paircoder_rtl.reports.live import patch_advice
 
     result = fix(
         files,

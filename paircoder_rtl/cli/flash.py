@@ -37,7 +37,7 @@ def command(
 ) -> None:
     """Check a design, build it for a board and load it."""
     from paircoder_rtl.api.flash import flash
-    from paircoder_rtl.report.terminal import print_stage
+    from paircoder_rtl.reports.terminal import print_stage
 
     options = rtl.options()
     if self_test:
@@ -80,7 +80,7 @@ def _notify(text: str) -> None:
 
 
 def _print_result(result: "FlashResult") -> None:
-    from paircoder_rtl.report.terminal import print_verdict, printable
+    from paircoder_rtl.reports.terminal import print_verdict, printable
 
     if result.verdict:
         print_verdict(result.verdict)

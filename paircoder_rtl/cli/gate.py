@@ -11,7 +11,7 @@ from paircoder_rtl.cli.options import Html, Json, MachineFlags
 from paircoder_rtl.cli.output import finish
 
 if TYPE_CHECKING:
-    from paircoder_rtl.gate.result import GateResult
+    from paircoder_rtl.gating.result import GateResult
 
 
 def command(
@@ -48,7 +48,7 @@ def command(
 ) -> None:
     """Check every design in a repository, with no model."""
     from paircoder_rtl.api.gate import gate
-    from paircoder_rtl.report.gate_terminal import print_gate, print_progress
+    from paircoder_rtl.reports.gate_terminal import print_gate, print_progress
 
     result = gate(
         path,
@@ -72,8 +72,8 @@ def command(
 
 
 def _tell_github(result: "GateResult", as_json: bool) -> None:
-    from paircoder_rtl.report.github import annotations
-    from paircoder_rtl.report.markdown import markdown
+    from paircoder_rtl.reports.github import annotations
+    from paircoder_rtl.reports.markdown import markdown
 
     for line in annotations(result):
         print(line, file=sys.stderr if as_json else sys.stdout)
@@ -83,8 +83,8 @@ def _tell_github(result: "GateResult", as_json: bool) -> None:
 
 
 def _print_inert(result: "GateResult") -> None:
-    from paircoder_rtl.report.gate_terminal import print_gate
-    from paircoder_rtl.report.github import commands_paused
+    from paircoder_rtl.reports.gate_terminal import print_gate
+    from paircoder_rtl.reports.github import commands_paused
 
     with commands_paused():
         print_gate(result)

@@ -30,7 +30,7 @@ def command(
 
 
 def _print(result: "InitResult") -> None:
-    from paircoder_rtl.report.terminal import printable
+    from paircoder_rtl.reports.terminal import printable
 
     lines = [f"Targets: {', '.join(result.targets)}"] if result.targets else []
     lines += [*(f"Wrote {path}" for path in result.written), *result.notes]

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from paircoder_rtl.cli.options import Json, MachineFlags
-from paircoder_rtl.mcp.serving import mcp
+from paircoder_rtl.mcp_server.serving import mcp
 
 
 def command(

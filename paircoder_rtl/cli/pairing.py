@@ -44,8 +44,8 @@ class PairFlags:
     )
 
     def options(self, rtl: RtlFlags) -> "PairOptions":
-        from paircoder_rtl.report.live import ask_at_terminal, print_event
-        from paircoder_rtl.report.terminal import print_stage
+        from paircoder_rtl.reports.live import ask_at_terminal, print_event
+        from paircoder_rtl.reports.terminal import print_stage
 
         given: dict[str, Any] = {name: value for name, value in vars(self).items() if value is not None}
         watchers = {"on_event": print_event, "on_stage": print_stage, "ask": ask_at_terminal}
@@ -53,7 +53,7 @@ class PairFlags:
 
 
 def finish_run(record: "RunRecord", as_json: bool, closing: str = "") -> NoReturn:
-    from paircoder_rtl.report.live import print_run
+    from paircoder_rtl.reports.live import print_run
     from paircoder_rtl.verdict import EXIT_CODES
 
     if as_json:

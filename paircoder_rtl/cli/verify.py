@@ -26,7 +26,7 @@ def command(
 ) -> None:
     """Check a design with real tools and no model."""
     from paircoder_rtl.api.verify import verify
-    from paircoder_rtl.report.terminal import print_note, print_stage, print_verdict
+    from paircoder_rtl.reports.terminal import print_note, print_stage, print_verdict
 
     verdict = verify(
         files,

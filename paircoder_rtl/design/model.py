@@ -9,6 +9,7 @@ from paircoder_rtl.verdict import Record
 ParameterValue = int | float | str
 """A string is Verilog text, such as `8'hFF`; a Verilog string keeps its quotes."""
 Parameters = dict[str, ParameterValue]
+Simulator = Literal["icarus", "verilator"]
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from paircoder_rtl.domains.base import ToolDomain
+    from paircoder_rtl.domains.graphics.pictures import PictureDomain
     from paircoder_rtl.domains.needs import Needs
-    from paircoder_rtl.domains.pictures import PictureDomain
     from paircoder_rtl.domains.workspace import Workspace
     from paircoder_rtl.pair.domain import Brief, Candidate, Task, Test
     from paircoder_rtl.verdict import Finding, StageResult, Verdict
@@ -25,7 +25,7 @@ __all__ = [
     "Workspace",
 ]
 
-_HOMES = ("verdict", "pair.domain", "domains.needs", "domains.pictures", "domains.base")
+_HOMES = ("verdict", "pair.domain", "domains.needs", "domains.graphics.pictures", "domains.base")
 
 
 def __getattr__(name: str) -> Any:

@@ -11,9 +11,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
+from paircoder_rtl.bundled import bundled
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga.parts import PARTS, Family, Part
-from paircoder_rtl.shipped import shipped
 
 VERSION = 1
 SEARCH_PATH = "PAIRCODER_BOARDS"
@@ -193,7 +193,7 @@ def _resource(name: str, kind: Literal["led", "button", "switch"], pin: Pin) -> 
 
 def board_files() -> dict[str, Path]:
     """Every known board by name. The user's folders come last, so their files replace ours."""
-    folders = [shipped("boards"), *map(Path, filter(None, os.environ.get(SEARCH_PATH, "").split(os.pathsep)))]
+    folders = [bundled("boards"), *map(Path, filter(None, os.environ.get(SEARCH_PATH, "").split(os.pathsep)))]
     files = {
         path.stem.lower(): path
         for folder in folders

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from paircoder_rtl.design.yosys import Reader, run_script
 from paircoder_rtl.errors import InputError, UnavailableError
 from paircoder_rtl.fpga import constraints, tools
 from paircoder_rtl.fpga.boards import Board, Pad
 from paircoder_rtl.fpga.netlist import Netlist
 from paircoder_rtl.fpga.parts import nextpnr_package
+from paircoder_rtl.netlist.yosys import Reader, run_script
 from paircoder_rtl.toolchain import sandbox
 from paircoder_rtl.verdict import clip
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from paircoder_rtl.design.elaborate import Elaboration
-from paircoder_rtl.design.yosys import Reader
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga import board_top, flow, frequency, pinmap, powerup, primitives, registers, timing
 from paircoder_rtl.fpga.boards import Board, load_board
 from paircoder_rtl.fpga.netlist import Netlist
 from paircoder_rtl.fpga.pll import same_frequency
 from paircoder_rtl.fpga.routing_report import RoutingReport
+from paircoder_rtl.netlist.yosys import Reader
 from paircoder_rtl.verdict import Attachment, Finding, StageResult, status_of
 
 STAGE = "route"

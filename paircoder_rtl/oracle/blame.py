@@ -6,8 +6,8 @@ from pathlib import Path
 
 from paircoder_rtl.design.values import describe
 from paircoder_rtl.oracle.job import Job
-from paircoder_rtl.oracle.results import unmarked
 from paircoder_rtl.oracle.testrun import DESIGN_ENDED, HDL_ERROR, TestRun
+from paircoder_rtl.sim.results import unmarked
 from paircoder_rtl.testkit.trace import Case
 from paircoder_rtl.verdict import Blame, Finding, clip
 

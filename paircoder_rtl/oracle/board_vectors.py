@@ -10,22 +10,22 @@ from pathlib import Path
 
 from paircoder_rtl.design.model import Parameters
 from paircoder_rtl.fpga import flow
+from paircoder_rtl.fpga.harness.dut import Dut, HarnessLimit, Wiring, examine
 from paircoder_rtl.fpga.harness.recording import Read, Recording, port_signals
 from paircoder_rtl.fpga.harness.rehearsal import Rehearsed, rehearse
-from paircoder_rtl.fpga.harness.subject import NotCarried, Subject, Wiring, examine
-from paircoder_rtl.oracle import simulator
 from paircoder_rtl.oracle.job import Job
-from paircoder_rtl.oracle.setting import design_parameters
+from paircoder_rtl.oracle.simulated_top import design_parameters
 from paircoder_rtl.oracle.testrun import TestRun
+from paircoder_rtl.sim import simulator
+from paircoder_rtl.sim.vcd import Signal, Vcd
 from paircoder_rtl.testkit import trace
-from paircoder_rtl.waves.vcd import Signal, Vcd
 
 
 @dataclass(frozen=True)
 class Recorded:
     run: TestRun
     parameters: Parameters
-    subject: Subject
+    dut: Dut
     scope: dict[str, Signal]
     """The waveform's signals in the design."""
     recording: Recording
@@ -38,7 +38,7 @@ class Recorded:
 
     def cycles(self, steps: int = sys.maxsize) -> int:
         """Of the design's clock, within the first `steps`. Without a clock, each step counts."""
-        wiring, edges = self.subject.wiring, 0
+        wiring, edges = self.dut.wiring, 0
         for vector in self.rehearsed.vectors:
             taken = min(vector.times, steps)
             steps -= taken
@@ -46,8 +46,8 @@ class Recorded:
         return (edges + 1) // 2 if wiring.both_edges else edges
 
     def gaps(self) -> list[str]:
-        masks = self.subject.wiring.output_masks
-        ports = {port.name for port in self.subject.wiring.ports}
+        masks = self.dut.wiring.output_masks
+        ports = {port.name for port in self.dut.wiring.ports}
         read = {name.partition("[")[0] for name in self.run.trace.read} if self.recording.reads else set()
         lists = {
             "outputs that no vector compares": [name for name in masks if not masks[name] & self.compared],
@@ -75,15 +75,15 @@ class _Reads:
 
 
 def record(job: Job, run: TestRun) -> Recorded:
-    """Raises NotCarried."""
+    """Raises HarnessLimit."""
     instances = design_parameters(job, run.staged, run.parameters)
     if len(instances) != 1:
-        raise NotCarried(
+        raise HarnessLimit(
             f"it uses {job.top} at several parameter values" if instances else f"it has no {job.top}"
         )
     folder = job.folder("vectors")
     flow.export(replace(job.reader, parameters=instances[0]), folder)
-    subject = examine(folder / flow.DESIGN, job.top, job.checks.timeout)
+    dut = examine(folder / flow.DESIGN, job.top, job.checks.timeout)
     waveform = Vcd(run.waveform or _dumped(job, run))
     direct = run.setting.top == job.top
     inside = "" if direct else run.setting.elaboration.watched_path.partition(".")[2] + "."
@@ -92,14 +92,14 @@ def record(job: Job, run: TestRun) -> Recorded:
         for name, signal in waveform.scope(run.setting.top).items()
         if name.startswith(inside)
     }
-    signals = port_signals(scope, subject.wiring.ports)
-    reads = _Reads(run.reads, subject.wiring) if direct and run.reads.is_file() else None
-    recording = Recording(waveform, signals, subject.wiring, reads)
+    signals = port_signals(scope, dut.wiring.ports)
+    reads = _Reads(run.reads, dut.wiring) if direct and run.reads.is_file() else None
+    recording = Recording(waveform, signals, dut.wiring, reads)
     if _is_cut_off(run, waveform, signals, reads or ()):
-        raise NotCarried("its waveform was cut off before the test ended")
+        raise HarnessLimit("its waveform was cut off before the test ended")
     models = job.primitives.simulation if job.primitives else ""
-    rehearsed = rehearse(recording, subject, models, folder, job.checks.timeout)
-    return Recorded(run, instances[0], subject, scope, recording, rehearsed)
+    rehearsed = rehearse(recording, dut, models, folder, job.checks.timeout)
+    return Recorded(run, instances[0], dut, scope, recording, rehearsed)
 
 
 def _is_cut_off(run: TestRun, waveform: Vcd, signals: Mapping[str, Signal], reads: Iterable[Read]) -> bool:
@@ -131,5 +131,5 @@ def _dumped(job: Job, run: TestRun) -> Path:
         env=run.test.environment,
     )
     if outcome.timed_out or run.waveform is None:
-        raise NotCarried("it left no whole waveform to record")
+        raise HarnessLimit("it left no whole waveform to record")
     return run.waveform

@@ -4,24 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from paircoder_rtl.design.model import Design, Testbench
-
-Simulator = Literal["icarus", "verilator"]
-
-# Each is a module of this package with `wanted(job)` and `run(job)`. Beside it: the stages that must pass
-# first.
-STAGES: dict[str, tuple[str, ...]] = {
-    "lint": (),
-    "simulate": (),
-    "synthesize": (),
-    "netlist": (),
-    "crossings": (),
-    "mutate": ("simulate", "synthesize", "netlist"),
-    "coverage": ("simulate",),
-    "equivalence": ("lint",),
-    "route": ("lint", "synthesize"),
-    "board": ("simulate", "synthesize", "route"),
-}
+from paircoder_rtl.design.model import Design, Simulator, Testbench
 
 
 @dataclass(frozen=True)

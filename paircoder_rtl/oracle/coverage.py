@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from paircoder_rtl.errors import UnavailableError
-from paircoder_rtl.oracle import simulator
-from paircoder_rtl.oracle.cocotb_python import cocotb_python
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.oracle.testrun import TestRun
+from paircoder_rtl.sim import simulator
+from paircoder_rtl.sim.cocotb_python import cocotb_python
 from paircoder_rtl.testkit import trace
 from paircoder_rtl.verdict import Finding, Metric, StageResult, clip
 
@@ -40,11 +40,7 @@ class _Point:
     """What a branch covers, such as `32-33,35`."""
 
 
-def wanted(job: Job) -> bool:
-    return job.checks.coverage
-
-
-def run(job: Job) -> StageResult:
+def measure_coverage(job: Job) -> StageResult:
     if not job.runs:
         gap = "coverage: there is no test"
         return StageResult(name=_NAME, status="skipped", summary="there is no test", not_checked=[gap])

@@ -8,27 +8,23 @@ from pathlib import Path
 from paircoder_rtl.design.elaborate import Elaboration, elaborate, require_top
 from paircoder_rtl.design.model import Design
 from paircoder_rtl.design.sources import Sources, stage
-from paircoder_rtl.design.yosys import Reader
-from paircoder_rtl.oracle.cells import FLATTEN, Netlist
+from paircoder_rtl.formal.circuit import Circuit
+from paircoder_rtl.formal.counterexample import Counterexample
+from paircoder_rtl.formal.explicit import PAD, UnprovableError
+from paircoder_rtl.formal.proof import Proof, prove
+from paircoder_rtl.netlist.model import FLATTEN, Netlist
+from paircoder_rtl.netlist.yosys import Reader
 from paircoder_rtl.oracle.differences import port_differences, shown, table
-from paircoder_rtl.oracle.formal.circuit import Circuit
-from paircoder_rtl.oracle.formal.counterexample import Counterexample
-from paircoder_rtl.oracle.formal.explicit import PAD, UnprovableError
-from paircoder_rtl.oracle.formal.proof import Proof, prove
 from paircoder_rtl.oracle.job import Job
+from paircoder_rtl.sim.vcd import write_vcd
 from paircoder_rtl.verdict import Finding, StageResult
-from paircoder_rtl.waves.vcd import write_vcd
 
 _NAME = "equivalence"
 _COMMANDS = (*FLATTEN, "opt_clean", "wreduce -keepdc -memx", "opt_clean", "write_json flat.json")
 _STEP_NS = 10
 
 
-def wanted(job: Job) -> bool:
-    return job.checks.against is not None
-
-
-def run(job: Job) -> StageResult:
+def compare_designs(job: Job) -> StageResult:
     assert job.checks.against is not None
     try:
         reader, elaboration = _old_design(job, job.checks.against)

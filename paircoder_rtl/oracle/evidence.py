@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from paircoder_rtl.oracle.job import Job
-from paircoder_rtl.oracle.results import unmarked
 from paircoder_rtl.oracle.testrun import TestRun
+from paircoder_rtl.sim.results import unmarked
 from paircoder_rtl.verdict import Attachment
 
 
@@ -31,8 +31,8 @@ def evidence_of(job: Job, run: TestRun, name: str) -> Evidence:
     if case is None or not (case.end or case.reads):
         return evidence
 
-    from paircoder_rtl.waves.explain import explain
-    from paircoder_rtl.waves.gtkw import write_view
+    from paircoder_rtl.debug.explain import explain
+    from paircoder_rtl.debug.gtkw import write_view
 
     scope, netlist = run.setting.elaboration.watched_path or run.setting.top, None
     if run.setting.top == job.top or run.setting.elaboration.watched_path:

@@ -15,9 +15,9 @@ from paircoder_rtl.design.model import Design, Parameters, Port
 from paircoder_rtl.design.sources import Sources
 from paircoder_rtl.design.testbench import StagedTest
 from paircoder_rtl.design.values import checked_parameters
-from paircoder_rtl.design.yosys import Reader
+from paircoder_rtl.netlist.synthesis import Synthesis, synthesize
+from paircoder_rtl.netlist.yosys import Reader
 from paircoder_rtl.oracle.checks import Checks
-from paircoder_rtl.oracle.synthesis import Synthesis, synthesize
 from paircoder_rtl.verdict import Attachment, Finding, StageResult
 
 if TYPE_CHECKING:

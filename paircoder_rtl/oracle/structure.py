@@ -8,10 +8,10 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
-from paircoder_rtl.oracle.cells import FLATTEN, Bit
-from paircoder_rtl.oracle.clocking.graph import reach
+from paircoder_rtl.netlist.graph import reach
+from paircoder_rtl.netlist.model import FLATTEN, Bit
+from paircoder_rtl.netlist.synthesis import Synthesis
 from paircoder_rtl.oracle.job import Job
-from paircoder_rtl.oracle.synthesis import Synthesis
 from paircoder_rtl.verdict import Finding
 
 Place = tuple[str, int]

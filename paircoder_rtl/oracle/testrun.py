@@ -5,16 +5,15 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from paircoder_rtl.design.model import Parameters, Testbench
+from paircoder_rtl.design.model import Parameters, Simulator, Testbench
 from paircoder_rtl.design.testbench import StagedTest
 from paircoder_rtl.errors import UnavailableError
-from paircoder_rtl.oracle import simulator
-from paircoder_rtl.oracle.checks import Simulator
-from paircoder_rtl.oracle.cocotb_python import cocotb_python
 from paircoder_rtl.oracle.job import Job
-from paircoder_rtl.oracle.results import bench_trace, marked, xml_trace
-from paircoder_rtl.oracle.setting import Setting
-from paircoder_rtl.oracle.stall import StallWatch
+from paircoder_rtl.oracle.simulated_top import SimulatedTop
+from paircoder_rtl.sim import simulator
+from paircoder_rtl.sim.cocotb_python import cocotb_python
+from paircoder_rtl.sim.results import bench_trace, marked, xml_trace
+from paircoder_rtl.sim.stall import StallWatch
 from paircoder_rtl.testkit.trace import CASES, READS, WATCHED, Case, Trace, load
 from paircoder_rtl.toolchain.sandbox import Outcome
 from paircoder_rtl.verdict import clip
@@ -33,7 +32,7 @@ class TestRun:
     __test__ = False
 
     staged: StagedTest
-    setting: Setting
+    simulated: SimulatedTop
     parameters: Parameters
     """The overrides of the simulated top."""
     simulator: Simulator
@@ -68,9 +67,9 @@ class TestRun:
 
     def moved(self, top: str, outputs: Collection[str]) -> set[str]:
         """Those of these outputs that took two known values."""
-        from paircoder_rtl.waves.vcd import Vcd
+        from paircoder_rtl.sim.vcd import Vcd
 
-        if self.waveform is None or self.setting.top != top:
+        if self.waveform is None or self.simulated.top != top:
             return set()
         waves = Vcd(self.waveform)
         first: dict[str, str] = {}
@@ -89,7 +88,7 @@ class TestRun:
 def run_test(
     job: Job,
     staged: StagedTest,
-    setting: Setting,
+    simulated: SimulatedTop,
     parameters: Parameters,
     chosen: Simulator,
     replaced: Mapping[str, str] | None = None,
@@ -104,17 +103,17 @@ def run_test(
         in_design = name in job.sources.files and staged.sources.origins[name] != staged.origin
         (folder / name).write_text(_prepared(text, name, in_design, test.is_cocotb, chosen), encoding="utf-8")
     (folder / "_models.v").write_text(
-        f"`default_nettype wire\n{setting.models}\n{(replaced or {}).get('', '')}", encoding="utf-8"
+        f"`default_nettype wire\n{simulated.models}\n{(replaced or {}).get('', '')}", encoding="utf-8"
     )
     python = cocotb_python(test.python) if test.is_cocotb else None
     build = simulator.build(
         folder,
         chosen,
         [*staged.sources.order, "_models.v"],
-        setting.top,
+        simulated.top,
         python=python,
         parameters=parameters,
-        systemverilog=setting.systemverilog,
+        systemverilog=simulated.systemverilog,
         timeout=job.checks.timeout,
     )
 
@@ -133,7 +132,7 @@ def run_test(
         )
 
     # A plain bench may run for millions of cycles, so it dumps only to explain a failure.
-    run = TestRun(staged, setting, parameters, chosen, folder, execute(waves and test.is_cocotb))
+    run = TestRun(staged, simulated, parameters, chosen, folder, execute(waves and test.is_cocotb))
     run.stalled = watch.stalled
     if python is None:
         run.trace = bench_trace(staged, job.sources.files, run.outcome)

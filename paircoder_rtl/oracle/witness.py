@@ -16,12 +16,13 @@ from pathlib import Path
 from paircoder_rtl.design.model import Design, Parameters, Port, Testbench
 from paircoder_rtl.design.values import describe
 from paircoder_rtl.errors import UnavailableError
-from paircoder_rtl.oracle import simulator, stand_in, stimulus
+from paircoder_rtl.oracle import netlist_wrapper
 from paircoder_rtl.oracle.checks import Checks
-from paircoder_rtl.oracle.cocotb_python import cocotb_python
 from paircoder_rtl.oracle.differences import ROWS, port_differences, shown, table
 from paircoder_rtl.oracle.inputs import Inputs
 from paircoder_rtl.oracle.job import Job
+from paircoder_rtl.sim import simulator, stimulus
+from paircoder_rtl.sim.cocotb_python import cocotb_python
 from paircoder_rtl.testkit import trace
 from paircoder_rtl.toolchain import sandbox
 from paircoder_rtl.verdict import Attachment, Finding, StageResult, Verdict, clip
@@ -144,7 +145,7 @@ def _build(job: Job, parameters: Parameters, body: str, *, with_test: bool) -> s
     models = job.primitives.simulation if job.primitives else ""
 
     def build(replaced: dict[str, str]) -> simulator.Build:
-        added = replaced.pop(stand_in.ADDED, "")
+        added = replaced.pop(netlist_wrapper.ADDED, "")
         ours = f"`default_nettype wire\n{models}\n{added}\n"
         ours += f"`timescale 1ps/1ps\nmodule {_MODULE};\n{body}endmodule\n"
         for name, text in (replaced | {"_witness.v": ours}).items():
@@ -166,7 +167,7 @@ def _build(job: Job, parameters: Parameters, body: str, *, with_test: bool) -> s
         synthesis = job.synthesis(parameters)
         try:
             if synthesis.run.ok:
-                return build(stand_in.alone(job, synthesis, parameters))
+                return build(netlist_wrapper.alone(job, synthesis, parameters))
         except (simulator.BuildError, LookupError):
             pass
         reason = clip(job.sources.restore_names(str(refusal)), 400)

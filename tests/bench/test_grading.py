@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paircoder_rtl.bench import verilog
-from paircoder_rtl.bench.grading import rejection
-from paircoder_rtl.bench.suites import read_problems
+from paircoder_rtl.benchmarking import verilog
+from paircoder_rtl.benchmarking.grading import rejection
+from paircoder_rtl.benchmarking.suites import read_problems
 from paircoder_rtl.errors import InputError
 from tests.bench.suites import adder, write_cvdp, write_humaneval, write_rtllm, write_verilog_eval
 

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from paircoder_rtl.api.bench import bench
-from paircoder_rtl.bench.grading import require_hidden
+from paircoder_rtl.benchmarking.grading import require_hidden
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.toolchain import programs
 from tests.bench.cluster import cluster

@@ -2,7 +2,7 @@ import pytest
 
 from paircoder_rtl.design import model, vectors
 from paircoder_rtl.design.testbench import stage_test
-from paircoder_rtl.oracle import chain
+from paircoder_rtl.oracle import check as oracle
 from paircoder_rtl.oracle.checks import Checks
 from tests.gate.support import ADDER, write
 
@@ -78,6 +78,6 @@ def test_a_file_that_a_bench_opens_is_there_or_is_named_as_the_cause(tmp_path, n
     checks = Checks(
         tests=(model.Testbench(tmp_path / "tb/tb.v"),), skip=("lint", "synthesize", "netlist", "crossings")
     )
-    verdict = chain.check(model.Design((tmp_path / "adder.v",)), checks)
+    verdict = oracle.check(model.Design((tmp_path / "adder.v",)), checks)
     assert verdict.status == ("inconclusive" if said else "pass")
     assert not said or said in verdict.stage("simulate").findings[0].message

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from paircoder_rtl import domains
-from paircoder_rtl.domains.python import PythonDomain
+from paircoder_rtl.domains.software.python import PythonDomain
 from tests.domains.support import SAMPLES, outcome, verify
 
 SAMPLE = SAMPLES["python"]

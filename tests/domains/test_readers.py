@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paircoder_rtl.domains import Candidate, cpp_source
+from paircoder_rtl.domains import Candidate
 from paircoder_rtl.domains.registry import load_domain
 from paircoder_rtl.domains.runners.svg_tree import bad_path_command
-from paircoder_rtl.domains.source_map import SourceMap
+from paircoder_rtl.domains.software import cpp_source
+from paircoder_rtl.domains.software.source_map import SourceMap
 
 quick = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 

@@ -3,15 +3,15 @@
 import pytest
 
 from paircoder_rtl import generate
+from paircoder_rtl.bundled import bundled
 from paircoder_rtl.models.transcript import read_transcript
-from paircoder_rtl.shipped import shipped
 from tests.domains.support import SAMPLES
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", SAMPLES)
 def test_the_example_replays_to_a_pass(name, tmp_path):
-    example = shipped("examples") / "domains" / name
+    example = bundled("examples") / "domains" / name
     target = next(example.glob("target.*"), None)
     record = generate(
         example / "spec.md",

@@ -1,7 +1,7 @@
 import pytest
 
-from paircoder_rtl.oracle import crossings
 from paircoder_rtl.oracle.checks import Checks
+from paircoder_rtl.oracle.stages import crossings
 from tests.formal.clocked import DESIGNS, PORTS
 from tests.formal.support import design, job_of, module
 

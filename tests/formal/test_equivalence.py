@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 from paircoder_rtl.cli.main import run
-from paircoder_rtl.oracle import equivalence
 from paircoder_rtl.oracle.checks import Checks
-from paircoder_rtl.waves.vcd import Vcd
+from paircoder_rtl.oracle.stages import equivalence
+from paircoder_rtl.sim.vcd import Vcd
 from tests.formal.pairs import CLOCKED, PAIRS, SYNCHRONOUS, WORDS, register
 from tests.formal.support import design, job_of, module
 

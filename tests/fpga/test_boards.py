@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 from amaranth.build import Pins, Subsignal
 
+from paircoder_rtl.bundled import bundled
 from paircoder_rtl.cli.main import run
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga import constraints, flow
 from paircoder_rtl.fpga.boards import Pad, board_files, load_board
-from paircoder_rtl.shipped import shipped
 
 SAMPLE = Path(__file__).parents[1] / "formats" / "board" / "version-1.toml"
 UPSTREAM = {
@@ -99,7 +99,7 @@ def test_pins_match_amaranth_boards(name):
 @pytest.mark.parametrize("name", UPSTREAM)
 def test_constraints_file_matches_the_board(name):
     board = load_board(name)
-    path = shipped("constraints") / f"{name}{constraints.SUFFIXES[board.family]}"
+    path = bundled("constraints") / f"{name}{constraints.SUFFIXES[board.family]}"
     assert path.read_text() == constraints.for_board(board)
     found = constraints.read(path, board.family)
     assert {port: pad.site for port, pad in found.pads.items()} == {
@@ -112,7 +112,7 @@ def test_constraints_file_matches_the_board(name):
 @pytest.mark.parametrize("name", UPSTREAM)
 def test_blinky_builds(name, tmp_path):
     board = load_board(name)
-    shutil.copy(shipped("examples") / "blinky" / "blinky.v", tmp_path)
+    shutil.copy(bundled("examples") / "blinky" / "blinky.v", tmp_path)
     (tmp_path / "top.v").write_text(
         "module top(input c, output l); blinky it(.clk(c), .rst(1'b0), .led(l)); endmodule"
     )

@@ -2,8 +2,8 @@ import pytest
 
 import paircoder_rtl.api.verify as api
 from paircoder_rtl import generate
+from paircoder_rtl.bundled import bundled
 from paircoder_rtl.errors import InputError
-from paircoder_rtl.shipped import shipped
 from tests.fpga.support import bitstream, line_of, route, rules
 
 pytestmark = pytest.mark.slow
@@ -123,7 +123,7 @@ def test_own_pll_is_held_to_its_own_frequency(tmp_path):
 
 
 def test_same_seed_same_bitstream(tmp_path):
-    verilog = (shipped("examples") / "blinky" / "blinky.v").read_text()
+    verilog = (bundled("examples") / "blinky" / "blinky.v").read_text()
     first, again, other = (
         bitstream(route(tmp_path / str(n), verilog, seed=seed)) for n, seed in enumerate((1, 1, 2))
     )
@@ -139,13 +139,13 @@ def test_pinned_logic_with_no_clock_is_still_timed(tmp_path):
 
 
 def test_clock_without_a_board_states_its_default():
-    verdict = api.verify(shipped("examples") / "counter" / "counter.v", clock=50)
+    verdict = api.verify(bundled("examples") / "counter" / "counter.v", clock=50)
     assert verdict.stage("route").status == "pass"
     assert any("LFE5U-85F, the default" in gap for gap in verdict.not_checked)
 
 
 def test_recorded_replies_close_timing_on_a_draft_that_is_too_slow(tmp_path):
-    example = shipped("examples") / "timing"
+    example = bundled("examples") / "timing"
     options = {"board": "icebreaker", "clock": 36, "out": tmp_path}
     record = generate(example / "spec.md", draft=example / "draft.v", model=f"replay:{example}", **options)
     slow = record.history[0].verdict

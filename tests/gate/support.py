@@ -3,10 +3,10 @@
 import subprocess
 from pathlib import Path
 
-from paircoder_rtl.gate.change import Tree
-from paircoder_rtl.gate.git import environment
-from paircoder_rtl.gate.result import GateResult
-from paircoder_rtl.gate.targets import Target
+from paircoder_rtl.gating.change import Tree
+from paircoder_rtl.gating.git import environment
+from paircoder_rtl.gating.result import GateResult
+from paircoder_rtl.gating.targets import Target
 
 ADDER = """\
 module adder #(parameter WIDTH = 4) (input [WIDTH-1:0] a, b, output [WIDTH-1:0] y);

@@ -4,7 +4,7 @@ import pytest
 
 from paircoder_rtl.api.gate import gate
 from paircoder_rtl.errors import InputError
-from paircoder_rtl.gate.baseline import Fingerprints, read_baseline, write_baseline
+from paircoder_rtl.gating.baseline import Fingerprints, read_baseline, write_baseline
 from paircoder_rtl.verdict import Finding
 from tests.gate.support import ADDER, BENCH, COCOTB, LATCH, edit, errors, write
 

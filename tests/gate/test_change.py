@@ -5,10 +5,10 @@ import pytest
 from paircoder_rtl.api.gate import gate
 from paircoder_rtl.config import Budgets
 from paircoder_rtl.errors import InputError
-from paircoder_rtl.gate import git as questions
-from paircoder_rtl.gate.budgets import judge_budgets
-from paircoder_rtl.gate.change import Tree
-from paircoder_rtl.gate.result import Change, TargetVerdict
+from paircoder_rtl.gating import git as questions
+from paircoder_rtl.gating.budgets import judge_budgets
+from paircoder_rtl.gating.change import Tree
+from paircoder_rtl.gating.result import Change, TargetVerdict
 from paircoder_rtl.verdict import StageResult
 from tests.gate.support import ADDER, COCOTB, TOP, commit, edit, errors, git, write
 

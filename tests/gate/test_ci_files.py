@@ -10,8 +10,8 @@ import pytest
 import yaml
 
 from paircoder_rtl.api.init import init
-from paircoder_rtl.gate.change import Tree
-from paircoder_rtl.gate.git import environment
+from paircoder_rtl.gating.change import Tree
+from paircoder_rtl.gating.git import environment
 from paircoder_rtl.toolchain import programs
 from paircoder_rtl.toolchain.catalog import ProgramSpec
 from tests.gate.support import ADDER, LATCH, commit, git, write

@@ -5,7 +5,7 @@ import pytest
 from paircoder_rtl.api.init import init
 from paircoder_rtl.cli.main import run
 from paircoder_rtl.errors import InputError
-from paircoder_rtl.gate.change import Tree
+from paircoder_rtl.gating.change import Tree
 from tests.gate.support import (
     ADDER,
     BENCH,

@@ -6,11 +6,11 @@ import jsonschema
 import pytest
 
 from paircoder_rtl.cli.main import run
-from paircoder_rtl.gate.result import Change, GateResult, TargetVerdict
-from paircoder_rtl.report.github import annotations
-from paircoder_rtl.report.junit import junit
-from paircoder_rtl.report.markdown import markdown
-from paircoder_rtl.report.sarif import sarif
+from paircoder_rtl.gating.result import Change, GateResult, TargetVerdict
+from paircoder_rtl.reports.github import annotations
+from paircoder_rtl.reports.junit import junit
+from paircoder_rtl.reports.markdown import markdown
+from paircoder_rtl.reports.sarif import sarif
 from paircoder_rtl.verdict import Finding, StageResult
 from tests.gate.support import LATCH, commit, write
 

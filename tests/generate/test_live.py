@@ -5,7 +5,7 @@ import sys
 
 from paircoder_rtl.pair.events import Event
 from paircoder_rtl.pair.record import Question
-from paircoder_rtl.report.live import ask_at_terminal, print_event
+from paircoder_rtl.reports.live import ask_at_terminal, print_event
 
 QUESTION = Question(question="Which wins?", quotes=["rst clears it"], trace="cycle 3")
 

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 from mcp import Client
 
-from paircoder_rtl.mcp.server import build_server
+from paircoder_rtl.mcp_server.server import build_server
 
 ADDER = """module adder(input clk, input [3:0] a, b, output reg [3:0] sum);
   always @(posedge clk) sum <= a + b;

@@ -3,7 +3,7 @@
 import pytest
 
 from paircoder_rtl.cli.main import run
-from paircoder_rtl.mcp.folder import RESULTS, Folder
+from paircoder_rtl.mcp_server.folder import RESULTS, Folder
 
 PRIVATE = "not_for_the_agent"
 ROM = """module rom(input a, output [7:0] q);

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
-from paircoder_rtl.mcp.progress import with_progress
+from paircoder_rtl.mcp_server.progress import with_progress
+from paircoder_rtl.sim.vcd import write_vcd
 from paircoder_rtl.toolchain import sandbox
-from paircoder_rtl.waves.vcd import write_vcd
 
 
 def stage(result, name):

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from paircoder_rtl.design.model import Testbench
-from paircoder_rtl.oracle import simulate
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.oracle.job import Job
+from paircoder_rtl.oracle.stages import simulate
 from tests.formal.support import design, job_of
 
 COUNTER = """module top #(parameter W = 3, parameter LAST = 2 ** W - 2) (

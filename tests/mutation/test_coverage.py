@@ -1,6 +1,6 @@
 import pytest
 
-from paircoder_rtl.oracle import coverage
+from paircoder_rtl.oracle.stages import coverage
 from tests.mutation.support import simulated
 
 SOURCE = """module top(input clk, rst, load, output reg [3:0] q);

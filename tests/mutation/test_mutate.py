@@ -4,10 +4,10 @@ import pytest
 
 from paircoder_rtl.cli.main import run
 from paircoder_rtl.design.model import Testbench as Bench
-from paircoder_rtl.oracle import mutate
 from paircoder_rtl.oracle.mutation import runs
 from paircoder_rtl.oracle.mutation.mutants import choose
-from paircoder_rtl.oracle.mutation.subject import subjects
+from paircoder_rtl.oracle.mutation.original import originals
+from paircoder_rtl.oracle.stages import mutate
 from tests.formal.support import design
 from tests.mutation.support import COUNTER, COUNTS, cocotb_test, simulated
 
@@ -101,11 +101,11 @@ STORES = """
 def test_forking_agrees_with_one_plain_run_for_each_mutant(tmp_path):
     """The test checks the power-up state, so anything left by the mutant before would show as a kill."""
     job = simulated(tmp_path, STORE, STORES)
-    (subject,), _ = subjects(job)
-    mutants, test = choose([subject.sites], 24, seed=1), job.runs[0]
-    made = runs.build(job, subject, test, mutants, zeroed=False)
-    fast = runs.forked(job, subject, test, made, len(mutants))
-    assert fast == runs.plain(job, subject, test, made, len(mutants))
+    (original,), _ = originals(job)
+    mutants, test = choose([original.sites], 24, seed=1), job.runs[0]
+    made = runs.build(job, original, test, mutants, zeroed=False)
+    fast = runs.forked(job, original, test, made, len(mutants))
+    assert fast == runs.plain(job, original, test, made, len(mutants))
     assert {"killed", "survived", "crashed"} <= set(fast)
 
 

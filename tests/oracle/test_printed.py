@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paircoder_rtl.oracle.printed import printed_verdict
+from paircoder_rtl.sim.printed import printed_verdict
 
 PASSES = [
     *(

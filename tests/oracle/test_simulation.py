@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import paircoder_rtl
-from paircoder_rtl.oracle.cocotb_python import CocotbPython
+from paircoder_rtl.sim.cocotb_python import CocotbPython
 from tests.oracle.support import (
     COUNTER,
     COUNTS,
@@ -140,7 +140,7 @@ def test_the_stack_is_never_read_while_the_test_runs(tmp_path):
 
 @slow
 def test_a_test_that_is_stuck_in_one_call_is_not_a_loop_in_the_design(tmp_path, monkeypatch):
-    monkeypatch.setattr("paircoder_rtl.oracle.stall.QUIET_SECONDS", 3)
+    monkeypatch.setattr("paircoder_rtl.sim.stall.QUIET_SECONDS", 3)
     stuck = cocotb_test(COUNTS + "sum(range(10**15))")
     assert rules(check(tmp_path, COUNTER, stuck, timeout=10)) == {("timeout", "tool")}
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 import paircoder_rtl
 from paircoder_rtl.cli.main import COMMANDS, _application
 from paircoder_rtl.config import Config
-from paircoder_rtl.mcp.server import build_server
+from paircoder_rtl.mcp_server.server import build_server
 from paircoder_rtl.verdict import EXIT_CODES
 
 PACKAGES = ("paircoder_rtl", "paircoder_rtl.testkit", "paircoder_rtl.domains")

@@ -8,17 +8,17 @@ import pytest
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from paircoder_rtl.bench import results
+from paircoder_rtl.benchmarking import results
+from paircoder_rtl.bundled import bundled
 from paircoder_rtl.cli.main import run
 from paircoder_rtl.errors import InputError
-from paircoder_rtl.gate.result import Accepted, Change, GateResult, TargetVerdict
+from paircoder_rtl.gating.result import Accepted, Change, GateResult, TargetVerdict
 from paircoder_rtl.pair import record
 from paircoder_rtl.pair.domain import Candidate
-from paircoder_rtl.report.html import write_html
-from paircoder_rtl.report.html.listing import Note, listing_of
-from paircoder_rtl.shipped import shipped
+from paircoder_rtl.reports.html import write_html
+from paircoder_rtl.reports.html.listing import Note, listing_of
 from paircoder_rtl.verdict import Attachment, Finding, StageResult, Verdict
-from tests.waves.support import checked
+from tests.debug.support import checked
 
 MARKUP = (
     "</pre></title></svg><script>document.title='ran'</script><img src=x onerror=alert(1)> \"'&amp; "
@@ -158,8 +158,8 @@ def test_a_run_full_of_markup(tmp_path, opened, width, scheme):
 
 @pytest.mark.slow
 def test_a_real_failure_is_drawn_and_linked_to_its_line(tmp_path, opened):
-    design = (shipped("examples") / "uart_tx/uart_tx.v").read_text().replace("sent == 7", "sent == 6")
-    verdict = checked(tmp_path, design, (shipped("testbenches") / "test_uart_tx.py").read_text())
+    design = (bundled("examples") / "uart_tx/uart_tx.v").read_text().replace("sent == 7", "sent == 6")
+    verdict = checked(tmp_path, design, (bundled("testbenches") / "test_uart_tx.py").read_text())
     page = opened(write_html(verdict, tmp_path / "r.html", root=tmp_path, files=[tmp_path / "dut.sv"]), 390)
     assert page.locator("h1").inner_text() == "FAIL uart_tx"
     assert "STOP" in page.locator(".lanes").first.text_content()

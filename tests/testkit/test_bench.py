@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from paircoder_rtl import testkit
 from paircoder_rtl.testkit.mismatch import matches, pattern_of
-from tests.waves.support import checked, failed
+from tests.debug.support import checked, failed
 
 GUIDE = Path(testkit.__file__).with_name("guide.md").read_text()
 PROBE = """

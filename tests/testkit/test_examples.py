@@ -2,8 +2,8 @@
 
 import pytest
 
-from paircoder_rtl.shipped import shipped
-from tests.waves.support import checked
+from paircoder_rtl.bundled import bundled
+from tests.debug.support import checked
 
 FAULTS = {
     "alu": ("{a[WIDTH-1], a}", "{1'b0, a}"),
@@ -16,17 +16,17 @@ FAULTS = {
 
 
 def test_every_worked_test_is_run_here_and_has_a_spec():
-    assert {path.stem for path in shipped("testbenches").glob("test_*.py")} == {
+    assert {path.stem for path in bundled("testbenches").glob("test_*.py")} == {
         f"test_{name}" for name in FAULTS
     }
-    assert all((shipped("examples") / name / "spec.md").is_file() for name in FAULTS)
+    assert all((bundled("examples") / name / "spec.md").is_file() for name in FAULTS)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", FAULTS)
 def test_example(tmp_path, name):
-    design = (shipped("examples") / name / f"{name}.v").read_text()
-    test = (shipped("testbenches") / f"test_{name}.py").read_text()
+    design = (bundled("examples") / name / f"{name}.v").read_text()
+    test = (bundled("testbenches") / f"test_{name}.py").read_text()
     verdict = checked(tmp_path, design, test)
     assert (verdict.status, verdict.stage("netlist").status) == ("pass", "pass"), verdict.evidence
     assert [finding for finding in verdict.findings if finding.severity != "note"] == []

@@ -15,7 +15,7 @@ from paircoder_rtl.domains.rtl import rules
 from paircoder_rtl.domains.rtl.prompts import render
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga.boards import load_board
-from paircoder_rtl.oracle.chain import check
+from paircoder_rtl.oracle.check import check
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.pair.domain import Brief, Candidate, Task, Test
 from paircoder_rtl.toolchain import sandbox

@@ -13,9 +13,9 @@ from paircoder_rtl.errors import InputError, UnavailableError
 from paircoder_rtl.fpga import flow
 from paircoder_rtl.fpga.boards import Board, Pad
 from paircoder_rtl.fpga.harness import gateware, protocol
+from paircoder_rtl.fpga.harness.dut import Dut, HarnessLimit
 from paircoder_rtl.fpga.harness.gateware import STEPPED_PACE, Plan
 from paircoder_rtl.fpga.harness.link import BAUD
-from paircoder_rtl.fpga.harness.subject import NotCarried, Subject
 
 Mode = Literal["auto", "stepped", "burst"]
 
@@ -66,26 +66,26 @@ def harness_pads(board: Board, uart_pins: tuple[str, str] | None, is_virtual: bo
 def baud_divider(board: Board) -> int:
     exact = board.clock.mhz * 1e6 / BAUD
     if exact < _LEAST_DIVIDER or abs(round(exact) / exact - 1) > _BAUD_TOLERANCE:
-        raise NotCarried(f"a clock of {board.clock.mhz:g} MHz cannot be divided to {BAUD} baud")
+        raise HarnessLimit(f"a clock of {board.clock.mhz:g} MHz cannot be divided to {BAUD} baud")
     return round(exact)
 
 
-def build_harness(subject: Subject, first_inputs: int, target: Target, folder: Path) -> Built:
+def build_harness(dut: Dut, first_inputs: int, target: Target, folder: Path) -> Built:
     """In bursts where that works and is allowed, else stepped at a pace that the design keeps up with."""
-    wiring = subject.wiring
+    wiring = dut.wiring
     why_stepped, pace = "", STEPPED_PACE
     if wiring.both_edges:
         why_stepped = f"the design uses more of {wiring.clock} than its rising edge"
     elif target.mode == "burst" or (target.mode == "auto" and wiring.clock):
-        built = _build(subject, first_inputs, 1, target, folder)
+        built = _build(dut, first_inputs, 1, target, folder)
         why_stepped = _trouble(built, target.board)
         if not why_stepped:
             return built
         pace = _pace_needed(built.build, target.board) if built.build.fits else pace
     if target.mode == "burst":
-        raise NotCarried(f"bursts are not possible, as {why_stepped}; use --board-mode stepped")
+        raise HarnessLimit(f"bursts are not possible, as {why_stepped}; use --board-mode stepped")
     for _ in range(2):
-        built = _build(subject, first_inputs, pace, target, folder)
+        built = _build(dut, first_inputs, pace, target, folder)
         trouble = _trouble(built, target.board)
         if not trouble:
             return Built(built.plan, built.build, why_stepped)
@@ -97,15 +97,15 @@ def build_harness(subject: Subject, first_inputs: int, target: Target, folder: P
     )
 
 
-def _build(subject: Subject, first_inputs: int, pace: int, target: Target, folder: Path) -> Built:
-    identity = (protocol.VERSION, subject.verilog, first_inputs, pace)
-    plan = Plan(subject.wiring, zlib.crc32(repr(identity).encode()), target.divider, pace, first_inputs)
+def _build(dut: Dut, first_inputs: int, pace: int, target: Target, folder: Path) -> Built:
+    identity = (protocol.VERSION, dut.verilog, first_inputs, pace)
+    plan = Plan(dut.wiring, zlib.crc32(repr(identity).encode()), target.divider, pace, first_inputs)
     (folder / "harness.il").write_text(gateware.generate(plan), encoding="utf-8")
-    (folder / "subject.v").write_text(subject.verilog, encoding="utf-8")
+    (folder / "dut.v").write_text(dut.verilog, encoding="utf-8")
     build = flow.build(
         folder,
         target.board,
-        files=["subject.v", "harness.il"],
+        files=["dut.v", "harness.il"],
         top=gateware.TOP,
         pads=target.pads,
         clocks={"clk": target.board.clock.mhz},

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from paircoder_rtl.fpga.harness.dut import lowest_bit
 from paircoder_rtl.fpga.harness.link import Mismatch
 from paircoder_rtl.fpga.harness.recording import Recording
 from paircoder_rtl.fpga.harness.rehearsal import Rehearsed
-from paircoder_rtl.fpga.harness.subject import lowest_bit
-from paircoder_rtl.waves.vcd import Signal, write_vcd
+from paircoder_rtl.sim.vcd import Signal, write_vcd
 
 _STEPS_BEFORE = 64
 _MOST_SIGNALS = 600

@@ -14,9 +14,9 @@ from amaranth.hdl import Cat, ClockDomain, Const, Elaboratable, Instance, Module
 from amaranth.lib.data import StructLayout
 from amaranth.lib.memory import Memory
 
+from paircoder_rtl.fpga.harness.dut import MODULE, Wiring
 from paircoder_rtl.fpga.harness.framing import FrameReceiver, FrameSender, UartReceiver, UartTransmitter
 from paircoder_rtl.fpga.harness.protocol import BURST_VECTORS, REPEAT_BITS, Layout
-from paircoder_rtl.fpga.harness.subject import MODULE, Wiring
 
 TOP = "paircoder_harness"
 STEPPED_PACE = 3

@@ -7,9 +7,9 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from paircoder_rtl.design.model import Port
+from paircoder_rtl.fpga.harness.dut import HarnessLimit, Wiring, lowest_bit
 from paircoder_rtl.fpga.harness.protocol import Vector
-from paircoder_rtl.fpga.harness.subject import NotCarried, Wiring, lowest_bit
-from paircoder_rtl.waves.vcd import Signal, Vcd
+from paircoder_rtl.sim.vcd import Signal, Vcd
 
 _ONES = str.maketrans("xz", "00")
 _KNOWN = str.maketrans("01xz", "1100")
@@ -199,5 +199,5 @@ def port_signals(scope: Mapping[str, Signal], ports: Sequence[Port]) -> dict[str
     if missing := [
         port.name for port in ports if port.name not in scope or scope[port.name].width != port.width
     ]:
-        raise NotCarried(f"the test's waveform does not show {', '.join(missing)} at the width that is built")
+        raise HarnessLimit(f"the test's waveform lacks {', '.join(missing)} at the width that is built")
     return {port.name: scope[port.name] for port in ports}

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from paircoder_rtl.errors import UnavailableError
+from paircoder_rtl.fpga.harness.dut import MODULE, Dut, HarnessLimit
 from paircoder_rtl.fpga.harness.icarus import compile_bench
 from paircoder_rtl.fpga.harness.protocol import Vector
 from paircoder_rtl.fpga.harness.recording import Ordering, Recording
-from paircoder_rtl.fpga.harness.subject import MODULE, NotCarried, Subject
 from paircoder_rtl.toolchain import sandbox
 from paircoder_rtl.verdict import clip
 
@@ -22,7 +22,7 @@ module rehearsal;
   reg [{output_top}:0] expected, mask, unknown;
   wire [{output_top}:0] outputs;
   integer vectors, results, times, index, number = 0, step = 0;
-  {module} subject (clock, inputs, outputs);
+  {module} dut (clock, inputs, outputs);
   initial begin
     vectors = $fopen("vectors.txt", "r");
     results = $fopen("results.txt", "w");
@@ -59,16 +59,16 @@ class Rehearsed:
     """Output bits that were masked somewhere, as only the test's simulator gave them a value."""
 
 
-def rehearse(recording: Recording, subject: Subject, models: str, folder: Path, timeout: float) -> Rehearsed:
+def rehearse(recording: Recording, dut: Dut, models: str, folder: Path, timeout: float) -> Rehearsed:
     """The vectors of the ordering that the design agrees with best. `models` are those of its primitives."""
-    wiring = subject.wiring
+    wiring = dut.wiring
     bench = _BENCH.format(
         module=MODULE,
         input_top=wiring.layout.input_bits - 1,
         output_top=wiring.layout.output_bits - 1,
         release=";" if wiring.both_edges else "clock = 0;",
     )
-    command = compile_bench(folder, "rehearsal", bench, subject.verilog + models, timeout)
+    command = compile_bench(folder, "rehearsal", bench, dut.verilog + models, timeout)
     best, fewest_masked, complaint = None, 0, ""
     for ordering in recording.orderings():
         vectors = recording.vectors(ordering)
@@ -86,7 +86,7 @@ def rehearse(recording: Recording, subject: Subject, models: str, folder: Path, 
         if best and not fewest_masked:
             break
     if best is None:
-        raise NotCarried(complaint)
+        raise HarnessLimit(complaint)
     return best
 
 

@@ -9,9 +9,9 @@ from typing import Literal
 from paircoder_rtl.fpga import programmers
 from paircoder_rtl.fpga.harness import gateware, unpacking, virtual
 from paircoder_rtl.fpga.harness.building import Built, Target
+from paircoder_rtl.fpga.harness.dut import HarnessLimit
 from paircoder_rtl.fpga.harness.link import BAUD, Line, Link, LinkError, Mismatch, open_port
 from paircoder_rtl.fpga.harness.protocol import BITS_PER_BYTE, BURST_VECTORS, Vector, short_runs
-from paircoder_rtl.fpga.harness.subject import NotCarried
 
 VIRTUAL = "virtual"
 Kind = Literal["physical", "bitstream", "netlist"]
@@ -49,7 +49,7 @@ def play(
             cycles / _CYCLES_SIMULATED_EACH_SECOND[model.kind],
         )
         if seconds > _HOPELESS * target.timeout:
-            raise NotCarried(
+            raise HarnessLimit(
                 f"its {steps} steps would take about {seconds:.0f} s on a virtual board; raise --timeout, "
                 "scale the design down with a parameter, or use a real board"
             )

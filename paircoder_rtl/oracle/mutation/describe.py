@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from paircoder_rtl.oracle.cells import Bit, Cell, Netlist
+from paircoder_rtl.netlist.model import Bit, Cell, Netlist
 from paircoder_rtl.oracle.mutation.mutants import OTHER_OPERATOR, Mutant, Sites
 
 _SYMBOLS = {

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-from paircoder_rtl.oracle.cells import FLATTEN, Bit, Cell, Netlist
+from paircoder_rtl.netlist.model import FLATTEN, Bit, Cell, Netlist
 from paircoder_rtl.oracle.mutation.mutants import OTHER_OPERATOR, Mutant, Site, Sites
 
 SELECT = "paircoder_select"

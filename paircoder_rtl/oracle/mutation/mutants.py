@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
-from paircoder_rtl.oracle.cells import Bit, Cell, Netlist, Span
+from paircoder_rtl.netlist.model import Bit, Cell, Netlist, Span
 
 Change = Literal["zero", "one", "invert", "operator"]
 

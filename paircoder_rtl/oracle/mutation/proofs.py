@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
-from paircoder_rtl.oracle.formal import miter, solver, stepwise
-from paircoder_rtl.oracle.formal.aig import FALSE, TRUE
-from paircoder_rtl.oracle.formal.circuit import Circuit
-from paircoder_rtl.oracle.formal.counterexample import Counterexample, replay
-from paircoder_rtl.oracle.formal.explicit import UnprovableError
-from paircoder_rtl.oracle.formal.miter import Miter, Side
-from paircoder_rtl.oracle.formal.resets import find_reset
+from paircoder_rtl.formal import miter, solver, stepwise
+from paircoder_rtl.formal.aig import FALSE, TRUE
+from paircoder_rtl.formal.circuit import Circuit
+from paircoder_rtl.formal.counterexample import Counterexample, replay
+from paircoder_rtl.formal.explicit import UnprovableError
+from paircoder_rtl.formal.miter import Miter, Side
+from paircoder_rtl.formal.resets import find_reset
 from paircoder_rtl.oracle.mutation.instrument import SELECT, instrument
 from paircoder_rtl.oracle.mutation.mutants import Mutant, Sites
 

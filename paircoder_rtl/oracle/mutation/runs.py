@@ -6,15 +6,15 @@ from collections.abc import Mapping, Sequence
 
 from paircoder_rtl.design.sources import PRELUDE
 from paircoder_rtl.errors import UnavailableError
-from paircoder_rtl.oracle import simulator
-from paircoder_rtl.oracle.cocotb_python import cocotb_python
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.oracle.mutation import verilog
 from paircoder_rtl.oracle.mutation.instrument import instrument
 from paircoder_rtl.oracle.mutation.mutants import Mutant
-from paircoder_rtl.oracle.mutation.subject import Subject
-from paircoder_rtl.oracle.results import bench_trace, marked, xml_trace
+from paircoder_rtl.oracle.mutation.original import Original
 from paircoder_rtl.oracle.testrun import TestRun
+from paircoder_rtl.sim import simulator
+from paircoder_rtl.sim.cocotb_python import cocotb_python
+from paircoder_rtl.sim.results import bench_trace, marked, xml_trace
 from paircoder_rtl.testkit import trace, trials
 from paircoder_rtl.testkit.trials import Outcome
 from paircoder_rtl.toolchain import sandbox
@@ -33,27 +33,27 @@ def strongest(*outcomes: Outcome) -> Outcome:
     return min(outcomes, key=_WORST_FIRST.index)
 
 
-def judge(job: Job, subject: Subject, run: TestRun, mutants: Sequence[Mutant]) -> dict[Mutant, Outcome]:
+def judge(job: Job, original: Original, run: TestRun, mutants: Sequence[Mutant]) -> dict[Mutant, Outcome]:
     """Gates pass on an x that `if` and `case` drop, so a netlist that fails from x is tried from zeros."""
     failure = UnmutatedError()
     for zeroed in (False, True):
-        made = build(job, subject, run, mutants, zeroed=zeroed)
+        made = build(job, original, run, mutants, zeroed=zeroed)
         method = forked if made.python and made.python.hooked else plain
         try:
-            return dict(zip(mutants, method(job, subject, run, made, len(mutants)), strict=True))
+            return dict(zip(mutants, method(job, original, run, made, len(mutants)), strict=True))
         except UnmutatedError as error:
             failure = error
     raise failure
 
 
 def build(
-    job: Job, subject: Subject, run: TestRun, mutants: Sequence[Mutant], *, zeroed: bool
+    job: Job, original: Original, run: TestRun, mutants: Sequence[Mutant], *, zeroed: bool
 ) -> simulator.Build:
     """Mutants are numbered from 1."""
     folder, sources = job.folder("mutants"), run.staged.sources
     sources.write(folder)
-    netlist = instrument(subject.sites, dict(enumerate(mutants, 1)), len(mutants) + 1, subject.wanted)
-    text = verilog.design(netlist, subject.constants, folder, job.checks.timeout, zeroed=zeroed)
+    netlist = instrument(original.sites, dict(enumerate(mutants, 1)), len(mutants) + 1, original.wanted)
+    text = verilog.design(netlist, original.constants, folder, job.checks.timeout, zeroed=zeroed)
     control = verilog.control(job.top, job.ports if _can_replay(job, run) else None)
     parts = [
         "`default_nettype wire",
@@ -90,8 +90,8 @@ def build(
         ) from error
 
 
-def forked(job: Job, subject: Subject, run: TestRun, made: simulator.Build, count: int) -> list[Outcome]:
-    visible = [*(port.name for port in job.ports), *(name for name in subject.constants if "." not in name)]
+def forked(job: Job, original: Original, run: TestRun, made: simulator.Build, count: int) -> list[Outcome]:
+    visible = [*(port.name for port in job.ports), *(name for name in original.constants if "." not in name)]
     plan = {
         "count": count,
         "seconds": job.checks.timeout,
@@ -113,7 +113,7 @@ def forked(job: Job, subject: Subject, run: TestRun, made: simulator.Build, coun
     return [outcome for outcome, _ in results[1:]]
 
 
-def plain(job: Job, subject: Subject, run: TestRun, made: simulator.Build, count: int) -> list[Outcome]:
+def plain(job: Job, original: Original, run: TestRun, made: simulator.Build, count: int) -> list[Outcome]:
     done = _run(job, run, made, job.checks.timeout, ["+mutant=0"])
     found = _trace(job, run, made, done)
     if _outcome(run, found, done) != "survived":

@@ -4,12 +4,12 @@ import itertools
 from collections.abc import Sequence
 
 from paircoder_rtl.design.values import describe as describe_parameters
+from paircoder_rtl.formal.counterexample import Counterexample
 from paircoder_rtl.oracle.differences import shown
-from paircoder_rtl.oracle.formal.counterexample import Counterexample
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.oracle.mutation.describe import describe
 from paircoder_rtl.oracle.mutation.mutants import Mutant
-from paircoder_rtl.oracle.mutation.subject import Subject
+from paircoder_rtl.oracle.mutation.original import Original
 from paircoder_rtl.verdict import Record, clip
 
 _LISTED = 8
@@ -27,14 +27,14 @@ class Survivor(Record):
     output: str | None = None
 
 
-def survivor(job: Job, subject: Subject, mutant: Mutant, found: Counterexample | None) -> Survivor:
+def survivor(job: Job, original: Original, mutant: Mutant, found: Counterexample | None) -> Survivor:
     span = mutant.site.span
     return Survivor(
         file=job.sources.origin(span.file),
         line=span.line,
         source=clip(job.sources.line(span.file, span.line).strip(), 160),
-        change=describe(mutant, subject.sites, job.sources.line),
-        parameters=describe_parameters(subject.parameters),
+        change=describe(mutant, original.sites, job.sources.line),
+        parameters=describe_parameters(original.parameters),
         exposed_by=_inputs(found) if found else None,
         output=found.output if found else None,
     )

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from paircoder_rtl.design.model import Port
-from paircoder_rtl.design.yosys import run_script
 from paircoder_rtl.errors import UnavailableError
-from paircoder_rtl.oracle import stimulus
-from paircoder_rtl.oracle.cells import Netlist
+from paircoder_rtl.netlist.model import Netlist
+from paircoder_rtl.netlist.yosys import run_script
 from paircoder_rtl.oracle.mutation.instrument import SELECT
 from paircoder_rtl.oracle.mutation.scopes import restore_scopes
+from paircoder_rtl.sim import stimulus
 from paircoder_rtl.testkit.trials import CONTROL, DIFFERENT, RECORD, REPLAY, SAME
 
 HUNG = "paircoder: the mutant hangs the test"

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from paircoder_rtl.fpga.harness import gateware, virtual
+from paircoder_rtl.fpga.harness.dut import Dut, examine
 from paircoder_rtl.fpga.harness.link import Line
 from paircoder_rtl.fpga.harness.protocol import Vector
-from paircoder_rtl.fpga.harness.subject import Subject, examine
 from paircoder_rtl.toolchain import programs, sandbox
 
 IDENTIFIER = 0x7E7D_1234
@@ -23,17 +23,17 @@ def yosys(folder: Path, script: str) -> None:
     assert outcome.ok, outcome.output
 
 
-def subject_of(verilog: str, folder: Path) -> Subject:
+def subject_of(verilog: str, folder: Path) -> Dut:
     (folder / "dut.v").write_text(verilog)
     yosys(folder, "read_verilog -sv dut.v; hierarchy -top dut; write_rtlil design.il")
     return examine(folder / "design.il", "dut", 120)
 
 
-def harness_verilog(subject: Subject, folder: Path, pace: int, divider: int = virtual.DIVIDER) -> str:
-    plan = gateware.Plan(subject.wiring, IDENTIFIER, divider, pace)
+def harness_verilog(dut: Dut, folder: Path, pace: int, divider: int = virtual.DIVIDER) -> str:
+    plan = gateware.Plan(dut.wiring, IDENTIFIER, divider, pace)
     (folder / "harness.il").write_text(gateware.generate(plan))
     yosys(folder, "read_rtlil harness.il; proc; opt_clean; write_verilog -noattr harness.v")
-    return (folder / "harness.v").read_text() + subject.verilog
+    return (folder / "harness.v").read_text() + dut.verilog
 
 
 @contextlib.contextmanager

@@ -10,9 +10,10 @@ from paircoder_rtl.fpga import flow
 from paircoder_rtl.fpga.boards import load_board
 from paircoder_rtl.fpga.harness import unpacking
 from paircoder_rtl.fpga.harness.recording import Read
-from paircoder_rtl.oracle import board_vectors, simulator
+from paircoder_rtl.oracle import board_vectors
+from paircoder_rtl.sim import simulator
+from paircoder_rtl.sim.vcd import Vcd
 from paircoder_rtl.testkit.trace import Case
-from paircoder_rtl.waves.vcd import Vcd
 from tests.fpga.harness.support import subject_of
 
 WAVES = """$scope module dut $end $var wire 2 ! q $end $upscope $end $enddefinitions $end
@@ -84,7 +85,7 @@ def test_a_register_outside_the_design_does_not_become_its_rams_read_port(tmp_pa
     endmodule"""
     around = """module around(input gated, sampling, input [7:0] d, output reg [7:0] sampled);
       wire [7:0] q;
-      paircoder_subject subject (gated, d, q);
+      paircoder_subject dut (gated, d, q);
       always @(posedge sampling) sampled <= q;
     endmodule"""
     (tmp_path / "around.v").write_text(subject_of(design, tmp_path).verilog + around)

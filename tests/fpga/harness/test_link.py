@@ -25,10 +25,10 @@ LAYOUT = Layout(8, 8)
 @pytest.fixture(scope="module")
 def harnesses(tmp_path_factory):
     folder = tmp_path_factory.mktemp("harness")
-    subject = subject_of(ACCUMULATOR, folder)
+    dut = subject_of(ACCUMULATOR, folder)
     return {
-        "stepped": harness_verilog(subject, folder, pace=3),
-        "burst": harness_verilog(subject, folder, pace=1),
+        "stepped": harness_verilog(dut, folder, pace=3),
+        "burst": harness_verilog(dut, folder, pace=1),
     }
 
 

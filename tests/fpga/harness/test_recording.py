@@ -2,11 +2,11 @@
 
 import pytest
 
+from paircoder_rtl.fpga.harness.dut import HarnessLimit
 from paircoder_rtl.fpga.harness.protocol import Vector
 from paircoder_rtl.fpga.harness.recording import Read, Recording, port_signals
 from paircoder_rtl.fpga.harness.rehearsal import rehearse
-from paircoder_rtl.fpga.harness.subject import NotCarried
-from paircoder_rtl.waves.vcd import Vcd, write_vcd
+from paircoder_rtl.sim.vcd import Vcd, write_vcd
 from tests.fpga.harness.support import subject_of
 
 REGISTER = "module dut(input clk, input [1:0] d, output reg [1:0] q); always @(posedge clk) q <= d; endmodule"
@@ -17,15 +17,15 @@ endmodule"""
 
 def vectors_of(verilog, folder, changes, reads, until=40):
     """The clock rises at 10, 20, 30 and so on. `reads` are (time, value) of q."""
-    subject = subject_of(verilog, folder)
+    dut = subject_of(verilog, folder)
     steps = {time: {"clk": int(time % 10 == 0 and time > 0)} for time in range(0, until + 1, 5)}
     for time, values in changes.items():
         steps.setdefault(time, {}).update(values)
     write_vcd(folder / "wave.vcd", "dut", {"clk": 1, "d": 2, "q": 2}, sorted(steps.items()))
     waveform = Vcd(folder / "wave.vcd")
-    signals = port_signals(waveform.scope("dut"), subject.wiring.ports)
+    signals = port_signals(waveform.scope("dut"), dut.wiring.ports)
     looks = None if reads is None else [Read(time, "q", value) for time, value in reads]
-    return rehearse(Recording(waveform, signals, subject.wiring, looks), subject, "", folder, 120).vectors
+    return rehearse(Recording(waveform, signals, dut.wiring, looks), dut, "", folder, 120).vectors
 
 
 def test_one_vector_a_cycle_with_unknown_and_unread_values_masked(tmp_path):
@@ -65,11 +65,11 @@ def test_a_value_that_only_a_two_state_simulator_knew_is_masked(tmp_path):
 
 
 def test_outputs_that_do_not_follow_from_the_inputs_are_refused(tmp_path):
-    with pytest.raises(NotCarried, match="q at 15 ns depends on a value written inside"):
+    with pytest.raises(HarnessLimit, match="q at 15 ns depends on a value written inside"):
         vectors_of(REGISTER, tmp_path, {0: {"d": 1}, 10: {"q": 1}, 13: {"q": 2}}, [(16, "10")])
 
 
 def test_a_waveform_without_a_port_is_refused(tmp_path):
     write_vcd(tmp_path / "wave.vcd", "dut", {"clk": 1, "d": 2, "q": 3}, [])
-    with pytest.raises(NotCarried, match="does not show q"):
+    with pytest.raises(HarnessLimit, match="does not show q"):
         port_signals(Vcd(tmp_path / "wave.vcd").scope("dut"), subject_of(REGISTER, tmp_path).wiring.ports)

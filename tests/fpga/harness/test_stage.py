@@ -13,10 +13,10 @@ from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga import flow, programmers
 from paircoder_rtl.fpga.boards import load_board
 from paircoder_rtl.fpga.harness import building, session, unpacking, virtual
+from paircoder_rtl.fpga.harness.dut import Wiring
 from paircoder_rtl.fpga.harness.gateware import Plan
 from paircoder_rtl.fpga.harness.protocol import Vector
-from paircoder_rtl.fpga.harness.subject import Wiring
-from paircoder_rtl.oracle.chain import check
+from paircoder_rtl.oracle.check import check
 from paircoder_rtl.oracle.checks import Checks
 from tests.fpga.harness.support import powered
 
@@ -185,8 +185,8 @@ def test_a_physical_board_is_programmed_after_notice_and_its_link_is_never_the_d
     # A sandboxed program ends with the thread that started it, and a stage's thread ends with the stage.
     with ThreadPoolExecutor(1) as supply, contextlib.ExitStack() as bench:
 
-        def built_and_powered(subject, first_inputs, target, folder):
-            built = build_harness(subject, first_inputs, target, folder)
+        def built_and_powered(dut, first_inputs, target, folder):
+            built = build_harness(dut, first_inputs, target, folder)
             if not lines:
                 model = unpacking.model_of(built.build, target.board, "paircoder_harness", target.pads, 600)
                 lines.append(supply.submit(bench.enter_context, powered(model.verilog, folder)).result())

@@ -1,6 +1,6 @@
 import pytest
 
-from paircoder_rtl.fpga.harness.subject import NotCarried
+from paircoder_rtl.fpga.harness.dut import HarnessLimit
 from tests.fpga.harness.support import subject_of
 
 
@@ -44,5 +44,5 @@ def test_the_clock_is_found_from_the_netlist(body, clock, both_edges, tmp_path):
     ],
 )
 def test_what_cannot_be_carried_is_named(ports, body, message, tmp_path):
-    with pytest.raises(NotCarried, match=message):
+    with pytest.raises(HarnessLimit, match=message):
         subject_of(design(ports, body), tmp_path)

@@ -1,0 +1,98 @@
+"""Running a solution under an official Verilog testbench, in a way that the solution cannot sway."""
+
+import re
+import secrets
+from collections.abc import Sequence
+from pathlib import Path
+
+from paircoder_rtl.benchmarking import verilog
+from paircoder_rtl.benchmarking.problem import RejectedError
+from paircoder_rtl.toolchain import programs, sandbox
+from paircoder_rtl.toolchain.catalog import ProgramSpec
+from paircoder_rtl.toolchain.executor import Files, unpack
+
+ICARUS_12 = ProgramSpec(
+    "iverilog",
+    "grading VerilogEval",
+    ("-V",),
+    package="iverilog=12_0",
+    variable="PAIRCODER_IVERILOG_12",
+    search_path=False,
+)
+ICARUS_13 = ProgramSpec("iverilog", "grading RTLLM and CVDP", ("-V",), "13.0", "iverilog=13_0")
+SOLUTION = "solution.sv"
+ENDED = "the solution ends the simulation itself"
+
+_ENDING = r"\$(?:finish_and_return|finish|stop|fatal|exit)\b(?:\s*\()?"
+_HARMLESS = re.compile(
+    r"\$(?:(?:un)?signed|clog2|bits|size|left|right|high|low|increment|(?:unpacked_)?dimensions|cast|unit"
+    r"|count(?:ones|bits)|onehot0?|isunknown|past|rose|fell|stable|(?:real|s)?time|timeformat|u?random(?:_range)?"
+    r"|(?:display|write|monitor|strobe)[bho]?|sformatf?|error|warning|info|dump\w+|setup|hold|setuphold|width"
+    r"|itor|rtoi|realtobits|bitstoreal|ln|log10|exp|sqrt|pow|floor|ceil|abs|min|max|hypot|a?(?:sin|cos|tan)[h2]?)"
+)
+
+
+def screen(solution: str, icarus: programs.Program, work: Path, seconds: float, context: Files) -> str:
+    """The solution with its macros expanded, once it is known to touch nothing but its own ports.
+
+    It is compiled with no testbench in the folder, so a name that reaches into one does not resolve.
+    `context` is the Verilog that the problem hands out.
+    """
+    unpack({**context, SOLUTION: solution.encode(errors="replace")}, work)
+    _run([icarus, "-g2012", "-E", "-o", "expanded.sv", SOLUTION], work, seconds, "does not compile")
+    text = (work / "expanded.sv").read_text(encoding="utf-8", errors="replace")
+    text = verilog.substitute(
+        _ENDING, lambda call: f'$display("{ENDED}"' + ("," if "(" in call else ")"), text
+    )
+    for word in re.findall(r"(?<![\w$])(?:\$\w+|force\b)|`(?:define|include)\b", verilog.code_only(text)):
+        if not _HARMLESS.fullmatch(word):
+            raise RejectedError(f"uses {word}, which could reach the testbench or its files")
+    text += "\n`default_nettype wire\n"
+    (work / SOLUTION).write_text(text, encoding="utf-8")
+    _run([icarus, "-g2012", "-t", "null", SOLUTION, *context], work, seconds, "does not compile alone")
+    return text
+
+
+def simulate(
+    solution: str,
+    spec: ProgramSpec,
+    bench: Files,
+    order: Sequence[str],
+    phrase: str,
+    work: Path,
+    seconds: float,
+) -> list[str]:
+    """What follows `phrase` on each line where the testbench printed it.
+
+    The testbench prints a secret in place of the phrase, so that the solution cannot print it too.
+    """
+    icarus = programs.require(spec)
+    screen(solution, icarus, work, seconds, {})
+    secret = secrets.token_hex(8)
+    sources = {name: bench[name].decode("utf-8-sig", "replace").replace(phrase, secret) for name in order}
+    unpack({**bench, **{name: text.encode() for name, text in sources.items()}}, work)
+    tops = [word for top in verilog.roots("\n".join(sources.values())) for word in ("-s", top)]
+    build: list[sandbox.Argument] = [icarus, "-g2012", "-o", "sim", *tops, SOLUTION, *order]
+    # test.sv:7: warning: input port a is coerced to inout.
+    warnings = _run(build, work, seconds, "does not compile with the testbench")
+    if driven := re.search(r"input port (\S+) is coerced to inout", warnings):
+        raise RejectedError(f"drives its input {driven[1]}")
+    output = _run([icarus.sibling("vvp"), "-n", "sim", "-none"], work, seconds, "stops the simulator")
+    if ENDED in output:
+        raise RejectedError(ENDED)
+    if phrase in output:
+        raise RejectedError("prints the testbench's own message")
+    if not (results := re.findall(f"{secret}(.*)", output)):
+        lines = [line for line in output.splitlines() if line.strip() and "$finish" not in line]
+        raise RejectedError(f"the testbench says: {lines[-1].strip('= ') if lines else 'nothing'}")
+    return results
+
+
+def _run(argv: Sequence[sandbox.Argument], work: Path, seconds: float, failure: str) -> str:
+    outcome = sandbox.run(argv, work, limits=sandbox.Limits(seconds=seconds))
+    if outcome.timed_out or outcome.overflowed:
+        raise RejectedError(f"runs past {seconds:g} s" if outcome.timed_out else "prints without end")
+    if not outcome.ok:
+        errors = [line for line in outcome.output.splitlines() if re.search("error|sorry", line)]
+        raise RejectedError(f"{failure}: {errors[0] if errors else outcome.output}")
+    return outcome.output

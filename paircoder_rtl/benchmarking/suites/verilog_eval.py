@@ -1,0 +1,36 @@
+"""VerilogEval: a prompt, a reference and a testbench that compares the solution with the reference."""
+
+import re
+from pathlib import Path
+
+from paircoder_rtl.benchmarking import icarus, verilog
+from paircoder_rtl.benchmarking.problem import Problem, RejectedError, read_text
+
+LAYOUT = "dataset_spec-to-rtl/ with NAME_prompt.txt, NAME_test.sv and NAME_ref.sv"
+
+
+def read(folder: Path) -> list[Problem]:
+    # A checkout holds the same problems a second time, as code completion.
+    dataset = next(folder.rglob("dataset_spec-to-rtl"), folder)
+    return [_problem(prompt) for prompt in sorted(dataset.glob("*_prompt.txt"))]
+
+
+def grade(problem: Problem, solution: str, work: Path, seconds: float) -> None:
+    order = list(problem.grader)
+    results = icarus.simulate(solution, icarus.ICARUS_12, problem.grader, order, "Mismatches:", work, seconds)
+    # Mismatches: 0 in 439 samples
+    if not re.fullmatch(r"\s*0 in [1-9]\d* samples\s*", results[-1]):
+        raise RejectedError(f"mismatches:{results[-1]}")
+    # The reference shares the solution's inputs, and once they are unknown it matches anything.
+    wanted = verilog.inputs(problem.grader["ref.sv"].decode(), "RefModule")
+    if turned := wanted - verilog.inputs(read_text(work / icarus.SOLUTION), "TopModule"):
+        raise RejectedError(f"does not declare {min(turned)} as an input")
+
+
+def _problem(prompt: Path) -> Problem:
+    name = prompt.name.removesuffix("_prompt.txt")
+    bench, reference = prompt.with_name(f"{name}_test.sv"), read_text(prompt.with_name(f"{name}_ref.sv"))
+    grader = {"test.sv": read_text(bench).encode(), "ref.sv": reference.encode()}
+    return Problem(
+        name, read_text(prompt), "rtl", bench, grader, verilog.rename(reference, "RefModule", "TopModule")
+    )

@@ -1,0 +1,239 @@
+"""From a failing test and its waveform to a short account of what went wrong."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from paircoder_rtl.debug import drivers
+from paircoder_rtl.debug.account import Account, MachineRun, SourceLine
+from paircoder_rtl.debug.failure import Failure, failure_of
+from paircoder_rtl.debug.logic import Logic
+from paircoder_rtl.debug.machines import Machine, state_machines
+from paircoder_rtl.debug.moment import Moment
+from paircoder_rtl.debug.patterns import Scene
+from paircoder_rtl.debug.table import chosen_signals, table_of, value_text
+from paircoder_rtl.debug.timeline import Timeline, Trace
+from paircoder_rtl.debug.unknowns import origin_of_unknown
+from paircoder_rtl.design.model import Port
+from paircoder_rtl.design.sources import PRELUDE, Sources
+from paircoder_rtl.sim.vcd import Vcd, VcdError
+from paircoder_rtl.testkit.mismatch import matches, shown
+from paircoder_rtl.testkit.trace import Case
+from paircoder_rtl.verdict import clip
+
+TEXT_LIMIT = 4000
+_MOST_SIGNALS = 600
+_MOST_LINES = 8
+_MOST_MACHINES = 2
+_TRANSITIONS = 5
+
+
+@dataclass(frozen=True)
+class Explanation:
+    text: str
+    details: dict[str, Any] = field(default_factory=dict)
+    """An `Account` as JSON; empty where the waveform could not be read."""
+    file: str | None = None
+    line: int | None = None
+
+
+def explain(
+    vcd: Path,
+    *,
+    top: str,
+    ports: Sequence[Port],
+    case: Case,
+    sources: Sources,
+    netlist: Path | None,
+    work: Path,
+) -> Explanation:
+    """`netlist` is Yosys's JSON after `proc; flatten; opt_clean`. Without it there is no cone of logic."""
+    try:
+        trace = Trace(Vcd(vcd), top, case.start, case.end)
+        return _Inquiry(trace, top, ports, case, sources, Logic.read(netlist, top)).explanation(work)
+    except VcdError:
+        return Explanation("No waveform evidence: the waveform is missing, damaged or cut off.")
+
+
+class _Inquiry:
+    def __init__(
+        self, trace: Trace, top: str, ports: Sequence[Port], case: Case, sources: Sources, logic: Logic | None
+    ) -> None:
+        self.trace, self.top, self.ports, self.case, self.sources = trace, top, ports, case, sources
+        self.files = sources.code()
+        widths = {name: s.width for name, s in trace.signals.items() if s.kind not in ("parameter", "real")}
+        self.failure, self.time = self._timed(failure_of(case, ports, widths))
+        outputs = [port.name for port in ports if port.direction != "input" and port.name in widths]
+        self.targets = (
+            [self.failure.signal] if self.failure.signal else (self.failure.suspects or outputs)[:4]
+        )
+        self.logic = logic if logic and all(name in logic.nets for name in self.targets) else None
+        self.cone = self.logic.cone(self.targets) if self.logic else None
+        if self.logic and self.cone:
+            # A constant has no clock of its own; the design's keeps its table in cycles.
+            constant = self.logic.is_constant(self.cone)
+            self.clocks = self._clocks_in_source() if constant else self.logic.clocks(self.cone)
+            self.names = [*self.targets, *(name for name in self.cone.names if name in widths)]
+        else:
+            self.clocks = self._clocks_in_source()
+            self.names = [*self.targets, *(name for name in widths if "." not in name)]
+        self.names = [
+            name
+            for name in dict.fromkeys(self.names[:_MOST_SIGNALS])
+            if name not in self.clocks or name in self.targets
+        ]
+
+    def explanation(self, work: Path) -> Explanation:
+        trace, failure = self.trace, self.failure
+        if self._is_cut_off():
+            ended = trace.vcd.time_text(trace.vcd.end_time)
+            return Explanation(f"{self._headline()}\nThe waveform ends at {ended}, before the failure.")
+        machines = self._machines(work)
+        columns = chosen_signals(trace, self.logic, self.ports, self.targets, self.names, list(machines))
+        timeline = trace.timeline(self.names, columns, self.time, self.clocks)
+        pattern = Scene(failure, trace, timeline, self.logic, self.cone).pattern()
+        notes = [f"Pattern: {pattern.name}: {pattern.reason}."] if pattern else self._last_change(timeline)
+        places = (
+            drivers.assignments(self.files, self.logic, self.top, failure.signal) if failure.signal else []
+        )
+        blamed = self._likeliest(places, timeline)
+        unknown_notes, unknown_place = self._unknown(timeline)
+        runs = {name: self._transitions(name, machine) for name, machine in machines.items()}
+        places = list(
+            dict.fromkeys(filter(None, [unknown_place, blamed, *places, *self._feeding_lines(columns)]))
+        )
+        lines = [self._source_line(place) for place in places[:_MOST_LINES] if place[0] in self.files]
+        checked = self.logic.followed_by(self.targets) if self.logic else columns
+        account = Account(
+            test=self.case.name,
+            headline=self._headline(),
+            time=failure.time,
+            pattern=pattern.name if pattern else None,
+            notes=notes + unknown_notes + [note for note, _ in runs.values()],
+            table=table_of(trace, timeline, columns, failure, machines, checked) if columns else None,
+            lines=sorted(lines, key=lambda line: (line.file, line.line)),
+            machines=[run for _, run in runs.values()],
+            first_time=timeline.rows[0].time,
+            traces=[s.name + s.bit_range for s in trace.select([timeline.clock or "", *columns]).values()],
+        )
+        file, line = (lines[0].file, lines[0].line) if lines and failure.signal else (None, None)
+        return Explanation(_text(account), account.model_dump(mode="json"), file, line)
+
+    def _timed(self, failure: Failure) -> tuple[Failure, int]:
+        """The moment to sample: outside ReadOnly, a test sees the values from before its time step."""
+        before, at = max(failure.time - 1, 0), failure.time
+        times = [at, before] if self.case.settled or not self.case.reads else [before, at]
+        if not failure.signal:
+            return failure, times[0]
+        values = [self.trace.at([failure.signal], time).get(failure.signal) for time in times]
+        if failure.actual is None:
+            return replace(failure, actual=values[0]), times[0]
+        return failure, times[values.index(failure.actual) if failure.actual in values else 0]
+
+    def _is_cut_off(self) -> bool:
+        """A waveform may also end early because nothing changed any more; it then agrees with the test."""
+        signal, actual = self.failure.signal, self.failure.actual
+        if self.trace.vcd.end_time >= self.time or not signal:
+            return False
+        return self.trace.at([signal], self.time).get(signal) != actual
+
+    def _clocks_in_source(self) -> dict[str, str]:
+        """Inputs that the source takes an edge of, the busiest first: a reset has edges too."""
+        edges = re.findall(r"\b(pos|neg)edge\s+(\w+)", "\n".join(self.files.values()))
+        levels = {
+            name: "1" if kind == "pos" else "0"
+            for kind, name in reversed(edges)
+            if name in self.trace.signals
+        }
+        counts = {name: len(self.trace.edges(name, level, self.time, 16)) for name, level in levels.items()}
+        return {name: levels[name] for name in sorted(levels, key=counts.__getitem__, reverse=True)[:1]}
+
+    def _machines(self, work: Path) -> dict[str, Machine]:
+        files = {PRELUDE: self.sources.text(PRELUDE), **self.files}
+        found = state_machines(files, work) if self.clocks else []
+        by_name = {machine.signal.removeprefix(f"{self.top}."): machine for machine in found}
+        return dict([(name, by_name[name]) for name in self.names if name in by_name][:_MOST_MACHINES])
+
+    def _headline(self) -> str:
+        failure = self.failure
+        start = f"First failure: {clip(self.case.name, 100)} at {self.trace.vcd.time_text(failure.time)}"
+        if not (failure.signal and failure.actual):
+            return f"{start}."
+        expected = f", expected {clip(shown(failure.expected), 160)}" if failure.expected else ""
+        return f"{start}: {failure.signal} is {clip(shown(failure.actual), 160)}{expected}."
+
+    def _last_change(self, timeline: Timeline) -> list[str]:
+        signal, expected, previous = self.failure.signal, self.failure.expected, timeline.previous
+        if signal and expected and previous and timeline.clock and matches(expected, previous.values[signal]):
+            return [f"{signal} had that value a cycle before: it changed too early, or should not have."]
+        return []
+
+    def _unknown(self, timeline: Timeline) -> tuple[list[str], drivers.Place | None]:
+        signal = next((name for name in self.targets if timeline.now.values.get(name, "").strip("01")), None)
+        if signal is None:
+            return [], None
+        origin = (
+            origin_of_unknown(self.trace, self.logic, self.names, signal, self.time) if self.logic else None
+        )
+        if origin is None:
+            since = self.trace.vcd.time_text(
+                next((c.time for c in self.trace.changes(signal, self.time, 1)), 0)
+            )
+            return [f"{signal} has held this X or Z since {since}."], None
+        route = f" It spreads by {' -> '.join(reversed(origin.path))}." if len(origin.path) > 1 else ""
+        return [f"Where the X began: {origin.cause}.{route}"], origin.place
+
+    def _transitions(self, name: str, machine: Machine) -> tuple[str, MachineRun]:
+        changes = self.trace.changes(name, self.time, _TRANSITIONS + 1)
+        labels = [machine.name_of(change.value) or value_text(change.value) for change in changes] or ["x"]
+        times = [self.trace.vcd.time_text(change.time) for change in changes[1:]]
+        steps = [
+            f"{old} -> {new} at {time}" for (old, new), time in zip(pairwise(labels), times, strict=True)
+        ]
+        history = f"Last transitions: {', '.join(steps)}." if steps else "It has never left it."
+        visited = [int(change.value, 2) for change in changes if not change.value.strip("01")]
+        return f"State machine {name} is in {labels[-1]}. {history}", MachineRun(
+            signal=machine.signal, visited=visited
+        )
+
+    def _likeliest(self, places: list[drivers.Place], timeline: Timeline) -> drivers.Place | None:
+        if not (self.logic and self.failure.signal):
+            return None
+        before = Moment(self.logic, timeline.previous.values) if timeline.previous else None
+        now = Moment(self.logic, timeline.now.values)
+        if found := drivers.likeliest(places, self.logic, self.failure.signal, now, before):
+            return found
+        # A register that merely holds got its value on the branch that was taken when it last changed.
+        for change in self.trace.changes(self.failure.signal, self.time, 1):
+            before = Moment(self.logic, self.trace.at(self.names, max(change.time - 1, 0)))
+        return drivers.likeliest(places, self.logic, self.failure.signal, now, before)
+
+    def _feeding_lines(self, columns: Sequence[str]) -> list[drivers.Place]:
+        """`assign q = count;` says little: go on to what drives the nearest signals."""
+        inner = [name for name in reversed(columns) if self.logic and name not in self.logic.inputs]
+        return [
+            place
+            for name in inner[:4]
+            for place in drivers.assignments(self.files, self.logic, self.top, name)
+        ]
+
+    def _source_line(self, place: drivers.Place) -> SourceLine:
+        name, number = place
+        text = clip(" ".join(self.sources.line(name, number).split()), 140)
+        return SourceLine(file=self.sources.origin(name), line=number, text=text)
+
+
+def _text(account: Account) -> str:
+    """The table gives up rows until everything fits."""
+    lines = [f"{line.file}:{line.line}: {line.text}" for line in account.lines]
+    for rows in (7, 4, 2, 0):
+        table = [account.table.text(rows)] if account.table else []
+        text = "\n".join(
+            [account.headline, *account.notes, *table, *(["Driven by:", *lines] if lines else [])]
+        )
+        if len(text) <= TEXT_LIMIT:
+            break
+    return clip(text, TEXT_LIMIT)

@@ -1,0 +1,149 @@
+"""The values of a netlist at one moment, and a few cycles on.
+
+A waveform stops where its test fails, and holds only named signals. Evaluating Yosys's word-level cells fills
+in the rest: which branch was taken, and what the next clock edge would bring. It only ever adds to evidence.
+"""
+
+import operator
+from collections.abc import Callable, Iterable, Mapping
+
+from paircoder_rtl.debug.logic import Bit, Cell, Logic
+
+UNKNOWN = "?"
+"""What we could not work out, as opposed to an X that the simulator would show."""
+
+_DEEPEST = 150
+_LONGEST_SHIFT = 1 << 16
+_ARITHMETIC: dict[str, Callable[[int, int], int]] = {
+    "$add": operator.add,
+    "$sub": operator.sub,
+    "$mul": operator.mul,
+    "$xor": operator.xor,
+    "$xnor": lambda a, b: ~(a ^ b),
+    "$eq": operator.eq,
+    "$ne": operator.ne,
+    "$lt": operator.lt,
+    "$le": operator.le,
+    "$gt": operator.gt,
+    "$ge": operator.ge,
+    "$not": lambda a, _: ~a,
+    "$neg": lambda a, _: -a,
+    "$pos": lambda a, _: a,
+    "$logic_not": lambda a, _: not a,
+    "$reduce_or": lambda a, _: a != 0,
+    "$reduce_bool": lambda a, _: a != 0,
+    "$shl": lambda a, b: a << min(b, _LONGEST_SHIFT),
+    "$sshl": lambda a, b: a << min(b, _LONGEST_SHIFT),
+    "$sshr": operator.rshift,
+}
+_REDUCTIONS: dict[str, Callable[[str], int]] = {
+    "$reduce_and": lambda a: "0" not in a,
+    "$reduce_xor": lambda a: a.count("1") % 2,
+    "$reduce_xnor": lambda a: 1 - a.count("1") % 2,
+}
+
+
+class Moment:
+    def __init__(self, logic: Logic, values: Mapping[str, str]) -> None:
+        """`values` are named signals as a waveform has them."""
+        self._logic = logic
+        self._known: dict[Bit, str] = {}
+        self._depth = 0
+        for name, value in values.items():
+            if name in logic.nets and len(logic.nets[name].bits) == len(value):
+                self._known.update(zip(logic.nets[name].bits, reversed(value), strict=True))
+
+    def of(self, name: str) -> str:
+        return self.word(self._logic.nets[name].bits)
+
+    def word(self, bits: Iterable[Bit]) -> str:
+        """The most significant bit first."""
+        return "".join([self.bit(bit) for bit in bits])[::-1]
+
+    def bit(self, bit: Bit) -> str:
+        if isinstance(bit, str):
+            return bit
+        if bit not in self._known:
+            cell = self._logic.driver(bit)
+            if cell is None or "Y" not in cell.ports or self._depth > _DEEPEST:
+                return UNKNOWN
+            outputs = cell.ports["Y"]
+            missing = [output for output in outputs if output not in self._known]
+            self._known.update(dict.fromkeys(missing, UNKNOWN))  # ends a walk round a loop
+            self._depth += 1
+            computed = dict(zip(outputs, reversed(self._compute(cell)), strict=True))
+            self._depth -= 1
+            self._known.update({output: computed[output] for output in missing})
+        return self._known[bit]
+
+    def chosen(self, cell: Cell) -> list[Bit] | None:
+        """The input that a multiplexer passes on; None if its select is not known."""
+        select = self.word(cell.ports["S"])[::-1]
+        width = len(cell.ports["Y"])
+        if "1" in select:
+            return cell.ports["B"][select.index("1") * width :][:width]
+        return None if select.strip("0") else cell.ports["A"]
+
+    def with_only(self, kept: Iterable[Bit], inputs: Mapping[str, str]) -> "Moment":
+        """These bits as they are, other values at the inputs, and all else to be worked out again."""
+        changed = Moment(self._logic, {name: inputs[name] for name in self._logic.inputs if name in inputs})
+        changed._known.update({bit: self.bit(bit) for bit in kept})
+        return changed
+
+    def after_edge(self, cells: Iterable[Cell], clock: str, level: str) -> "Moment":
+        """One edge later, with the inputs as they are. Registers on any other edge become unknown."""
+        later = Moment(self._logic, {name: self.of(name) for name in self._logic.inputs})
+        edge = (self._logic.nets[clock].bits, int(level))
+        for cell in cells:
+            if cell.kind in ("$dff", "$adff") and (cell.ports["CLK"], cell.number("CLK_POLARITY")) == edge:
+                in_reset = "ARST" in cell.ports and self.word(cell.ports["ARST"]) == str(
+                    cell.number("ARST_POLARITY")
+                )
+                taken = self.word(cell.ports["Q" if in_reset else "D"])
+                later._known.update(zip(cell.ports["Q"], reversed(taken), strict=True))
+        return later
+
+    def _compute(self, cell: Cell) -> str:
+        width = len(cell.ports["Y"])
+        if cell.kind in ("$mux", "$pmux"):
+            chosen = self.chosen(cell)
+            return self.word(chosen) if chosen else _lost(self.word(cell.ports["S"])) * width
+        a, b = (self.word(cell.ports.get(port, ["0"])) or "0" for port in "AB")
+        a_signed, b_signed = bool(cell.number("A_SIGNED")), bool(cell.number("B_SIGNED"))
+        if cell.kind in ("$and", "$or"):
+            pairs = zip(_extended(a, width, a_signed), _extended(b, width, b_signed), strict=True)
+            return "".join(_gate(x + y, "0" if cell.kind == "$and" else "1") for x, y in pairs)
+        if cell.kind in ("$logic_and", "$logic_or"):
+            truth = _gate(_gate(a, "1") + _gate(b, "1"), "0" if cell.kind == "$logic_and" else "1")
+            return truth.rjust(width, "0")
+        if (a + b).strip("01"):
+            return _lost(a + b) * width
+        right = _number(b, b_signed)
+        if cell.kind in _REDUCTIONS:
+            result = _REDUCTIONS[cell.kind](a)
+        elif cell.kind in ("$shr", "$shift", "$shiftx") and right >= 0:
+            result = int(_extended(a, max(width, len(a)), a_signed), 2) >> right
+        elif cell.kind in _ARITHMETIC and not ("sh" in cell.kind and right < 0):
+            result = _ARITHMETIC[cell.kind](_number(a, a_signed), right)
+        else:
+            return UNKNOWN * width
+        return format(result & ((1 << width) - 1), f"0{width}b")
+
+
+def _gate(bits: str, dominant: str) -> str:
+    """AND (0 dominates) or OR (1 dominates) of all the bits."""
+    if dominant in bits:
+        return dominant
+    return _lost(bits) if bits.strip("01") else bits[0]
+
+
+def _lost(bits: str) -> str:
+    return UNKNOWN if UNKNOWN in bits else "x"
+
+
+def _extended(bits: str, width: int, signed: bool) -> str:
+    return bits.rjust(width, bits[0] if signed else "0")[-width:]
+
+
+def _number(bits: str, signed: bool) -> int:
+    return int(bits, 2) - (1 << len(bits) if signed and bits[0] == "1" else 0)

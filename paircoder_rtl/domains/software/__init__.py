@@ -1,0 +1,1 @@
+"""Domains whose artifact is a program."""

@@ -1,0 +1,138 @@
+"""A design as gates and registers, which can be copied into a larger graph."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from paircoder_rtl.formal.aig import FALSE, TRUE, Aig
+from paircoder_rtl.formal.explicit import BOX, UnprovableError, make_explicit
+from paircoder_rtl.netlist import yosys
+from paircoder_rtl.netlist.model import Bit, Cell, Netlist, span_of
+
+Values = dict[str, list[int]]
+"""The literals of each port, lowest bit first."""
+
+_FLIP_FLOP, _LATCH = "$_DFFSR_PPP_", "$_DLATCHSR_PPP_"
+_TO_GATES = (
+    "read_json words.json",
+    "memory_collect",
+    "memory_map",
+    "techmap",
+    f"dfflegalize -cell {_FLIP_FLOP} 01 -cell {_LATCH} 01",
+    "aigmap",
+    "opt_clean",
+    "write_json gates.json",
+)
+_MOST_GATES_MB = 200
+
+
+@dataclass(frozen=True)
+class Register:
+    """One bit of state. All but the first three fields are literals of the circuit's own graph."""
+
+    name: str
+    rank: tuple[int, int, int, str, int]
+    """The width of its signal, then its place in the source: how a renamed register is recognised."""
+    initial: int | None
+    is_latch: bool
+    output: int
+    data: int
+    clock: int
+    """A rising edge loads a flip-flop; a high level opens a latch."""
+    set: int
+    clear: int
+
+    @property
+    def signal(self) -> str:
+        return self.name.rpartition("[")[0]
+
+
+class Circuit:
+    def __init__(self, gates: Netlist) -> None:
+        self.logic = Aig()
+        self._gates = gates
+        self._literals: dict[Bit, int] = {"0": FALSE, "1": TRUE}
+        stored = [cell for cell in gates.cells if cell.type in (_FLIP_FLOP, _LATCH)]
+        sources = [bit for bits in gates.port_bits("input").values() for bit in bits]
+        self._literals |= {bit: self.logic.input() for bit in (*sources, *(c.pins["Q"][0] for c in stored))}
+        self.inputs = {
+            name: list(map(self._literal, bits)) for name, bits in gates.port_bits("input").items()
+        }
+        self.outputs = {
+            name: list(map(self._literal, bits)) for name, bits in gates.port_bits("output").items()
+        }
+        initial = gates.initial_values()
+        self.registers = [self._register(cell, initial) for cell in stored]
+        self.has_boxes = any(name.startswith(BOX) for name in gates.ports)
+
+    @classmethod
+    def lower(cls, netlist: Netlist, folder: Path, seconds: float) -> "Circuit":
+        """Uses up the netlist."""
+        make_explicit(netlist)
+        (folder / "words.json").write_text(netlist.text(), encoding="utf-8")
+        outcome = yosys.run_script(folder, _TO_GATES, seconds)
+        if outcome.timed_out or (
+            outcome.ok and (folder / "gates.json").stat().st_size > _MOST_GATES_MB * 2**20
+        ):
+            raise UnprovableError("the design is too large to turn into gates in the time allowed")
+        if not outcome.ok:
+            raise UnprovableError(
+                f"Yosys could not turn the design into gates: {outcome.output[-300:].strip()}"
+            )
+        return cls(Netlist.load(folder / "gates.json", netlist.top))
+
+    def copy(self, into: Aig, inputs: Mapping[str, Sequence[int]], state: Sequence[int]) -> dict[int, int]:
+        """Build the logic in another graph, and give what each literal became."""
+        new = {FALSE: FALSE, TRUE: TRUE}
+        given = [pair for name, bits in self.inputs.items() for pair in zip(bits, inputs[name], strict=False)]
+        given += zip((register.output for register in self.registers), state, strict=True)
+        for node, literal in given:
+            new[node], new[node + 1] = literal, literal ^ 1
+        both = into.both
+        for (a, b), gate in self.logic.gates.items():
+            new[gate] = literal = both(new[a], new[b])
+            new[gate + 1] = literal ^ 1
+        return new
+
+    def support(self, literals: Iterable[int]) -> set[int]:
+        """The input bits and register outputs that the literals are computed from."""
+        needed = {literal & ~1 for literal in literals}
+        for (a, b), gate in reversed(self.logic.gates.items()):
+            if gate in needed:
+                needed.update((a & ~1, b & ~1))
+        return needed.intersection(self.logic.inputs)
+
+    def _register(self, cell: Cell, initial: Mapping[Bit, str]) -> Register:
+        (bit,) = cell.pins["Q"]
+        signal, position = self._gates.names.get(bit, (cell.name, 0))
+        net = self._gates.nets.get(signal, {"bits": [bit], "attributes": {}})
+        span = cell.span or span_of(net["attributes"])
+        is_latch = cell.type == _LATCH
+        return Register(
+            f"{signal}[{position}]",
+            (len(net["bits"]), span.line if span else 0, len(signal), signal, position),
+            int(initial[bit]) if bit in initial else None,
+            is_latch,
+            *(self._literal(cell.pins[pin][0]) for pin in ("Q", "D", "E" if is_latch else "C", "S", "R")),
+        )
+
+    def _literal(self, wanted: Bit) -> int:
+        literals, drivers = self._literals, self._gates.drivers
+        waiting, opened = [wanted], set()
+        while waiting:
+            bit = waiting[-1]
+            cell = drivers.get(bit)
+            if bit in literals or cell is None:
+                # What still has no driver lies behind a guard that make_explicit put there.
+                literals.setdefault(waiting.pop(), FALSE)
+            elif cell.type not in ("$_AND_", "$_NOT_"):
+                raise UnprovableError(f"the prover has no model of the cell `{cell.type}`")
+            elif missing := [operand for operand in cell.inputs() if operand not in literals]:
+                if bit in opened:
+                    raise UnprovableError("the design has a combinational loop")
+                opened.add(bit)
+                waiting += missing
+            else:
+                first, *second = (literals[operand] for operand in cell.inputs())
+                literals[bit] = self.logic.both(first, *second) if second else first ^ 1
+        return literals[wanted]

@@ -1,0 +1,319 @@
+"""Find the targets that the configuration does not name, as the tables that `init` would write."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from paircoder_rtl.config import Config, TargetSettings
+from paircoder_rtl.design.readers.makefile import is_cocotb_makefile
+from paircoder_rtl.design.readers.outline import Unit
+from paircoder_rtl.design.readers.project import SOURCE_SUFFIXES
+from paircoder_rtl.design.readers.tinytapeout import is_tiny_tapeout
+from paircoder_rtl.errors import InputError, UnavailableError
+from paircoder_rtl.gating.hierarchy import is_named_as_bench, nearest
+from paircoder_rtl.gating.pinouts import Pinouts
+from paircoder_rtl.gating.repository import Repository, is_makefile
+from paircoder_rtl.gating.targets import Target, resolve
+
+Table = dict[str, Any]
+_COCOTB_TEST = re.compile(r"(?m)^\s*@cocotb\.test\b|\bTestFactory\(|^from cocotb import .*\btest\b")
+_RUNNER_TOP = re.compile(r"""\b(?:hdl_toplevel|toplevel|dut)\s*=\s*["'](\w+)["']""")
+_REMEDY = "Correct it, or add it to 'exclude' under [gate] in paircoder.toml."
+_UNPLACED = (
+    "cannot tell which module {} tests. List it in a target's 'tests' in paircoder.toml, "
+    "or add it to 'exclude' under [gate]."
+)
+
+
+@dataclass
+class Plan:
+    targets: list[Target] = field(default_factory=list)
+    tables: dict[str, Table] = field(default_factory=dict)
+    unusable: dict[str, str] = field(default_factory=dict)
+    """By file: why something that should be checked cannot be. Each keeps the gate from passing."""
+    notes: list[str] = field(default_factory=list)
+
+
+def make_plan(repository: Repository, config: Config) -> Plan:
+    search = _Search(repository, config)
+    for name, settings in config.targets.items():
+        try:
+            search.add(settings.model_dump(exclude_unset=True), name)
+        except InputError as error:
+            raise InputError(f"paircoder.toml, target {name}: {error}") from error
+        except UnavailableError as error:
+            search.plan.unusable[settings.project or name] = str(error)
+    if config.gate.discover or (config.gate.discover is None and not config.targets):
+        search.projects()
+        search.tests()
+        search.tops()
+    elif strays := sorted({repository.name_of(unit.path) for unit in search.unreached()}):
+        shown = ", ".join(strays[:5]) + (f" and {len(strays) - 5} more" if len(strays) > 5 else "")
+        search.plan.notes.append(
+            f"No target checks {shown}. Set discover = true, or exclude them, under [gate]."
+        )
+    return search.finish()
+
+
+@dataclass
+class _Entry:
+    table: Table
+    target: Target
+    configured: bool
+
+
+class _Search:
+    def __init__(self, repository: Repository, config: Config) -> None:
+        self.plan = Plan()
+        self._repository = repository
+        self._defaults = config.defaults
+        self._pinouts = Pinouts(repository)
+        self._waiver_files = repository.own_files(".vlt")
+        self._entries: list[_Entry] = []
+        self._by_top: dict[Unit, _Entry] = {}
+        self._reached: set[Unit] = set()
+        self._claimed: set[Path] = set()
+        """Project files and tests that a target already has."""
+        self._listed_by: dict[Path, Table] = {}
+
+    def add(self, table: Table, name: str | None = None) -> _Entry:
+        entry = _Entry(table, self._resolve(name or "", table), configured=name is not None)
+        self._entries.append(entry)
+        self._claim(entry)
+        return entry
+
+    def _resolve(self, name: str, table: Table) -> Target:
+        return resolve(name, TargetSettings.model_validate(table).over(self._defaults), self._repository)
+
+    def _claim(self, entry: _Entry) -> None:
+        target = entry.target
+        self._reached.update(target.units)
+        if target.units:
+            self._by_top.setdefault(target.units[-1], entry)
+        tests = (*target.checks.tests, *(target.project.tests if target.project else ()))
+        self._claimed.update(target.read, (path for test in tests for path in (test.path, *test.sources)))
+        if target.project:
+            self.plan.notes += target.project.left_out
+            origin = target.settings.model_dump(include={"project", "project_target"}, exclude_none=True)
+            for path in target.design.files:
+                self._listed_by.setdefault(path, origin)
+
+    def projects(self) -> None:
+        repository = self._repository
+        makefiles = [path for path in repository.files if is_makefile(path) and path.suffix.lower() != ".mk"]
+        lists = [
+            path
+            for path in repository.own_files(".f")
+            if re.search(r"(?im)\.s?v\b|^\s*-f\s", repository.text(path))
+        ]
+        nested = {name for path in lists for name in re.findall(r"[\w.-]+\.f\b", repository.text(path))}
+        for path in (
+            *(
+                path
+                for path in repository.own_files(".yaml")
+                if path.name == "info.yaml" and is_tiny_tapeout(repository.text(path))
+            ),
+            *(path for path in repository.own_files(".ini") if path.name == "apio.ini"),
+            *(path for path in repository.own_files(".core") if repository.text(path).startswith("CAPI=2")),
+            *(
+                path
+                for path in makefiles
+                if not repository.is_excluded(path) and is_cocotb_makefile(repository.text(path))
+            ),
+            *sorted(lists, key=lambda path: path.name in nested),
+        ):
+            try:
+                if path not in self._claimed:
+                    self._project(path)
+            except UnavailableError as error:
+                if is_makefile(path) or path.suffix == ".yaml":
+                    self.plan.unusable[repository.name_of(path)] = str(error)
+                else:
+                    self.plan.notes.append(str(error))
+            except InputError as error:
+                self.plan.unusable[repository.name_of(path)] = f"{error}\n{_REMEDY}"
+
+    def _project(self, path: Path) -> None:
+        project = self._repository.project(path)
+        table: Table = {"project": self._repository.name_of(path)}
+        listed = self._repository.hierarchy_of(project.design.files)
+        driven = [
+            unit
+            for unit in listed.tops(listed.units)
+            if listed.is_for_testing(unit) and listed.under_test(unit)
+        ]
+        if not project.design.top and not project.tests and len(driven) != 1:
+            # A library: its tops are found later, and take the list's includes and defines.
+            self._claimed.update(project.read)
+            self.plan.notes += project.left_out
+            for file in project.design.files:
+                self._listed_by.setdefault(file, table)
+            return
+        target = self._resolve("", table)
+        same = self._by_top.get(target.units[-1]) if target.units else None
+        if same and is_makefile(path) and same.target.design.parameters == target.design.parameters:
+            self._attach(same, table["project"])
+        elif not same or target.checks.tests:
+            plain = target.units and not project.board and not project.waiver_files
+            self.add(table | (self._extras(target.units[-1]) if plain else {}))
+
+    def tests(self) -> None:
+        repository, hierarchy = self._repository, self._repository.hierarchy
+        cocotb = [path for path in repository.own_files(".py") if _COCOTB_TEST.search(repository.text(path))]
+        for path in cocotb:
+            if path not in self._claimed:
+                self._cocotb_test(path, repository.text(path))
+        # Taken now, or the first bench of a file would claim it from the second.
+        taken = self._claimed | hierarchy.included_anywhere()
+        cocotb_folders = {path.parent for path in cocotb}
+        for bench in filter(hierarchy.is_for_testing, hierarchy.tops(hierarchy.units)):
+            if not (bench in self._reached or bench.path in taken or repository.is_excluded(bench.path)):
+                self._bench(bench, beside_cocotb=bench.path.parent in cocotb_folders)
+
+    def _bench(self, bench: Unit, *, beside_cocotb: bool) -> None:
+        """Run it, report why it cannot be run, or pass over it as a wrapper or a model."""
+        repository, hierarchy = self._repository, self._repository.hierarchy
+        name, design = repository.name_of(bench.path), hierarchy.under_test(bench)
+        named, judges = is_named_as_bench(bench), hierarchy.may_judge(bench)
+        plain = not bench.has_ports and bool(bench.instances)
+        # A syntax error in the header looks like ports too.
+        drives_itself = not bench.has_inputs and (judges or not (beside_cocotb or bench.has_ports))
+        if "$from_myhdl" in bench.words:
+            self.plan.notes.append("Benches driven by MyHDL are not run; give their command as a test.")
+        elif design and drives_itself and (plain or judges or named):
+            alone = len(hierarchy.tops(repository.outline(bench.path).units)) == 1
+            self._give(design, name if alone else {"file": name, "top": bench.name})
+        elif design and named and judges and not beside_cocotb:
+            self.plan.unusable[name] = (
+                f"{name} has inputs that nothing drives. Give the command that runs it as a test and "
+                "add it to 'exclude' under [gate] in paircoder.toml."
+            )
+        elif design and (named or plain):
+            self.plan.notes.append(f"{name} is taken for a wrapper that no test uses, and is not run.")
+        elif not design and bench.instances and (plain or (named and judges and drives_itself)):
+            missing = ", ".join(bench.instances)
+            self.plan.unusable[name] = f"no file declares what {name} instantiates ({missing}). {_REMEDY}"
+        elif named and judges and not bench.has_ports and "initial" in bench.words:
+            self.plan.unusable[name] = _UNPLACED.format(name)
+
+    def _cocotb_test(self, path: Path, text: str) -> None:
+        """Its top is the one that its runner names, else the one in its own name, else the only candidate."""
+        repository, hierarchy = self._repository, self._repository.hierarchy
+        name = repository.name_of(path)
+        stems = (re.sub(r"(?i)^(test|tb)_|_(test|tb)$", "", part) for part in (path.stem, path.parent.name))
+        named = (hierarchy.find(guess, path) for guess in (*_RUNNER_TOP.findall(text), *stems))
+        top = next(filter(None, named), None) or self._only_top_around(path)
+        design = hierarchy.under_test(top) or top if top and hierarchy.is_for_testing(top) else top
+        if top and design:
+            self._give(design, name if top is design else {"file": name, "top": top.name})
+        else:
+            self.plan.unusable[name] = _UNPLACED.format(name)
+
+    def _only_top_around(self, path: Path) -> Unit | None:
+        for folder in path.parents:
+            if not folder.is_relative_to(self._repository.root):
+                break
+            around = self._repository.hierarchy_under([folder])
+            if tops := around.tops(around.units):
+                return tops[0] if len(tops) == 1 else None
+        return None
+
+    def _give(self, design: Unit, test: str | Table) -> None:
+        if not self._repository.is_excluded(design.path):
+            self._attach(self._by_top.get(design) or self._add_top(design), test)
+
+    def _attach(self, entry: _Entry, test: str | Table) -> None:
+        if entry.configured and entry.table.get("tests") == []:
+            return
+        inherited = self._defaults.model_dump(exclude_unset=True).get("tests", [])
+        entry.table["tests"] = [*entry.table.get("tests", inherited), test]
+        entry.target = self._resolve(entry.target.name, entry.table)
+        self._claim(entry)
+
+    def unreached(self) -> list[Unit]:
+        hierarchy = self._repository.hierarchy
+        helpers = {
+            unit
+            for bench in hierarchy.units
+            if not bench.has_ports
+            for unit in hierarchy.children(bench)
+            if unit.path == bench.path
+        }
+        designs = [
+            unit for unit in hierarchy.units if unit.kind == "module" and not hierarchy.is_for_testing(unit)
+        ]
+        return [
+            unit
+            for unit in designs
+            if unit not in self._reached
+            and unit not in helpers
+            and not self._repository.is_excluded(unit.path)
+        ]
+
+    def tops(self) -> None:
+        repository = self._repository
+        unreached = self.unreached()
+        # The second part is for modules that instantiate each other, so that none is a top.
+        for unit in (*repository.hierarchy.tops(unreached), *unreached):
+            if unit not in self._reached:
+                self._add_top(unit)
+        compiled = {path for entry in self._entries for path in entry.target.design.files}
+        for path in repository.own_files(*SOURCE_SUFFIXES):
+            outline = repository.outline(path)
+            # An endmodule with no module is a syntax error, which the oracle can point at.
+            if "endmodule" in outline.outer_words and path not in compiled and path not in self._claimed:
+                self.add({"files": [repository.name_of(path)]})
+        for path, reason in repository.unreadable.items():
+            # A crash leaves a binary file called .core too.
+            if not repository.is_excluded(path) and path.suffix != ".core":
+                self.plan.unusable[repository.name_of(path)] = reason
+
+    def _add_top(self, top: Unit) -> _Entry:
+        repository, hierarchy = self._repository, self._repository.hierarchy
+        units = hierarchy.below(top)
+        origin = self._listed_by.get(top.path)
+        project = origin and repository.project(
+            repository.root / origin["project"], origin.get("project_target")
+        )
+        if (
+            origin
+            and project
+            and not project.tests
+            and {unit.path for unit in units} <= set(project.design.files)
+        ):
+            return self.add({**origin, "top": top.name})
+        files, _ = hierarchy.compile_order(units)
+        table: Table = {"top": top.name, "files": [repository.name_of(top.path)]}
+        headers = [header for path in files for header in hierarchy.headers(path).values()]
+        # Even for a design of one file, since what `init` writes must find the modules that it gains later.
+        folders = {path.parent for path in (*files, *headers)}
+        outermost = sorted(folder for folder in folders if folders.isdisjoint(folder.parents))
+        table["search"] = [repository.name_of(folder) for folder in outermost]
+        if project and project.design.defines:
+            table["defines"] = project.design.defines
+        return self.add(table | self._extras(top))
+
+    def _extras(self, top: Unit) -> Table:
+        table: Table = {} if self._defaults.board else dict(self._pinouts.for_top(top))
+        if self._waiver_files and not self._defaults.waiver_files:
+            table["waiver_files"] = [self._repository.name_of(nearest(self._waiver_files, top.path))]
+        return table
+
+    def finish(self) -> Plan:
+        """A found target is called after its top, and after its folder too where tops share a name."""
+        counts = Counter(entry.target.name or entry.target.design.top for entry in self._entries)
+        for entry in self._entries:
+            name = entry.target.name
+            if not name:
+                top = entry.target.design.top
+                place = Path(entry.table.get("project") or entry.table["files"][0])
+                choices = [top if counts[top] == 1 else None, top and (place.parent / top).as_posix()]
+                choices += [place.as_posix() + (f":{top}" if top else "")]
+                taken = self.plan.tables
+                name = next((c for c in choices if c and c not in taken), f"{choices[-1]}:{len(taken)}")
+            self.plan.tables[name] = entry.table
+            self.plan.targets += replace(entry.target, name=name).at_each_parameter_set()
+        self.plan.notes = list(dict.fromkeys(self.plan.notes))
+        return self.plan

@@ -1,0 +1,213 @@
+"""The tools. None takes `on_board` or reaches `flash`, so none can open a serial port or a programmer."""
+
+import contextlib
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any
+
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import BaseModel, Field
+
+from paircoder_rtl.api.verify import verify
+from paircoder_rtl.errors import PaircoderError
+from paircoder_rtl.fpga.boards import board_files
+from paircoder_rtl.mcp_server import waveform
+from paircoder_rtl.mcp_server.folder import Folder
+from paircoder_rtl.mcp_server.progress import with_progress
+from paircoder_rtl.toolchain import sandbox
+from paircoder_rtl.verdict import StageListener, Verdict
+
+_INSTRUCTIONS = """Checks Verilog and SystemVerilog with real tools. Paths are relative to {root}, and nothing
+outside it can be read. A status is pass, fail (the design is at fault) or inconclusive (no pass: a test or
+a tool is). Read `evidence` for the cause, and tell the user what `not_checked` lists."""
+_MOST_FINDINGS = 40
+
+Files = Annotated[list[str], Field(min_length=1, description="Verilog sources, or a .f list.")]
+Tests = Annotated[list[str], Field(description="cocotb 2 tests (.py) or Verilog benches (.v, .sv).")]
+Top = Annotated[str | None, Field(description="The top module, where there are several.")]
+Includes = Annotated[list[str] | None, Field(description="Include folders.")]
+Defines = Annotated[dict[str, str] | None, Field(description="Macros.")]
+Parameters = Annotated[dict[str, int | float | str] | None, Field(description="Overrides for the top.")]
+Timeout = Annotated[float, Field(gt=0, le=3600, description="Seconds for each run of a tool.")]
+Request = Context[Any, Any]
+
+
+class Tools:
+    """Each docstring is what the agent is told of the tool."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+
+    async def verify_design(
+        self,
+        request: Request,
+        files: Files,
+        tests: Tests = [],  # noqa: B006 - the schema's default, never changed
+        top: Top = None,
+        includes: Includes = None,
+        defines: Defines = None,
+        parameters: Parameters = None,
+        seed: int = 1,
+        timeout: Timeout = 300,
+    ) -> Verdict:
+        """Lint, simulate and synthesize a design, and run the tests on its netlist too.
+
+        Without a test, behaviour is not checked. A failure comes with a cycle table and a waveform.
+        """
+        design = _Design(files=files, top=top, includes=includes, defines=defines, parameters=parameters)
+        return await self._verify(request, design, tests=tests, seed=seed, timeout=timeout)
+
+    async def score_test(
+        self,
+        request: Request,
+        files: Files,
+        tests: Annotated[Tests, Field(min_length=1)],
+        mutants: Annotated[int, Field(ge=1, le=10_000)] = 100,
+        min_kill: Annotated[
+            float | None, Field(ge=0, le=1, description="The share that must be caught.")
+        ] = None,
+        top: Top = None,
+        includes: Includes = None,
+        defines: Defines = None,
+        parameters: Parameters = None,
+        timeout: Timeout = 300,
+    ) -> Verdict:
+        """Plant faults in a design that passes its tests, and count those that the tests catch.
+
+        The `mutate` stage has killed, survived and equivalent, and the source line of each survivor.
+        """
+        design = _Design(files=files, top=top, includes=includes, defines=defines, parameters=parameters)
+        return await self._verify(
+            request, design, tests=tests, mutants=mutants, min_kill=min_kill, timeout=timeout
+        )
+
+    async def check_equivalence(
+        self,
+        request: Request,
+        files: Files,
+        against: Annotated[Files, Field(description="The sources of the design to compare with.")],
+        top: Top = None,
+        includes: Includes = None,
+        defines: Defines = None,
+        parameters: Parameters = None,
+        timeout: Timeout = 300,
+    ) -> Verdict:
+        """Prove that two designs behave alike, or find inputs on which they differ.
+
+        The `equivalence` stage's proof is complete, bounded, refuted or unknown. Only complete is a pass.
+        """
+        design = _Design(files=files, top=top, includes=includes, defines=defines, parameters=parameters)
+        return await self._verify(request, design, against=against, timeout=timeout)
+
+    async def time_design(
+        self,
+        request: Request,
+        files: Files,
+        board: Annotated[str, Field(description="A name from list_boards, or a board's .toml file.")],
+        clock_mhz: Annotated[
+            float | dict[str, float] | None, Field(description="For all clocks or by port; else the board's.")
+        ] = None,
+        top: Top = None,
+        includes: Includes = None,
+        defines: Defines = None,
+        parameters: Parameters = None,
+        seed: int = 1,
+        timeout: Timeout = 300,
+    ) -> Verdict:
+        """Place and route a design for a board: resource use, Fmax and the critical path."""
+        design = _Design(files=files, top=top, includes=includes, defines=defines, parameters=parameters)
+        with _as_tool_errors():
+            if board.lower().endswith(".toml"):
+                self._folder.admit(board)
+        return await self._verify(request, design, board=board, clock=clock_mhz, seed=seed, timeout=timeout)
+
+    def list_boards(self) -> list[str]:
+        """The names that time_design takes."""
+        return list(board_files())
+
+    def query_waveform(
+        self,
+        path: Annotated[str, Field(description="A VCD file, such as a verdict's attachment.")],
+        signals: Annotated[
+            list[str] | None, Field(description="Names or globs: q, u_fifo.count, wr_*.")
+        ] = None,
+        start: Annotated[str, Field(description="A time with its unit: 120 ns.")] = "0",
+        end: str | None = None,
+        rows: Annotated[int, Field(ge=1, le=waveform.MOST_ROWS)] = 100,
+    ) -> waveform.Window:
+        """The values of signals at `start`, then each change up to `end`. With no signals, their names."""
+        with _as_tool_errors():
+            return waveform.query(self._folder.admit(path), signals or [], start, end, rows)
+
+    async def _verify(self, request: Request, design: "_Design", **options: Any) -> Verdict:
+        includes = design.includes or []
+
+        def work(on_stage: StageListener) -> Verdict:
+            # What an agent wrote is generated code, whatever the file is called.
+            sandbox.require_isolation()
+            for name in (*design.files, *includes, *options.get("tests", ()), *options.get("against", ())):
+                self._folder.admit(name)
+            with self._folder.confined() as out:
+                return verify(
+                    design.files,
+                    top=design.top,
+                    includes=includes,
+                    defines=design.defines or {},
+                    parameters=design.parameters or {},
+                    out=out,
+                    on_stage=on_stage,
+                    **options,
+                )
+
+        with _as_tool_errors():
+            verdict = await with_progress(work, request.report_progress)
+        return _for_an_agent(verdict)
+
+
+class _Design(BaseModel):
+    files: Files
+    top: Top
+    includes: Includes
+    defines: Defines
+    parameters: Parameters
+
+
+def _for_an_agent(verdict: Verdict) -> Verdict:
+    """Without what only the HTML report draws, or what the verdict's own evidence repeats."""
+    stages = []
+    for stage in verdict.stages:
+        findings = sorted(stage.findings, key=lambda finding: finding.severity != "error")
+        left_out = len(findings) - _MOST_FINDINGS
+        summary = stage.summary + (f" ({left_out} more findings are left out)" if left_out > 0 else "")
+        update = {"details": {}, "evidence": "", "findings": findings[:_MOST_FINDINGS], "summary": summary}
+        stages.append(stage.model_copy(update=update))
+    return verdict.model_copy(update={"stages": stages})
+
+
+@contextlib.contextmanager
+def _as_tool_errors() -> Iterator[None]:
+    """The SDK hides the message of any other exception from the agent."""
+    try:
+        yield
+    except (PaircoderError, OSError) as error:
+        raise ToolError(str(error)) from error
+
+
+def build_server() -> MCPServer[None]:
+    """A server that is confined to the working folder."""
+    folder = Folder(Path.cwd())
+    server: MCPServer[None] = MCPServer(
+        "paircoder-rtl",
+        version=version("paircoder-rtl"),
+        instructions=_INSTRUCTIONS.format(root=folder.root),
+        log_level="WARNING",
+    )
+    tools = Tools(folder)
+    for check in (tools.verify_design, tools.score_test, tools.check_equivalence, tools.time_design):
+        server.add_tool(check, annotations=ToolAnnotations(destructive_hint=False, open_world_hint=False))
+    for query in (tools.query_waveform, tools.list_boards):
+        server.add_tool(query, annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
+    return server

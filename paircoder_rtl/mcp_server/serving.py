@@ -1,0 +1,17 @@
+"""Start the MCP server. This module loads without the SDK, so that its absence gets a remedy."""
+
+import contextlib
+import importlib.util
+import os
+
+from paircoder_rtl.errors import UnavailableError
+
+
+def mcp(folder: str | os.PathLike[str] = ".") -> None:
+    """Serve over standard input and output until the client leaves, working in `folder` meanwhile."""
+    if importlib.util.find_spec("mcp") is None:
+        raise UnavailableError("the MCP server needs the `mcp` extra. In a clone, run: pip install '.[mcp]'")
+    from paircoder_rtl.mcp_server.server import build_server
+
+    with contextlib.chdir(folder):
+        build_server().run("stdio")

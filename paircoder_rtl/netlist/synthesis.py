@@ -1,0 +1,91 @@
+"""Generic synthesis with Yosys: the design as elaborated, its netlist, and that netlist in LUTs."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from paircoder_rtl.design.model import Parameters
+from paircoder_rtl.errors import UnavailableError
+from paircoder_rtl.netlist.yosys import Reader, YosysRun, run_script
+from paircoder_rtl.verdict import clip
+
+NETLIST_TOP = "paircoder_netlist"
+# Deeper memories are counted in bits, as block RAM would hold them.
+_DEEPEST_MEMORY_IN_FLIP_FLOPS = 64
+
+
+@dataclass(frozen=True)
+class Synthesis:
+    run: YosysRun
+    folder: Path
+    top: str
+
+    @property
+    def elaborated(self) -> Path:
+        """Yosys JSON of the flattened design before any optimization, with source places."""
+        return self.folder / "elaborated.json"
+
+    @property
+    def netlist(self) -> Path:
+        """Optimized at word level, as module NETLIST_TOP, with every register 0 at power-up unless set."""
+        return self.folder / "netlist.v"
+
+    @cached_property
+    def module(self) -> dict[str, Any]:
+        return _top_module(self.elaborated, self.top)
+
+    def log(self, name: str) -> str:
+        path = self.folder / f"{name}.log"
+        return path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
+
+    def mapped(self, timeout: float) -> dict[str, Any]:
+        """The top as 4-input LUTs and single flip-flops, in Yosys JSON."""
+        self._again(
+            timeout,
+            *(
+                "alumacc",
+                "opt -fast -full",
+                f"memory_map r:SIZE<={_DEEPEST_MEMORY_IN_FLIP_FLOPS}",
+                "opt -full",
+            ),
+            *("techmap", "opt -fast", "abc -lut 4", "opt -fast -purge", "write_json mapped.json"),
+        )
+        return _top_module(self.folder / "mapped.json", self.top)
+
+    def loops_bit_by_bit(self, timeout: float) -> bool:
+        """A word that feeds itself need not be a loop: `check` may not see which bits depend on which."""
+        self._again(timeout, "techmap", "opt -fast", "tee -q -o bits.log check")
+        return "found logic loop" in self.log("bits")
+
+    def _again(self, timeout: float, *commands: str) -> None:
+        done = run_script(self.folder, ["read_rtlil optimized.il", *commands], timeout)
+        if not done.ok:
+            reason = (
+                "ran out of time; raise --timeout" if done.timed_out else f"failed: {clip(done.output, 600)}"
+            )
+            raise UnavailableError(f"Yosys {reason}")
+
+
+def synthesize(reader: Reader, folder: Path, parameters: Parameters) -> Synthesis:
+    commands = [
+        "setattr -mod -unset keep_hierarchy; setattr -unset keep_hierarchy",
+        "tee -q -o proc.log proc -noopt",
+        "chformal -remove; delete t:$print",
+        "flatten -noscopeinfo; tribuf",
+        # Cleaning merges two assignments to one wire, so those show only before it.
+        "tee -q -o unclean.log check; tee -q -o connections.log dump",
+        "opt_clean; write_json elaborated.json",
+        "tee -q -o check.log check",
+        "synth -noalumacc -run coarse:fine",
+        "write_rtlil optimized.il",
+        f"setundef -zero -undriven -init -params; opt_clean; rename -top {NETLIST_TOP}",
+        "write_verilog -noattr netlist.v",
+    ]
+    return Synthesis(reader.run(folder, commands, parameters=parameters), folder, reader.top)
+
+
+def _top_module(path: Path, top: str) -> dict[str, Any]:
+    module: dict[str, Any] = json.loads(path.read_text(encoding="utf-8", errors="replace"))["modules"][top]
+    return module

@@ -1,0 +1,98 @@
+"""Run the stages over a design, side by side where they can, and give one verdict."""
+
+import contextlib
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from paircoder_rtl.design.model import Design
+from paircoder_rtl.errors import InputError, UnavailableError
+from paircoder_rtl.oracle import stages
+from paircoder_rtl.oracle.checks import Checks
+from paircoder_rtl.oracle.inputs import Inputs
+from paircoder_rtl.toolchain import cache as store
+from paircoder_rtl.toolchain import programs
+from paircoder_rtl.verdict import StageListener, StageResult, Verdict
+
+_VERDICT = "_verdict.json"
+
+
+def check(
+    design: Design,
+    checks: Checks,
+    *,
+    out: Path | None = None,
+    cache: bool = True,
+    on_stage: StageListener | None = None,
+    on_note: Callable[[str], None] | None = None,
+) -> Verdict:
+    """Attachments are copied into `out`. Without it they stay in the cache, which drops old entries."""
+    for name in set(checks.skip) - set(stages.NAMES):
+        raise InputError(f"there is no stage {name!r} to skip. The stages are {', '.join(stages.NAMES)}.")
+    inputs = Inputs.read(design, checks)
+    tools = _tools(checks)
+    key = inputs.key(tools)
+    if cache and (entry := store.fetch("verdicts", key)):
+        verdict = Verdict.model_validate_json((entry / _VERDICT).read_bytes())
+        return _delivered(verdict.model_copy(update={"cached": True}), entry, out)
+
+    # Imported here, so that an answer from the cache does not pay for the stages.
+    from paircoder_rtl.oracle.job import Job
+    from paircoder_rtl.oracle.schedule import run_stages
+
+    with tempfile.TemporaryDirectory(prefix="paircoder-", ignore_cleanup_errors=True) as work:
+        try:
+            job = Job(design, checks, inputs.sources, inputs.tests, Path(work), on_note or (lambda _: None))
+        except UnavailableError as error:
+            return Verdict.of([StageResult.unavailable("lint", str(error))], seed=checks.seed, tools=tools)
+        verdict = Verdict.of(
+            run_stages(job, on_stage or (lambda name, result: None)),
+            top=job.top or None,
+            parameters=job.elaboration.parameters,
+            seed=checks.seed,
+            tools=tools,
+        )
+        (job.kept / _VERDICT).write_text(verdict.model_dump_json(), encoding="utf-8")
+        if cache and _repeatable(verdict, checks):
+            kind = "verdicts"
+        elif out is None and verdict.attachments:
+            kind, key = "attachments", store.digest(key, work)
+        else:
+            return _delivered(verdict, job.kept, out)
+        store.store(kind, key, job.kept)
+        return _delivered(verdict, job.kept if out else store.cache_dir() / kind / key, out)
+
+
+def _tools(checks: Checks) -> dict[str, str]:
+    """Their versions. One that is missing is reported by the stage that needs it."""
+    versions = {}
+    for name in ("verilator", "yosys", *(["iverilog"] if checks.tests or checks.against else [])):
+        with contextlib.suppress(UnavailableError):
+            versions[name] = programs.require(name).version
+    if checks.board or checks.clocks:
+        from paircoder_rtl.fpga import tools
+
+        for name in ("nextpnr-ice40", "nextpnr-ecp5"):
+            with contextlib.suppress(UnavailableError):
+                versions[name] = tools.version(name)
+    return versions
+
+
+def _repeatable(verdict: Verdict, checks: Checks) -> bool:
+    """A time-out, a missing tool, a board and the user's own Python may all differ next time."""
+    return (
+        verdict.status != "inconclusive"
+        and not any(finding.blame == "tool" and finding.severity == "error" for finding in verdict.findings)
+        and not checks.on_board
+        and not any(test.python for test in checks.tests)
+    )
+
+
+def _delivered(verdict: Verdict, source: Path, out: Path | None) -> Verdict:
+    for attachment in verdict.attachments:
+        attachment.path = source / attachment.path.name
+        if out:
+            out.mkdir(parents=True, exist_ok=True)
+            attachment.path = Path(shutil.copyfile(attachment.path, out / attachment.path.name))
+    return verdict

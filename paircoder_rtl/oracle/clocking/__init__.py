@@ -1,1 +1,0 @@
-"""Clock domains of a netlist, and how signals cross between them."""

@@ -1,0 +1,104 @@
+"""Verilog that puts a synthesized netlist where a test expects the design."""
+
+import re
+from typing import Any
+
+from paircoder_rtl.design.model import Parameters
+from paircoder_rtl.design.values import escaped, literal
+from paircoder_rtl.netlist.synthesis import NETLIST_TOP, Synthesis
+from paircoder_rtl.oracle.job import Job
+
+ADDED = ""
+"""The key, among replaced files, of text that is compiled after them all."""
+
+
+def alone(job: Job, synthesis: Synthesis, parameters: Parameters, settled: bool = False) -> dict[str, str]:
+    """The netlist under the design's name, with its ports and parameters but none of its inner signals."""
+    name, start, end = _top_span(job)
+    text = job.sources.text(name)
+    values = {**job.elaboration.parameters, **parameters}
+    # Local parameters are known only at the shipped values.
+    local = job.elaboration.local_parameters if job.is_shipped(parameters) else {}
+    ports = synthesis.module["ports"]
+    lines = [f"module {job.top}({', '.join(map(escaped, ports))});"]
+    lines += [f"parameter {escaped(key)} = {literal(value)};" for key, value in values.items()]
+    lines += [f"localparam {escaped(key)} = {literal(value)};" for key, value in local.items()]
+    lines += [f"{port['direction']} wire {_shape(port)} {escaped(key)};" for key, port in ports.items()]
+    lines += _instance(synthesis, settled, forced=False)
+    removed = text[:start] + "\n" * text.count("\n", start, end) + text[end:]
+    # The design's other modules go too: a simulator that refused one of them must not see it.
+    others = {other: "" for other in job.sources.code() if other != name} if _is_bare(job) else {}
+    added = "\n".join([*lines, "endmodule", synthesis.netlist.read_text(encoding="utf-8", errors="replace")])
+    return {**others, name: "" if _is_bare(job) else removed, ADDED: added}
+
+
+def embedded(job: Job, synthesis: Synthesis) -> dict[str, str]:
+    """The design as written, so that a test finds every inner name, with the netlist forcing its outputs."""
+    name, start, end = _top_span(job)
+    text = job.sources.text(name)
+    last = job.sources.code()[name].rindex("endmodule", start, end)
+    inside = " ".join(_instance(synthesis, settled=True, forced=True))
+    return {
+        name: f"{text[:last]} {inside} {text[last:]}",
+        ADDED: synthesis.netlist.read_text(encoding="utf-8", errors="replace"),
+    }
+
+
+def _is_bare(job: Job) -> bool:
+    """Whether no test has Verilog of its own, which might use the design's packages, macros or modules."""
+    return all(
+        test.sources.order == job.sources.order and test.test.is_cocotb and test.test.top in (None, job.top)
+        for test in job.tests
+    )
+
+
+def _instance(synthesis: Synthesis, settled: bool, forced: bool) -> list[str]:
+    """`settled` reads an undriven input as 0, as a pin would, and lets the logic settle before a clock edge.
+
+    RTL takes `if (x)` as false where gates pass the X on, and sees an input that changes with the clock
+    sooner than gates do. Neither is a fault of the design.
+    """
+    clocks = {
+        bit for cell in synthesis.module["cells"].values() for bit in cell["connections"].get("CLK", [])
+    }
+    lines, connections = [], []
+    for index, (name, port) in enumerate(synthesis.module["ports"].items()):
+        outer, inner, width = escaped(name), f"paircoder_{index}", len(port["bits"])
+        if port["direction"] == "input" and settled:
+            known = f"paircoder_known_{index}"
+            lines.append(
+                f"function [{width - 1}:0] {known}(input [{width - 1}:0] bits); integer i; "
+                f"for (i = 0; i < {width}; i = i + 1) {known}[i] = bits[i] === 1'b1; endfunction"
+            )
+            if clocks.intersection(port["bits"]):
+                lines.append(f"reg [{width - 1}:0] {inner}; always @({outer}) {inner} <= {outer};")
+            else:
+                lines.append(f"wire [{width - 1}:0] {inner} = {known}({outer});")
+        elif port["direction"] == "output" and forced:
+            lines.append(f"wire [{width - 1}:0] {inner}; initial force {outer} = {inner};")
+        else:
+            inner = outer
+        connections.append(f".{outer}({inner})")
+    return [*lines, f"{NETLIST_TOP} paircoder_gates({', '.join(connections)});"]
+
+
+def _shape(port: dict[str, Any]) -> str:
+    low = port.get("offset", 0)
+    high = low + len(port["bits"]) - 1
+    bounds = "" if high == low == 0 else f"[{low}:{high}]" if port.get("upto") else f"[{high}:{low}]"
+    return f"{'signed ' * bool(port.get('signed'))}{bounds}"
+
+
+def _top_span(job: Job) -> tuple[str, int, int]:
+    """The staged file that holds the top module, and where the module starts and ends in it."""
+    name, line = job.elaboration.modules[job.top]
+    code = job.sources.code()[name]
+    named = sum(len(text) + 1 for text in code.split("\n")[:line])
+    module = re.compile(
+        rf"(?s)\b(?:macro)?module\s+(?:automatic\s+)?\\?{re.escape(job.top)}"
+        r"(?![\w$]).*?\bendmodule\b(\s*:\s*[\w$]+)?"
+    )
+    spans = [found.span() for found in module.finditer(code) if found.start() < named]
+    if not spans:
+        raise LookupError(job.top)
+    return name, *spans[-1]

@@ -1,0 +1,190 @@
+"""Run every test on the design, at each of its parameter sets."""
+
+import re
+
+from paircoder_rtl.design.elaborate import suggestion
+from paircoder_rtl.design.model import Parameters, Simulator
+from paircoder_rtl.design.testbench import StagedTest
+from paircoder_rtl.design.values import describe
+from paircoder_rtl.oracle.blame import findings_of
+from paircoder_rtl.oracle.evidence import Evidence, evidence_of
+from paircoder_rtl.oracle.job import Job
+from paircoder_rtl.oracle.simulated_top import SimulatedTop, design_parameters, simulated_top
+from paircoder_rtl.oracle.stage import Stage
+from paircoder_rtl.oracle.testrun import TestRun, run_test
+from paircoder_rtl.sim.simulator import BuildError
+from paircoder_rtl.verdict import Finding, StageResult, clip
+
+# src/tb.v:12: error: Unable to bind wire/reg/memory `q'   |   %Error: src/tb.v:12:5: Can't find definition
+_REFUSAL = re.compile(r"(?m)^(?:%Error[-\w]*: )?(?:\./)?(src/[\w.]+):(\d+):(?:\d+:)? (?!warning)(.*)")
+
+
+def run(job: Job) -> StageResult:
+    if not job.tests:
+        gap = "behaviour: no test was given"
+        return StageResult(
+            name="simulate", status="skipped", required=False, summary="no test", not_checked=[gap]
+        )
+    if job.elaboration.errors and (lint := job.result("lint")) and lint.status == "fail":
+        return StageResult(
+            name="simulate", status="skipped", summary="lint did not pass", not_checked=["behaviour"]
+        )
+    findings: list[Finding] = []
+    evidence: Evidence | None = None
+    for staged in job.tests:
+        simulated = simulated_top(job, staged)
+        if obstacle := staged.problem or _obstacle(job, staged, simulated):
+            findings.append(obstacle)
+            continue
+        for parameters in parameter_sets(job, staged):
+            attempt = _run_somewhere(job, staged, simulated, parameters)
+            if isinstance(attempt, Finding):
+                findings.append(attempt)
+                break
+            job.runs.append(attempt)
+            found = findings_of(job, attempt)
+            findings += found
+            if found and not (evidence and evidence.text):
+                evidence = evidence_of(job, attempt, "simulate")
+                findings += [_driver_note(evidence.place, staged)] if evidence.place else []
+            if attempt.outcome.timed_out or attempt.trace.load_error:
+                break
+    return _result(job, findings, evidence)
+
+
+def parameter_sets(job: Job, staged: StagedTest) -> list[Parameters]:
+    """A bench around the design takes only those of the shipped overrides that it has itself."""
+    known = simulated_top(job, staged).elaboration.parameters
+    return [
+        {name: value for name, value in values.items() if name in known or name not in job.parameters}
+        for values in staged.parameter_sets
+    ]
+
+
+def _driver_note(place: tuple[str, int], staged: StagedTest) -> Finding:
+    message = "this line drives the signal that failed"
+    return Finding(
+        rule="failing-driver",
+        severity="note",
+        message=message,
+        file=place[0],
+        line=place[1],
+        test=staged.name,
+    )
+
+
+def _obstacle(job: Job, staged: StagedTest, simulated: SimulatedTop) -> Finding | None:
+    found = simulated.elaboration
+    if not simulated.top and found.errors:
+        error = found.errors[0]
+        return staged.finding("test-broken", error.message, error.line).model_copy(
+            update={"file": staged.sources.origins.get(error.file, staged.origin)}
+        )
+    if not simulated.top:
+        return staged.finding(
+            "test-broken", f"it has no one top module to simulate ({', '.join(found.tops or found.modules)})."
+        )
+    for name in (
+        name for values in parameter_sets(job, staged) for name in values if name not in found.parameters
+    ):
+        message = f"the test sets parameter {name}, which {simulated.top} lacks. {suggestion(name, found.parameters)}"
+        if job.checks.generated and not staged.test.generated:
+            return job.finding("interface-mismatch", message, None, test=staged.name)
+        return staged.finding("test-parameters", message)
+    if simulated.unmodelled:
+        names = ", ".join(simulated.unmodelled)
+        if job.checks.generated and set(simulated.unmodelled) - set(job.elaboration.unknown_modules) - set(
+            job.elaboration.used_modules
+        ):
+            return job.finding(
+                "interface-mismatch", f"the bench needs a module named {names}.", None, test=staged.name
+            )
+        message = (
+            f"{names} is a black box with no simulation model, so the design "
+            "cannot be simulated. Add a model."
+        )
+        return job.finding(
+            "black-box", message, found.unknown_modules.get(simulated.unmodelled[0]), blame="tool"
+        )
+    return None
+
+
+def _run_somewhere(
+    job: Job, staged: StagedTest, simulated: SimulatedTop, parameters: Parameters
+) -> TestRun | Finding:
+    order: list[Simulator] = ["icarus", "verilator"]
+    refusals = []
+    for chosen in order[::-1] if job.checks.simulator == "verilator" else order:
+        try:
+            return run_test(job, staged, simulated, parameters, chosen)
+        except BuildError as error:
+            refusals.append(str(error))
+    places = [found for text in refusals for found in _REFUSAL.finditer(text)]
+    reason = places[0][3] if places else clip(refusals[0].strip(), 500)
+    message = (
+        "neither Icarus nor Verilator builds "
+        f"this{f' at {describe(parameters)}' if parameters else ''}: {reason}"
+    )
+    place = (places[0][1], int(places[0][2])) if places else None
+    in_bench = place is not None and (
+        place[0] not in job.sources.files or staged.sources.origin(place[0]) == staged.origin
+    )
+    if place and in_bench and (staged.test.generated or not job.checks.generated):
+        return staged.finding("test-broken", message, place[1]).model_copy(
+            update={"file": staged.sources.origin(place[0])}
+        )
+    # The shipped design passed lint, so a user's code that fails only here is not known to be wrong.
+    blame = "artifact" if job.checks.generated or not job.is_shipped(parameters) else "tool"
+    return job.finding("does-not-build", message, place, blame=blame, test=staged.name)
+
+
+def _result(job: Job, findings: list[Finding], evidence: Evidence | None) -> StageResult:
+    cases = [case for run in job.runs for case in run.cases if case.outcome != "skipped"]
+    failed = sum(case.outcome != "passed" for case in cases)
+    simulators = " and ".join(sorted({run.simulator.capitalize() for run in job.runs}))
+    sets = list(dict.fromkeys(describe(run.parameters) or "the defaults" for run in job.runs))
+    summary = (
+        f"{len(cases) - failed} of {len(cases)} tests passed on {simulators}"
+        if cases
+        else "no test ran to its end"
+    )
+    summary += f" at {'; '.join(sets)}" if any(run.parameters for run in job.runs) else ""
+    if evidence is None:
+        kept = [
+            job.keep(run.waveform, "waveform", run.staged.name, "simulate.vcd")
+            for run in job.runs[:1]
+            if run.waveform
+        ]
+        evidence = Evidence(attachments=kept)
+    return StageResult.judged(
+        "simulate",
+        findings,
+        summary=summary,
+        metrics={"tests": len(cases), "failed": failed},
+        evidence=evidence.text,
+        attachments=evidence.attachments,
+        not_checked=_gaps(job),
+        details={**evidence.details, "parameter_sets": [run.parameters for run in job.runs]},
+    )
+
+
+def _gaps(job: Job) -> list[str]:
+    if not job.runs:
+        return ["behaviour: no test could run"]
+    gaps = []
+    simulated = [values for run in job.runs for values in design_parameters(job, run.staged, run.parameters)]
+    if not simulated:
+        gaps.append(f"the behaviour of {job.top} as a whole: the tests drive only modules inside it")
+    elif not any(map(job.is_shipped, simulated)):
+        gaps.append(f"the shipped values {describe(job.elaboration.parameters)} were never simulated")
+    if any(run.simulator == "verilator" for run in job.runs):
+        gaps.append("unknown (X) values: Verilator has only two states")
+    skipped = [case.name for run in job.runs for case in run.cases if case.outcome == "skipped"]
+    return gaps + (
+        [f"tests that were skipped or expected to fail: {', '.join(dict.fromkeys(skipped))}"]
+        if skipped
+        else []
+    )
+
+
+STAGE = Stage("simulate", run)

@@ -1,5 +1,0 @@
-"""One self-contained HTML page for a verdict, a run, a gate result or a benchmark."""
-
-from paircoder_rtl.report.html.page import write_html
-
-__all__ = ["write_html"]

@@ -1,0 +1,82 @@
+"""A run at a terminal: progress on standard error as it happens, the result on standard output."""
+
+import shlex
+import sys
+import textwrap
+from pathlib import Path
+
+from paircoder_rtl.pair.events import Event
+from paircoder_rtl.pair.record import Question, RunRecord
+from paircoder_rtl.reports.terminal import print_verdict, printable
+from paircoder_rtl.verdict import clip
+
+_STYLES = {"round": "bold", "switch": "bold cyan", "review": "magenta", "dispute": "yellow", "replied": "dim"}
+_REVIEW_SHOWN = 1500
+_PATCH_SHOWN = 6000
+
+
+def print_event(event: Event) -> None:
+    text = printable(event.text)
+    match event.kind:
+        case "round":
+            text = f"\n{text}"
+        case "asking":
+            text = f"  {text}..."
+        case "replied":
+            text = f"  spent so far: {text}"
+        case "review":
+            text = textwrap.indent(clip(text, _REVIEW_SHOWN), "  | ", lambda line: True)
+        case "test" | "dispute" | "switch":
+            text = f"  {text}"
+    if sys.stderr.isatty():
+        from rich.console import Console
+
+        Console(stderr=True, soft_wrap=True).out(text, style=_STYLES.get(event.kind), highlight=False)
+    else:
+        print(text, file=sys.stderr, flush=True)
+
+
+def ask_at_terminal(question: Question) -> str | None:
+    """None where nobody is there to answer."""
+    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        return None
+    print(
+        f"\n{_question(question)}\nYour answer (Enter leaves it open): ", end="", file=sys.stderr, flush=True
+    )
+    return sys.stdin.readline()
+
+
+def print_run(record: RunRecord, closing: str = "") -> None:
+    print()
+    print_verdict(record.verdict, copied_to=record.out)
+    lines = []
+    if record.assumptions:
+        lines += ["", "Assumptions, where the spec is open:", *(f"  - {text}" for text in record.assumptions)]
+    for question in record.questions:
+        lines += ["", _question(question), 'Run the same command again with --answer "..." to go on.']
+    if record.rounds or record.calls:
+        cost = f", ${record.cost:.4f}" if record.cost else ""
+        lines += [
+            "",
+            f"{record.rounds} round(s), {record.switches} switch(es), {record.tokens:,} tokens{cost}",
+        ]
+        names = [*record.files, *filter(None, [record.test])]
+        lines.append(f"In {record.out}: {', '.join([*names, 'report.html'])}")
+    print(printable("\n".join([*lines, *filter(None, [closing])])))
+
+
+def patch_advice(record: RunRecord, patch: Path | None, root: Path, applied: bool) -> str:
+    if patch is None:
+        return f"No patch: {record.reason}."
+    shown = clip(patch.read_text(encoding="utf-8", errors="replace"), _PATCH_SHOWN)
+    if applied:
+        return f"\n{shown}\nApplied to your files. The patch is {patch}"
+    warning = "" if record.status == "pass" else "The run is inconclusive, so read the patch first. "
+    command = ["git", *([] if root == Path.cwd() else ["-C", str(root)]), "apply", str(patch)]
+    return f"\n{shown}\nYour files are unchanged. {warning}To apply: {shlex.join(command)}"
+
+
+def _question(question: Question) -> str:
+    quotes = [f'  The spec says: "{quote}"' for quote in question.quotes]
+    trace = [textwrap.indent(question.trace, "  ")] if question.trace else []
+    return printable("\n".join([f"Question: {question.question}", *quotes, *trace]))

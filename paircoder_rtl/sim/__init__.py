@@ -1,0 +1,1 @@
+"""Running a simulation: Icarus, Verilator, cocotb, plain benches, stimulus and waveforms."""
