@@ -1,4 +1,4 @@
-"""Stage `coverage`: the lines that the tests never reach and the bits that they never move, by Verilator."""
+"""The lines that the tests never reach and the bits that they never move, by Verilator."""
 
 import re
 from collections import Counter, defaultdict

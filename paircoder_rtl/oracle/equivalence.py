@@ -1,4 +1,4 @@
-"""Stage `equivalence`: prove that the design behaves as another one does, or show inputs that part them."""
+"""Prove that the design behaves as another one does, or show inputs that part them."""
 
 import re
 from collections.abc import Iterator, Mapping

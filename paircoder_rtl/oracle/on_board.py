@@ -1,4 +1,4 @@
-"""The board stage: play each test's vectors into the design on a chip, real or virtual."""
+"""Play each test's vectors into the design on a chip, real or virtual."""
 
 from paircoder_rtl.debug.explain import explain
 from paircoder_rtl.debug.gtkw import write_view

@@ -199,5 +199,6 @@ def port_signals(scope: Mapping[str, Signal], ports: Sequence[Port]) -> dict[str
     if missing := [
         port.name for port in ports if port.name not in scope or scope[port.name].width != port.width
     ]:
-        raise HarnessLimit(f"the test's waveform lacks {', '.join(missing)} at the width that is built")
+        names = ", ".join(missing)
+        raise HarnessLimit(f"the test's waveform does not show {names} at the width that is built")
     return {port.name: scope[port.name] for port in ports}

@@ -1,4 +1,4 @@
-"""Stage `mutate`: change the design in many small ways, and count how many of them the tests notice."""
+"""Change the design in many small ways, and count how many of them the tests notice."""
 
 import time
 from collections import Counter

@@ -87,7 +87,8 @@ def _obstacle(job: Job, staged: StagedTest, simulated: SimulatedTop) -> Finding 
     for name in (
         name for values in parameter_sets(job, staged) for name in values if name not in found.parameters
     ):
-        message = f"the test sets parameter {name}, which {simulated.top} lacks. {suggestion(name, found.parameters)}"
+        nearest = suggestion(name, found.parameters)
+        message = f"the test sets parameter {name}, which {simulated.top} lacks. {nearest}"
         if job.checks.generated and not staged.test.generated:
             return job.finding("interface-mismatch", message, None, test=staged.name)
         return staged.finding("test-parameters", message)
