@@ -185,7 +185,7 @@ def _of_ending(job: Job, run: TestRun, explained: bool) -> Finding | None:
 def _of_emptiness(job: Job, run: TestRun) -> Finding | None:
     """A test that could not have failed."""
     if not run.test.is_cocotb:
-        drives = set(run.setting.elaboration.used_modules) & set(job.elaboration.used_modules)
+        drives = set(run.simulated.elaboration.used_modules) & set(job.elaboration.used_modules)
         return (
             None
             if drives
@@ -200,7 +200,7 @@ def _of_emptiness(job: Job, run: TestRun) -> Finding | None:
         return None
     if not run.staged.may_check:
         return run.staged.finding("checks-nothing", "the test has no assertion, so it would pass any design.")
-    inputs = {port.name for port in job.ports if port.direction == "input" and run.setting.top == job.top}
+    inputs = {port.name for port in job.ports if port.direction == "input" and run.simulated.top == job.top}
     if Path(run.reads).exists() and not set(run.trace.read) - inputs:
         return run.staged.finding(
             "checks-nothing", "the test never read an output, so it would pass any design."

@@ -85,11 +85,11 @@ def record(job: Job, run: TestRun) -> Recorded:
     flow.export(replace(job.reader, parameters=instances[0]), folder)
     dut = examine(folder / flow.DESIGN, job.top, job.checks.timeout)
     waveform = Vcd(run.waveform or _dumped(job, run))
-    direct = run.setting.top == job.top
-    inside = "" if direct else run.setting.elaboration.watched_path.partition(".")[2] + "."
+    direct = run.simulated.top == job.top
+    inside = "" if direct else run.simulated.elaboration.watched_path.partition(".")[2] + "."
     scope = {
         name.removeprefix(inside): signal
-        for name, signal in waveform.scope(run.setting.top).items()
+        for name, signal in waveform.scope(run.simulated.top).items()
         if name.startswith(inside)
     }
     signals = port_signals(scope, dut.wiring.ports)
@@ -123,7 +123,7 @@ def _is_cut_off(run: TestRun, waveform: Vcd, signals: Mapping[str, Signal], read
 
 def _dumped(job: Job, run: TestRun) -> Path:
     """A plain bench that passed ran with no waveform."""
-    outcome = simulator.Build(run.simulator, run.folder, run.setting.top, None).run(
+    outcome = simulator.Build(run.simulator, run.folder, run.simulated.top, None).run(
         seed=job.checks.seed,
         timeout=job.checks.timeout,
         waves=True,

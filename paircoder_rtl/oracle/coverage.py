@@ -59,16 +59,16 @@ def measure_coverage(job: Job) -> StageResult:
 def _simulate(job: Job, test: TestRun) -> Path:
     folder, sources = job.folder(_NAME), test.staged.sources
     sources.write(folder)
-    (folder / "_models.v").write_text(f"`default_nettype wire\n{test.setting.models}\n", encoding="utf-8")
+    (folder / "_models.v").write_text(f"`default_nettype wire\n{test.simulated.models}\n", encoding="utf-8")
     try:
         made = simulator.build(
             folder,
             "verilator",
             [*sources.order, "_models.v"],
-            test.setting.top,
+            test.simulated.top,
             python=cocotb_python(test.test.python) if test.test.is_cocotb else None,
             parameters=test.parameters,
-            systemverilog=test.setting.systemverilog,
+            systemverilog=test.simulated.systemverilog,
             flags=["--coverage-line", "--coverage-toggle"],
             timeout=job.checks.timeout,
         )

@@ -34,10 +34,12 @@ def evidence_of(job: Job, run: TestRun, name: str) -> Evidence:
     from paircoder_rtl.debug.explain import explain
     from paircoder_rtl.debug.gtkw import write_view
 
-    scope, netlist = run.setting.elaboration.watched_path or run.setting.top, None
-    if run.setting.top == job.top or run.setting.elaboration.watched_path:
+    scope, netlist = run.simulated.elaboration.watched_path or run.simulated.top, None
+    if run.simulated.top == job.top or run.simulated.elaboration.watched_path:
         synthesis = job.synthesis(
-            next(iter(run.setting.elaboration.watched), {}) if run.setting.top != job.top else run.parameters
+            next(iter(run.simulated.elaboration.watched), {})
+            if run.simulated.top != job.top
+            else run.parameters
         )
         netlist = synthesis.elaborated if synthesis.elaborated.exists() else None
     found = explain(

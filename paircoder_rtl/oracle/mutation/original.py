@@ -80,7 +80,7 @@ def _top_parameters(job: Job, parameters: Parameters, words: set[str]) -> dict[s
 
 def _inner_parameters(job: Job, run: TestRun, words: set[str]) -> dict[str, str]:
     """Synthesis keeps no trace of these, but the waveform of the run on the source does."""
-    if run.waveform is None or run.setting.top != job.top or len(job.elaboration.used_modules) < 2:
+    if run.waveform is None or run.simulated.top != job.top or len(job.elaboration.used_modules) < 2:
         return {}
     waves = Vcd(run.waveform)
     inner = {

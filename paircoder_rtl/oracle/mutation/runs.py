@@ -57,14 +57,14 @@ def build(
     control = verilog.control(job.top, job.ports if _can_replay(job, run) else None)
     parts = [
         "`default_nettype wire",
-        run.setting.models,
+        run.simulated.models,
         "`timescale 1ns/1ps",
         text,
         "`timescale 1ps/1ps",
         control,
     ]
     (folder / "_mutants.v").write_text("\n".join(parts), encoding="utf-8")
-    is_bare = run.setting.top == job.top and sources.order == job.sources.order
+    is_bare = run.simulated.top == job.top and sources.order == job.sources.order
     # A bench may need the design's packages and macros, so those files stay and the top gives up its name.
     declaration = re.compile(rf"\b(module\s+|endmodule\s*:\s*){re.escape(job.top)}(?![\w$])")
     for name in [] if is_bare else sources.code():
@@ -77,10 +77,10 @@ def build(
             folder,
             "icarus",
             [*([PRELUDE] if is_bare else sources.order), "_mutants.v"],
-            run.setting.top,
+            run.simulated.top,
             python=cocotb_python(run.test.python) if run.test.is_cocotb else None,
-            parameters={} if run.setting.top == job.top else run.parameters,
-            systemverilog=run.setting.systemverilog,
+            parameters={} if run.simulated.top == job.top else run.parameters,
+            systemverilog=run.simulated.systemverilog,
             flags=["-s", trials.CONTROL],
             timeout=job.checks.timeout,
         )
@@ -134,8 +134,8 @@ def plain(job: Job, original: Original, run: TestRun, made: simulator.Build, cou
 def _can_replay(job: Job, run: TestRun) -> bool:
     """Only if the inputs are all that the design is given, and the outputs all that the test can see."""
     two_way = any(port.direction == "inout" for port in job.ports)
-    return run.setting.top == job.top and not (
-        run.setting.models or two_way or job.elaboration.compound_ports
+    return run.simulated.top == job.top and not (
+        run.simulated.models or two_way or job.elaboration.compound_ports
     )
 
 

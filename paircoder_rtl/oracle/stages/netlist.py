@@ -103,9 +103,9 @@ def _attempt(job: Job, staged: StagedTest, parameters: Parameters) -> TestRun | 
     if first and (first.passed or first.outcome.timed_out):
         return first
     # Before blaming the design, rule out the test's view of inner signals, undriven inputs and races.
-    simulated = job.result("simulate")
+    on_rtl = job.result("simulate")
     original = next((run for run in job.runs if run.staged is staged and run.parameters == parameters), None)
-    if not simulated or simulated.status != "pass" or original is None:
+    if not on_rtl or on_rtl.status != "pass" or original is None:
         return _LeftOut("it did not pass on the RTL")
     ports = {port.name for port in job.ports}
     direct = simulated.top == job.top
