@@ -46,7 +46,7 @@ def compare_designs(job: Job) -> StageResult:
         return _refuted(job, proof, proof.counterexample)
     if proof.kind == "bounded":
         reason = f"no difference in the first {proof.depth} {proof.unit} {proof.reset}, which is not a proof"
-        return _undecided("bounded", f"{reason}. A longer --timeout looks further.", depth=proof.depth)
+        return _undecided("bounded", reason, ". A longer --timeout looks further.", depth=proof.depth)
     if proof.kind == "unknown":
         return _undecided("unknown", proof.reason)
     gaps = ["equivalence before the first reset has ended"] if proof.reset.levels else []
@@ -101,9 +101,8 @@ def _circuit(reader: Reader, folder: Path, name: str) -> Circuit:
         raise UnprovableError(f"in {name}: {error}") from error
 
 
-def _undecided(kind: str, reason: str, **metrics: int) -> StageResult:
-    finding = Finding(rule=f"equivalence-{kind}", blame="tool", message=reason)
-    summary = reason.partition(". A longer")[0]
+def _undecided(kind: str, summary: str, remedy: str = "", **metrics: int) -> StageResult:
+    finding = Finding(rule=f"equivalence-{kind}", blame="tool", message=summary + remedy)
     return StageResult.judged(
         _NAME,
         [finding],
