@@ -5,7 +5,7 @@
 Scripted seats on loopback answer after a fixed delay, and the real loop and tools check their work. Every
 third first draft is faulty. A first run with no delay gives the tools' time: the seconds spent inside tool
 jobs, over the number of cores. Each load then sets the delay so that the model's time (calls times delay,
-over the concurrency) is that multiple of it. The target is a wall time of at most 1.25 times the larger.
+over the concurrency) is that multiple of it. The ratio is the wall time over the larger of the two.
 """
 
 import argparse
@@ -23,8 +23,6 @@ from paircoder_rtl.toolchain.executor import cores
 from tests.bench.pair_script import scripted_reply, text_of
 from tests.bench.suites import write_rtllm
 from tests.models.loopback import completion, loopback
-
-TARGET = 1.25
 
 
 class TimedPool(ThreadPoolExecutor):
@@ -82,7 +80,7 @@ def main() -> None:
         wall, _, _ = measure(options.problems, options.concurrency, delay)
         print(
             f"delay {delay:.2f} s: model {model:.1f} s, tools {tools:.1f} s, wall {wall:.1f} s, "
-            f"ratio {wall / max(model, tools):.2f} (target {TARGET})"
+            f"ratio {wall / max(model, tools):.2f}"
         )
 
 

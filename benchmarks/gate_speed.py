@@ -98,9 +98,9 @@ def main() -> None:
     for name, median in medians.items():
         print(f"{name:<36}{median:7.2f} s")
     little, single, cold, warm = medians.values()
-    print(f"2 cores against 1:    {single / cold:5.2f} times faster  (goal: at least 1.6)")
-    print(f"unchanged over cold:  {warm / cold:5.3f}               (goal: at most 0.1)")
-    print(f"10 times the modules: {cold / little:5.2f} times as long (goal: at most 12)")
+    print(f"2 cores against 1:    {single / cold:5.2f} times faster")
+    print(f"unchanged over cold:  {warm / cold:5.3f}")
+    print(f"10 times the modules: {cold / little:5.2f} times as long")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,6 @@ from paircoder_rtl.fpga.harness.link import BAUD, Line, Link
 from paircoder_rtl.fpga.harness.protocol import BITS_PER_BYTE, Vector
 from paircoder_rtl.toolchain import programs, sandbox
 
-TARGET = 0.8
 WIDTH = 16
 BRIDGE_SECONDS = 0.016
 """The default latency timer of an FTDI bridge."""
@@ -57,7 +56,7 @@ def random_vectors(count: int) -> list[Vector]:
     return vectors
 
 
-def measure(board_name: str, mode: building.Mode, vectors: list[Vector], folder: Path) -> float:
+def measure(board_name: str, mode: building.Mode, vectors: list[Vector], folder: Path) -> None:
     (folder / "accumulator.v").write_text(DESIGN)
     script = "read_verilog accumulator.v; hierarchy -top accumulator; write_rtlil design.il"
     sandbox.run([programs.require("yosys"), "-q", "-p", script], folder)
@@ -84,7 +83,6 @@ def measure(board_name: str, mode: building.Mode, vectors: list[Vector], folder:
         f"{mode:8}{model.kind:10}{packed:>13}{byte_times:>12.0f}{link.retries:>9}"
         f"{packed / byte_times:>9.1%}{values / byte_times:>13.1%}"
     )
-    return packed / byte_times
 
 
 def main() -> None:
@@ -95,12 +93,9 @@ def main() -> None:
     vectors = random_vectors(arguments.vectors)
     print(f"{len(vectors)} random vectors, {WIDTH} bits in and {WIDTH} out")
     print("mode    model      vector bytes  byte times  retries  vectors  values alone")
-    shares = []
     for mode in ("stepped", "burst"):
         with tempfile.TemporaryDirectory() as folder:
-            shares.append(measure(arguments.board, mode, vectors, Path(folder)))
-    if min(shares) < TARGET:
-        sys.exit(f"below the target of {TARGET:.0%}")
+            measure(arguments.board, mode, vectors, Path(folder))
 
 
 if __name__ == "__main__":

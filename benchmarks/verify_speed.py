@@ -92,11 +92,9 @@ def main() -> None:
             for _ in range(runs + 1)
         ]
     median = {name: statistics.median(taken[name] for taken in rounds[1:]) for name in jobs}
-    for name, base, target in (("verify", "stock", 0.75), ("cached", "stock", 0.25), ("help", "python", 10)):
-        ratio = median[name] / median[base]
+    for name, base in (("verify", "stock"), ("cached", "stock"), ("help", "python")):
         print(
-            f"{name}: {median[name]:.3f} s / {base} {median[base]:.3f} s = "
-            f"{ratio:.2f} (target: at most {target})"
+            f"{name}: {median[name]:.3f} s / {base} {median[base]:.3f} s = {median[name] / median[base]:.2f}"
         )
 
 
