@@ -1,12 +1,15 @@
-"""Keep the tests from the user's keys, settings and cached verdicts. Installed programs are shared."""
+"""Keep the tests from the user's keys, settings and cached verdicts. Programs and their builds are shared."""
 
 import os
 import shutil
 import tempfile
+from pathlib import Path
 
 from paircoder_rtl.toolchain.cache import cache_dir
 
 _OWNER = "PAIRCODER_TESTS_OWNER"
+# Cache entries that follow from a tool's version alone, and take up to a minute to make.
+_TOOL_BUILDS = ("wasm", "verilator", "pyverilog")
 
 
 def pytest_configure():
@@ -16,6 +19,9 @@ def pytest_configure():
     os.environ[_OWNER] = str(os.getpid())
     os.environ.setdefault("PAIRCODER_PROGRAMS", str(cache_dir() / "programs"))
     scratch = tempfile.mkdtemp(prefix="paircoder-tests-")
+    for kind in _TOOL_BUILDS:
+        (cache_dir() / kind).mkdir(parents=True, exist_ok=True)
+        Path(scratch, kind).symlink_to(cache_dir() / kind)
     os.environ["PAIRCODER_CACHE"] = scratch
     os.environ["XDG_CONFIG_HOME"] = scratch
     for name in [name for name in os.environ if name.endswith("_API_KEY") or name.startswith("GITHUB_")]:
