@@ -1,10 +1,12 @@
 """Keep the tests from the user's keys, settings and cached verdicts. Programs and their builds are shared."""
 
+import compileall
 import os
 import shutil
 import tempfile
 from pathlib import Path
 
+import paircoder_rtl
 from paircoder_rtl.toolchain.cache import cache_dir
 
 _OWNER = "PAIRCODER_TESTS_OWNER"
@@ -17,6 +19,8 @@ def pytest_configure():
     if _OWNER in os.environ:
         return
     os.environ[_OWNER] = str(os.getpid())
+    # The sandbox cannot write bytecode, and without it every simulation compiles the testkit again.
+    compileall.compile_dir(paircoder_rtl.__path__[0], quiet=2)
     os.environ.setdefault("PAIRCODER_PROGRAMS", str(cache_dir() / "programs"))
     scratch = tempfile.mkdtemp(prefix="paircoder-tests-")
     for kind in _TOOL_BUILDS:
