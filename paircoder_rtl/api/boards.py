@@ -45,7 +45,7 @@ def _info(board: Board) -> BoardInfo:
     return BoardInfo(
         name=board.name,
         title=board.title,
-        family=board.family,
+        family=board.family.name,
         part=board.part,
         package=board.package,
         clock_mhz=board.clock.mhz,

@@ -12,7 +12,7 @@ from pydantic import Field
 from paircoder_rtl.domains.registry import domain_names, readiness
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.fpga import programmers, tools
-from paircoder_rtl.fpga.harness.unpacking import ICEBOX_VLOG
+from paircoder_rtl.fpga.families import FAMILIES
 from paircoder_rtl.models.local import LLAMA_SERVER
 from paircoder_rtl.sim.cocotb_python import cocotb_python
 from paircoder_rtl.toolchain import isolation, programs
@@ -48,8 +48,9 @@ class Diagnosis(Record):
 def doctor(*, install: bool = False) -> Diagnosis:
     """Look, and download nothing, unless `install` asks for the programs that `verify` needs."""
     found = [_program(CATALOG[name], essential=True, install=install) for name in _ESSENTIAL]
-    found += [_cocotb(), _isolation(install), *map(_router, ("nextpnr-ice40", "nextpnr-ecp5"))]
-    found += [_program(ICEBOX_VLOG), *map(_programmer, programmers.INSTALL), _program(LLAMA_SERVER)]
+    found += [_cocotb(), _isolation(install), *map(_router, tools.SPECS)]
+    found += [_program(reader) for family in FAMILIES.values() for reader in family.readers]
+    found += [*map(_programmer, programmers.INSTALL), _program(LLAMA_SERVER)]
     return Diagnosis(
         status="inconclusive"
         if any(tool.essential and tool.state == "missing" for tool in found)

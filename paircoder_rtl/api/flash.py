@@ -16,6 +16,7 @@ from paircoder_rtl.design.model import Design, Testbench
 from paircoder_rtl.errors import InputError, UnavailableError
 from paircoder_rtl.fpga import board_top, frequency, programmers, routing
 from paircoder_rtl.fpga.boards import Board, Memory, load_board
+from paircoder_rtl.fpga.routing_report import RouteDetails
 from paircoder_rtl.oracle import check as oracle
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.oracle.inputs import Inputs
@@ -144,7 +145,7 @@ def flash(
         memory=plan.memory,
         command=list(plan.command),
         bitstream=bitstream,
-        pins=built.details["pins"],
+        pins=built.read(RouteDetails).pins,
         verdict=verdict,
     )
     if dry_run:

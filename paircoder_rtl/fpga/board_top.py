@@ -6,7 +6,7 @@ from itertools import groupby
 
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga import pll
-from paircoder_rtl.fpga.boards import Pad
+from paircoder_rtl.fpga.families.family import Pad
 from paircoder_rtl.fpga.flow import INNER_CLOCK
 from paircoder_rtl.fpga.netlist import Netlist
 from paircoder_rtl.fpga.pinmap import Connection, PinMap
@@ -153,7 +153,7 @@ def _clock_source(
         )
     mhz = max(rates)
     if bits[0].oscillator:
-        source: pll.ClockSource | None = pll.oscillator(mhz)
+        source = pll.oscillator(board, mhz)
     elif not add_pll or pll.same_frequency(board.clock.mhz, mhz):
         return None
     else:

@@ -4,7 +4,7 @@ import difflib
 import os
 import re
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
@@ -13,25 +13,15 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from paircoder_rtl.bundled import bundled
 from paircoder_rtl.errors import InputError
-from paircoder_rtl.fpga.parts import PARTS, Family, Part
+from paircoder_rtl.fpga.families import FAMILY_OF_PART
+from paircoder_rtl.fpga.families.family import Family, Pad, Pull
 
 VERSION = 1
 SEARCH_PATH = "PAIRCODER_BOARDS"
 
 Memory = Literal["sram", "flash"]
-Pull = Literal["up", "down"]
 Word = Annotated[str, Field(pattern=r"^[A-Za-z0-9_]+$")]
 Site = Annotated[Word, BeforeValidator(lambda pin: str(pin).upper())]
-
-
-@dataclass(frozen=True)
-class Pad:
-    """A pin of the package, and how its buffer is set up."""
-
-    site: str
-    pull: Pull | None = None
-    settings: dict[str, str] = field(default_factory=dict)
-    """ECP5 `IOBUF` settings, such as IO_TYPE, or iCE40's `pullup_resistor`."""
 
 
 @dataclass(frozen=True)
@@ -101,9 +91,10 @@ class Board(_Table):
     @field_validator("part")
     @classmethod
     def _known_part(cls, part: str) -> str:
-        if part.lower() not in PARTS:
-            raise ValueError(f"{part} is none of {', '.join(known.name for known in PARTS.values())}")
-        return PARTS[part.lower()].name
+        for known in FAMILY_OF_PART:
+            if known.lower() == part.lower():
+                return known
+        raise ValueError(f"{part} is none of {', '.join(FAMILY_OF_PART)}")
 
     @field_validator("connectors", mode="before")
     @classmethod
@@ -119,12 +110,8 @@ class Board(_Table):
         }
 
     @property
-    def chip(self) -> Part:
-        return PARTS[self.part.lower()]
-
-    @property
     def family(self) -> Family:
-        return self.chip.family
+        return FAMILY_OF_PART[self.part]
 
     @cached_property
     def resources(self) -> dict[str, Resource]:

@@ -10,9 +10,10 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
+from paircoder_rtl.fpga.families.family import Family
+from paircoder_rtl.fpga.flow import Step
 from paircoder_rtl.fpga.netlist import Cell, Netlist, nets
 
 _OPERATORS = {
@@ -25,17 +26,6 @@ _OPERATORS = {
     "$mem_v2": "memory",
 }
 _WAYPOINT_BONUS = 1000
-# What nextpnr appends to the name of a Yosys cell as it packs.
-_PACKED = re.compile(r"(_DFFLC|_LC|_RAM|_DSP|\$[A-Z][A-Z0-9_]*)$")
-_MAPPED_KINDS = {
-    "ICESTORM_LC": r"SB_LUT4|SB_DFF.*",
-    "ICESTORM_RAM": r"SB_RAM40.*",
-    "ICESTORM_SPRAM": r"SB_SPRAM.*",
-    "ICESTORM_DSP": r"SB_MAC16",
-    "ICESTORM_PLL": r"SB_PLL40.*",
-    "TRELLIS_COMB": r"LUT4|CCU2C|TRELLIS_DPR16X4",
-    "TRELLIS_RAMW": r"TRELLIS_DPR16X4",
-}
 
 
 @dataclass(frozen=True)
@@ -45,19 +35,20 @@ class Place:
     """As staged."""
     line: int | None = None
     cost: float = 0
+    is_memory: bool = False
 
 
 class Tracer:
-    def __init__(self, written: Netlist, mapped: Netlist, files: Iterable[str]) -> None:
-        self._written, self._mapped, self._files = written, mapped, set(files)
+    def __init__(self, written: Netlist, mapped: Netlist, files: Iterable[str], family: Family) -> None:
+        self._written, self._mapped, self._files, self._family = written, mapped, set(files), family
 
-    def critical_path(self, steps: list[dict[str, Any]]) -> list[Place]:
+    def critical_path(self, steps: list[Step]) -> list[Place]:
         """The start, the operators in order, and the end."""
-        routed = [self._mapped.by_label.get(step["net"]) for step in steps if "net" in step]
+        routed = [self._mapped.by_label.get(step.net) for step in steps if step.net]
         bits = [bit for bit in routed if isinstance(bit, int)]
         if not bits:
             return []
-        start, end = self._as_written(bits[:1]), self._end(steps[-1]["to"]["cell"], bits[-1])
+        start, end = self._as_written(bits[:1]), self._end(steps[-1].to_cell, bits[-1])
         if end:
             last, feeding = self._holder(end)
         else:
@@ -69,7 +60,8 @@ class Tracer:
 
     def consumers(self, resource: str) -> list[tuple[int, Place]]:
         """How many cells of a resource each register, memory or output takes, most first."""
-        kinds = re.compile(_MAPPED_KINDS.get(resource, re.escape(resource)))
+        site = self._family.sites.get(resource)
+        kinds = re.compile((site and site.cells) or re.escape(resource))
         holders = [cell for cell in self._mapped.cells.values() if not cell.is_logic]
         cones = [(*self._holder(cell), {cell}, cell.reads) for cell in holders]
         cones += [
@@ -90,7 +82,7 @@ class Tracer:
         ]
 
     def _with_cause(self, holder: Place, feeding: set[int]) -> Place:
-        chain = [] if holder.what.startswith("memory") else self._heaviest_chain(feeding, set(), set())
+        chain = [] if holder.is_memory else self._heaviest_chain(feeding, set(), set())
         costliest = max(chain, key=_cost, default=None)
         if costliest is None or _cost(costliest) < 8:
             return holder
@@ -99,10 +91,11 @@ class Tracer:
 
     def _end(self, packed_name: str, last_bit: int) -> Cell | None:
         """The mapped register or memory where a path ends. None where it ends at a port."""
-        cell = self._mapped.cells.get(packed_name) or self._mapped.cells.get(_PACKED.sub("", packed_name))
+        cells = self._mapped.cells
+        cell = cells.get(packed_name) or cells.get(re.sub(self._family.cell_marks, "", packed_name))
         if cell and not cell.is_logic:
             return cell
-        # On iCE40 a register is packed into the LUT before it, under the LUT's name.
+        # A register may be packed into the LUT before it, under the LUT's name.
         readers = (
             reader for bit in (cell.drives if cell else [last_bit]) for reader in self._mapped.readers[bit]
         )
@@ -118,8 +111,9 @@ class Tracer:
             return self._at("a register", cell.source), []
         name = re.sub(r"(\.\d+)+$", "", cell.name)
         original = self._written.cells.get(name, cell)
-        kind = "memory" if original.kind == "$mem_v2" else cell.kind
-        return self._at(f"{kind} {name}", original.source), [] if original is cell else original.reads
+        is_memory = original.kind == "$mem_v2"
+        place = self._at(f"{'memory' if is_memory else cell.kind} {name}", original.source)
+        return replace(place, is_memory=is_memory), [] if original is cell else original.reads
 
     def _output(self, bit: int) -> tuple[Place, list[int]]:
         outputs = self._mapped.port_bits("output", "inout")

@@ -5,13 +5,12 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from paircoder_rtl.errors import InputError, UnavailableError
 from paircoder_rtl.fpga import constraints, tools
-from paircoder_rtl.fpga.boards import Board, Pad
+from paircoder_rtl.fpga.boards import Board
+from paircoder_rtl.fpga.families.family import Family, Pad
 from paircoder_rtl.fpga.netlist import Netlist
-from paircoder_rtl.fpga.parts import nextpnr_package
 from paircoder_rtl.netlist.yosys import Reader, run_script
 from paircoder_rtl.toolchain import sandbox
 from paircoder_rtl.verdict import clip
@@ -31,14 +30,11 @@ _FLATTEN = (
     "flatten",
     "delete t:$scopeinfo",
 )
-_LAYOUT = {"ice40": "routed.asc", "ecp5": "routed.config"}
-_BITSTREAM = {"ice40": "bitstream.bin", "ecp5": "bitstream.bit"}
 
 # Info: 	         ICESTORM_LC:     379/   5280     7%
 _USE = re.compile(r"^Info:\s+(\w+):\s+(\d+)/\s*(\d+)\s+\d+%", re.MULTILINE)
 # Info:     Derived frequency constraint of 48.0 MHz for net clock
 _DERIVED = re.compile(r"Derived frequency constraint of ([\d.]+) MHz for net (\S+)")
-_NET_MARKS = re.compile(r"^(\$glbnet\$)+|(\$(SB|TRELLIS)_IO_(IN|OUT)|_\$glb_\w+)+$")
 # ERROR: Unable to find legal placement for all cells, design is probably at utilisation limit.
 _NO_ROOM = re.compile(r"(?i)unable to (place|find)|failed to (place|route|expand)|no BELs remaining")
 # ERROR: package does not have a pin named '99' (on line 1)
@@ -53,12 +49,21 @@ class Use:
 
 
 @dataclass(frozen=True)
+class Step:
+    """One of nextpnr's steps along a path."""
+
+    kind: str
+    delay_ns: float
+    net: str
+    to_cell: str
+
+
+@dataclass(frozen=True)
 class ClockTiming:
     net: str
     fmax_mhz: float
     constraint_mhz: float
-    path: list[dict[str, Any]]
-    """The steps of the critical path, as nextpnr reports them."""
+    path: list[Step]
 
 
 @dataclass(frozen=True)
@@ -132,9 +137,9 @@ def synthesize(
     if not all(re.fullmatch(r"[\w.$/][\w.$/-]*", word) for word in (*files, top)):
         raise InputError(f"'{top}' cannot be built for a board: give the top module a plain name.")
     script = [f"read_rtlil {name}" if name.endswith(".il") else f"read_verilog -sv {name}" for name in files]
-    # nextpnr does not time the inside of an iCE40 DSP block, so none is inferred: Fmax would flatter.
-    synth = f"synth_{board.family} -top {top} -latches warn" + (" -spram" if board.chip.is_ultraplus else "")
-    script += [f"{synth} -run :{'flatten' if board.family == 'ice40' else 'coarse'}", "proc -latches warn"]
+    family = board.family
+    synth = f"{family.synthesis(board)} -top {top} -latches warn"
+    script += [f"{synth} -run :{family.mapping_starts_at}", "proc -latches warn"]
     if from_zero:
         script += ["tribuf", "opt_clean", "zinit -all"]
     script += ["design -save whole", *_FLATTEN, "opt_clean", "memory_collect", f"json -o {GENERIC} A:top"]
@@ -142,13 +147,13 @@ def synthesize(
         script += ["rename -top paircoder_reference", f"write_verilog -noattr {REFERENCE}"]
     script += [
         "design -load whole",
-        f"{synth} -run {'flatten' if board.family == 'ice40' else 'coarse'}:check",
+        f"{synth} -run {family.mapping_starts_at}:check",
         *_FLATTEN,
         "blackbox =A:whitebox",
         "delete t:$print t:$check",
         f"write_json {MAPPED}",
         # Memory with no contents is loaded with zeros, and single nets simulate faster than buses.
-        "setundef -zero -params t:SB_RAM40* t:DP16KD t:TRELLIS_DPR16X4",
+        "setundef -zero -params " + " ".join(f"t:{kind}" for kind in family.memory_cells),
         "splitnets",
         "opt_clean -purge",
         f"write_verilog -noattr {NETLIST}",
@@ -172,25 +177,22 @@ def place_and_route(
     any_pins: bool = False,
 ) -> Build:
     """With `any_pins`, nextpnr chooses the pins that `pads` leaves out: for timing only."""
-    suffix = constraints.SUFFIXES[board.family]
-    pins = folder / f"pins{suffix}"
-    pins.write_text(constraints.render(board.family, pads, clocks))
+    family = board.family
+    pins = folder / f"pins{family.constraints_suffix}"
+    pins.write_text(constraints.render(family, pads, clocks))
     arguments = [
-        *(f"--{board.chip.device}", "--package", nextpnr_package(board.family, board.package)),
-        *("--json", netlist, f"--{suffix[1:]}", pins.name, "--report", "report.json"),
+        *family.nextpnr_arguments(board, pins.name, any_pins=any_pins),
+        *("--json", netlist, "--report", "report.json"),
         *("--seed", str(seed % 2**31), "--freq", f"{max(clocks.values(), default=board.clock.mhz):g}"),
         # A latch becomes a loop of logic on these parts. Synthesis has refused all unintended ones.
         *("--timing-allow-fail", "--ignore-loops"),
-        *(["--asc"] if board.family == "ice40" else ["--speed", str(board.speed), "--textcfg"]),
-        _LAYOUT[board.family],
-        *([f"--{suffix[1:]}-allow-unconstrained"] if any_pins else []),
     ]
-    outcome = tools.run(f"nextpnr-{board.family}", arguments, folder, timeout)
+    outcome = tools.run(family.nextpnr, arguments, folder, timeout)
     (folder / LOG).write_text(outcome.output, encoding="utf-8")
     use = {kind: Use(int(used), int(available)) for kind, used, available in _USE.findall(outcome.output)}
     if outcome.ok:
-        derived = {_plain(net): float(mhz) for mhz, net in _DERIVED.findall(outcome.output)}
-        return Build(folder, pins, use, _timing(folder / "report.json"), derived)
+        derived = {_plain(net, family): float(mhz) for mhz, net in _DERIVED.findall(outcome.output)}
+        return Build(folder, pins, use, _timing(folder / "report.json", family), derived)
     errors = _errors(outcome)
     if _BAD_PIN.search(errors):
         raise InputError(f"The pins do not suit the {board.part} in {board.package}: {errors}")
@@ -200,32 +202,31 @@ def place_and_route(
 
 
 def pack(routed: Build, board: Board, timeout: float) -> Build:
-    packer, options = ("icepack", []) if board.family == "ice40" else ("ecppack", ["--compress"])
-    bitstream = routed.folder / _BITSTREAM[board.family]
-    outcome = tools.run(packer, [*options, _LAYOUT[board.family], bitstream.name], routed.folder, timeout)
+    family = board.family
+    outcome = tools.run(family.packer, family.pack_arguments, routed.folder, timeout)
     if not outcome.ok:
-        raise UnavailableError(f"{packer} stopped: {_errors(outcome)}")
-    return replace(routed, bitstream=bitstream)
+        raise UnavailableError(f"{family.packer} stopped: {_errors(outcome)}")
+    return replace(routed, bitstream=routed.folder / family.pack_arguments[-1])
 
 
-def _timing(path: Path) -> list[ClockTiming]:
+def _timing(path: Path, family: Family) -> list[ClockTiming]:
     report = json.loads(path.read_text(encoding="utf-8", errors="replace"))
     # "from": "posedge clk$SB_IO_IN_$glb_clk", "to": "negedge clk$SB_IO_IN_$glb_clk"
     paths = {
         (found["from"].partition(" ")[2], found["to"].partition(" ")[2]): [
-            {**step, "net": _plain(step["net"])} if "net" in step else step for step in found["path"]
+            Step(step["type"], step["delay"], _plain(step.get("net", ""), family), step["to"]["cell"])
+            for step in found["path"]
         ]
         for found in reversed(report["critical_paths"])
     }
     return [
-        ClockTiming(_plain(net), fmax["achieved"], fmax["constraint"], paths.get((net, net), []))
+        ClockTiming(_plain(net, family), fmax["achieved"], fmax["constraint"], paths.get((net, net), []))
         for net, fmax in report["fmax"].items()
     ]
 
 
-def _plain(net: str) -> str:
-    """A net's name without what nextpnr adds for I/O cells and global buffers."""
-    return _NET_MARKS.sub("", net)
+def _plain(net: str, family: Family) -> str:
+    return re.sub(family.net_marks, "", net)
 
 
 def _errors(outcome: sandbox.Outcome) -> str:

@@ -10,6 +10,7 @@ from paircoder_rtl.design.model import Port
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga import constraints, port_names
 from paircoder_rtl.fpga.boards import Board, Resource
+from paircoder_rtl.fpga.families.family import Constraints
 from paircoder_rtl.fpga.netlist import Netlist, labels
 
 _NUMBER = re.compile(r"(?:\d*'|0)(?P<base>[bhxd])(?P<digits>[0-9a-f_]+)|(?P<decimal>\d+)")
@@ -46,7 +47,7 @@ class PinMap:
     connections: list[Connection]
     """Port by port, lowest bit first."""
     unmapped: list[str]
-    file: constraints.Constraints
+    file: Constraints
 
     def require_complete(self) -> None:
         if self.unmapped:
@@ -63,7 +64,7 @@ def map_ports(
 ) -> PinMap:
     """`pins` outranks the constraints file. Names count only where there is no file."""
     mapper = _Mapper(board, ports, design)
-    given = constraints.read(file, board.family) if file else constraints.Constraints()
+    given = constraints.read(file, board.family) if file else Constraints()
     for port in ports:
         mapper.from_file(port, given) if file else mapper.from_name(port)
     # Whole ports first, so that one bit can be an exception.
@@ -115,7 +116,7 @@ class _Mapper:
         ):
             self.found[label] = self._to_resource(self._blank(port, label), resource, invert=False)
 
-    def from_file(self, port: Port, given: constraints.Constraints) -> None:
+    def from_file(self, port: Port, given: Constraints) -> None:
         any_case = {name.lower(): pad for name, pad in given.pads.items()}
         for label in self.bits[port.name]:
             spellings = [label, *([port.name, f"{port.name}[0]"] if port.width == 1 else [])]
@@ -187,7 +188,7 @@ class _Mapper:
         if term in ("0", "1", "osc"):
             if not is_input:
                 raise InputError("only an input can be tied. An unused output is left with `open`.")
-            if term == "osc" and not self._board.chip.is_ultraplus:
+            if term == "osc" and not self._board.family.oscillator(self._board, self._board.clock.mhz):
                 raise InputError("only iCE40 UltraPlus parts have an oscillator fit to clock a design.")
             return replace(bit, oscillator=True) if term == "osc" else replace(bit, constant=int(term))
         resource = self._board.resource(term.lstrip("~!"))

@@ -7,24 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from paircoder_rtl.errors import UnavailableError
-from paircoder_rtl.fpga.parts import Family
+from paircoder_rtl.fpga.families import FAMILIES
+from paircoder_rtl.fpga.families.family import Family
 from paircoder_rtl.toolchain import programs
 
-_MODELS = Path(__file__).with_name("models")
-_FILES: dict[Family, tuple[str, ...]] = {
-    "ice40": ("ice40/cells_sim.v",),
-    "ecp5": tuple(
-        f"ecp5/{name}"
-        for name in (
-            "cells_bb.v",
-            "cells_sim.v",
-            "common_sim.vh",
-            "ccu2c_sim.vh",
-            "cells_ff.vh",
-            "cells_io.vh",
-        )
-    ),
-}
+_MODELS = Path(__file__).with_name("families")
 _WAIVED = re.findall(
     r"\w+",
     """ASSIGNIN BLKSEQ CASEINCOMPLETE COMBDLY DECLFILENAME INITIALDLY LATCH MULTIDRIVEN PINMISSING SELRANGE
@@ -56,7 +43,7 @@ def for_modules(names: Collection[str]) -> Primitives | None:
     """The primitives among these undefined modules, of the family that has the most of them."""
     if not any(name.isupper() for name in names):
         return None
-    family = max(_FILES, key=lambda family: len(_primitives(family).keys() & set(names)))
+    family = max(FAMILIES.values(), key=lambda family: len(_primitives(family).keys() & set(names)))
     known = _primitives(family)
     modules = sorted(known.keys() & set(names))
     if not modules:
@@ -101,12 +88,9 @@ def _waived(text: str) -> str:
 
 @functools.cache
 def _primitives(family: Family) -> dict[str, _Primitive]:
-    text = "\n".join(_yosys_file(name) for name in _FILES[family])
+    text = "\n".join(_yosys_file(name) for name in family.library_files)
     text = re.sub(r"//.*|/\*[\s\S]*?\*/|\(\*(?!\))[\s\S]*?\*\)|\bspecify\b[\s\S]*?\bendspecify\b", "", text)
-    text = text.replace("`SB_DFF_INIT", "initial Q = 0;")
-    # An input left open takes the level that the chip gives it. Icarus 12 has no default port values.
-    text = re.sub(r"input\s+(.*?)\s*`ICE40_DEFAULT_ASSIGNMENT_1", r"input tri1 \1", text)
-    text = re.sub(r"input\s+(.*?)\s*`ICE40_DEFAULT_ASSIGNMENT_(0|V\(.*?\))", r"input tri0 \1", text)
+    text = family.without_macros(text)
     ours = _our_models(family)
     found = {}
     for whole, header, name, body in re.findall(r"(?s)((\bmodule\s+(\w+)[^;]*;)(.*?)\bendmodule)", text):
@@ -127,9 +111,10 @@ def _primitives(family: Family) -> dict[str, _Primitive]:
 def _our_models(family: Family) -> dict[str, str]:
     """Module bodies by name. Each follows a `//# NAME...` line, and a name may have several parts."""
     bodies: dict[str, str] = {}
-    for section in (_MODELS / f"{family}.vh").read_text(encoding="utf-8").split("\n//# ")[1:]:
+    path = _MODELS / f"{family.name}.vh"
+    for section in path.read_text(encoding="utf-8").split("\n//# ")[1:] if path.exists() else []:
         names, _, body = section.partition("\n")
-        # {{DIA 18}} stands for {DIA17, ..., DIA0}: ECP5 primitives have a port for each bit.
+        # {{DIA 18}} stands for {DIA17, ..., DIA0}: some primitives have a port for each bit.
         body = re.sub(
             r"\{\{(\w+) (\d+)\}\}",
             lambda bus: "{" + ", ".join(f"{bus[1]}{bit}" for bit in reversed(range(int(bus[2])))) + "}",

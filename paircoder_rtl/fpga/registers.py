@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from paircoder_rtl.fpga.families.family import Family
 from paircoder_rtl.fpga.netlist import Cell, Netlist, nets
-from paircoder_rtl.fpga.parts import Family
 
 ADDED_CLOCK = "added_clock"
 PREFIX = "$registers$"
@@ -92,16 +92,11 @@ def _edges_behind(mapped: Netlist) -> dict[int, _Edge]:
 
 def _register(family: Family, edge: _Edge, data: int | str, output: int) -> dict[str, Any]:
     clock, falling = edge
-    parameters: dict[str, str] = {}
-    if family == "ice40":
-        kind, inputs = "SB_DFFN" if falling else "SB_DFF", {"C": [clock], "D": [data]}
-    else:
-        kind, inputs = "TRELLIS_FF", {"CLK": [clock], "DI": [data], "LSR": ["0"]}
-        # The space marks "1" as a string, not as a bit.
-        parameters = {"CEMUX": "1 ", "CLKMUX": "INV" if falling else "CLK", "GSR": "DISABLED"}
+    cell = family.flip_flop(falling)
+    inputs = {cell.clock_pin: [clock], cell.data_pin: [data], **{pin: ["0"] for pin in cell.tied_low}}
     return {
-        "type": kind,
-        "parameters": parameters,
+        "type": cell.kind,
+        "parameters": cell.parameters,
         "attributes": {},
         "port_directions": {**dict.fromkeys(inputs, "input"), "Q": "output"},
         "connections": {**inputs, "Q": [output]},

@@ -8,9 +8,10 @@ from paircoder_rtl.design.elaborate import Elaboration
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga import board_top, flow, frequency, pinmap, powerup, primitives, registers, timing
 from paircoder_rtl.fpga.boards import Board, load_board
+from paircoder_rtl.fpga.families import ROOMIEST
 from paircoder_rtl.fpga.netlist import Netlist
 from paircoder_rtl.fpga.pll import same_frequency
-from paircoder_rtl.fpga.routing_report import RoutingReport
+from paircoder_rtl.fpga.routing_report import ClockDetails, RouteDetails, RoutingReport
 from paircoder_rtl.netlist.yosys import Reader
 from paircoder_rtl.verdict import Attachment, Finding, StageResult, status_of
 
@@ -43,7 +44,7 @@ def choose_board(name: str | None, found: Elaboration, *, pinned: bool) -> Board
     if pinned:
         raise InputError("--pin and --constraints need --board. `paircoder-rtl boards` lists the boards.")
     vendor = primitives.for_modules({*found.unknown_modules, *found.used_modules} - found.modules.keys())
-    return load_board("icebreaker" if vendor and vendor.family == "ice40" else "ulx3s-85f")
+    return load_board((vendor.family if vendor else ROOMIEST).default_board)
 
 
 def route(request: Request, folder: Path) -> StageResult:
@@ -52,9 +53,8 @@ def route(request: Request, folder: Path) -> StageResult:
     design = flow.export(request.reader, folder)
     vendor = primitives.for_modules({cell.kind for cell in design.cells.values()})
     if vendor and vendor.family != board.family:
-        message = (
-            f"{', '.join(sorted(vendor.modules))}: {vendor.family} primitives, which the {board.part} lacks"
-        )
+        names = ", ".join(sorted(vendor.modules))
+        message = f"{names}: {vendor.family.name} primitives, which the {board.part} lacks"
         return StageResult.judged(STAGE, [Finding(rule="wrong-family", message=message)], summary=message)
     _refuse_unknown_clocks(request, design)
     if found.compound_ports and not request.insists_on_pins:
@@ -131,7 +131,7 @@ def _between_registers(request: Request, design: Netlist, folder: Path) -> Stage
         summary=f"{report.summary}; timed between {enclosed.registers} added registers",
         metrics=report.metrics,
         evidence=evidence,
-        details=report.details,
+        details=report.details.model_dump(),
         not_checked=[
             "pins: registers stood in for them, so no bitstream was made",
             *(
@@ -139,7 +139,7 @@ def _between_registers(request: Request, design: Netlist, folder: Path) -> Stage
                 if request.board_was_named
                 else [f"any part but the {board.part}, the default without --board"]
             ),
-            *_untimed_paths(mapped, clocks),
+            *_untimed_paths(board, mapped, clocks),
         ],
         attachments=[Attachment(kind="log", path=folder / flow.LOG, caption="nextpnr")],
     )
@@ -160,6 +160,8 @@ def _on_pins(request: Request, design: Netlist, pins: pinmap.PinMap, folder: Pat
     clocks = timing.clocks_of(routed, mapped, top.clocks, {} if top.source else request.clocks)
     report = RoutingReport(board, routed, mapped, sources, clocks, 0)
     findings, evidence = report.faults
+    details = report.details
+    details.pins = {bit.label: str(bit) for bit in pins.connections}
     result = StageResult(
         name=STAGE,
         status="fail",
@@ -167,7 +169,7 @@ def _on_pins(request: Request, design: Netlist, pins: pinmap.PinMap, folder: Pat
         metrics=report.metrics,
         findings=findings,
         evidence=evidence,
-        details={**report.details, "pins": {bit.label: str(bit) for bit in pins.connections}},
+        details=details.model_dump(),
         attachments=[Attachment(kind="log", path=folder / flow.LOG, caption="nextpnr")],
     )
     if not routed.fits:
@@ -175,8 +177,8 @@ def _on_pins(request: Request, design: Netlist, pins: pinmap.PinMap, folder: Pat
     if clocks and not timing.untimed_ports(routed, mapped):
         result.findings += timing.gaps(clocks, [])
     else:
-        _add_timing_between_registers(result, request, design, folder / "between")
-    result.not_checked += ["the delays to and from the pins", *_untimed_paths(mapped, clocks)]
+        details.clocks = _add_timing_between_registers(result, request, design, folder / "between")
+    result.not_checked += ["the delays to and from the pins", *_untimed_paths(board, mapped, clocks)]
     result.not_checked += [
         f"`{statement}` of the constraints file, which was left out" for statement in pins.file.ignored
     ]
@@ -193,11 +195,11 @@ def _on_pins(request: Request, design: Netlist, pins: pinmap.PinMap, folder: Pat
     else:
         simulated = powerup.simulate(folder, top, seed=request.seed, timeout=request.timeout)
         faults += simulated or powerup.constant_outputs(mapped)
-        result.details["power_up_cycles"] = powerup.IDLE_CYCLES + powerup.BUSY_CYCLES
+        details.power_up_cycles = powerup.IDLE_CYCLES + powerup.BUSY_CYCLES
     # Where the names alone chose the pins, nobody has claimed that the design is ready for this board.
     severity = "error" if request.insists_on_pins else "warning"
     result.findings += [fault.model_copy(update={"severity": severity}) for fault in faults]
-    result.status = status_of(result.findings)
+    result.status, result.details = status_of(result.findings), details.model_dump()
 
     at_pin = top.clocks.get(f"pin_{board.clock.pin}", board.clock.mhz)
     if not same_frequency(at_pin, board.clock.mhz):
@@ -211,7 +213,7 @@ def _on_pins(request: Request, design: Netlist, pins: pinmap.PinMap, folder: Pat
 
 def _add_timing_between_registers(
     result: StageResult, request: Request, design: Netlist, folder: Path
-) -> None:
+) -> list[ClockDetails]:
     """Logic that lies only between pins, or between a pin and a register, has no Fmax as it is."""
     folder.mkdir()
     (folder / flow.DESIGN).write_bytes((folder.parent / flow.DESIGN).read_bytes())
@@ -220,7 +222,7 @@ def _add_timing_between_registers(
     result.metrics |= {name: value for name, value in timed.metrics.items() if name == "fmax_mhz"}
     result.findings = [*result.findings, *timed.findings]
     result.evidence += timed.evidence
-    result.details["clocks"] = timed.details["clocks"]
+    return timed.read(RouteDetails).clocks
 
 
 def _wrong_frequency(request: Request, top: board_top.BoardTop, available: list[float]) -> list[Finding]:
@@ -246,8 +248,7 @@ def _wrong_frequency(request: Request, top: board_top.BoardTop, available: list[
     ]
 
 
-def _untimed_paths(mapped: Netlist, clocks: list[timing.Clock]) -> list[str]:
+def _untimed_paths(board: Board, mapped: Netlist, clocks: list[timing.Clock]) -> list[str]:
     gaps = ["the timing of paths between different clocks"] if len(clocks) > 1 else []
-    if any(cell.kind == "SB_MAC16" for cell in mapped.cells.values()):
-        gaps.append("the delay inside SB_MAC16, which nextpnr does not know")
-    return gaps
+    untimed = {cell.kind for cell in mapped.cells.values()}.intersection(board.family.untimed_cells)
+    return gaps + [f"the delay inside {kind}, which nextpnr does not know" for kind in sorted(untimed)]

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from functools import cached_property
-from typing import Any
 
 from paircoder_rtl.design.sources import Sources
 from paircoder_rtl.fpga import flow
@@ -11,33 +10,53 @@ from paircoder_rtl.fpga.boards import Board
 from paircoder_rtl.fpga.causes import Place, Tracer
 from paircoder_rtl.fpga.netlist import Netlist
 from paircoder_rtl.fpga.timing import Clock
-from paircoder_rtl.verdict import Finding, Metric, clip
+from paircoder_rtl.verdict import Finding, Metric, Record, clip
 
-_RESOURCE_NAMES = {
-    "ICESTORM_LC": "logic cells",
-    "ICESTORM_RAM": "block RAMs",
-    "ICESTORM_SPRAM": "single-port RAMs",
-    "ICESTORM_DSP": "multipliers",
-    "ICESTORM_PLL": "PLLs",
-    "SB_IO": "pins",
-    "SB_GB": "global buffers",
-    "TRELLIS_COMB": "LUTs",
-    "TRELLIS_FF": "flip-flops",
-    "TRELLIS_RAMW": "LUT RAMs",
-    "TRELLIS_IO": "pins",
-    "DP16KD": "block RAMs",
-    "MULT18X18D": "multipliers",
-    "EHXPLLL": "PLLs",
-    "DCCA": "global buffers",
-}
-# A metric, and how many of it each kind of mapped cell is.
-_COUNTED = {
-    "luts": {"SB_LUT4|LUT4": 1, "CCU2C": 2, "TRELLIS_DPR16X4": 6},
-    "flip_flops": {"SB_DFF.*|TRELLIS_FF": 1},
-    "block_rams": {"SB_RAM40.*|SB_SPRAM.*|P?DPW?16KD": 1},
-    "multipliers": {"SB_MAC16|MULT18X18D": 1},
-}
 _PATH_LINES = 12
+
+
+class ResourceUse(Record):
+    name: str
+    used: int
+    available: int
+
+
+class PathStep(Record):
+    name: str
+    kind: str
+    delay_ns: float
+    file: str | None
+    line: int | None
+
+
+class SourceLine(Record):
+    what: str
+    file: str | None
+    line: int | None
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.what}  | {self.text}" if self.line else self.what
+
+
+class ClockDetails(Record):
+    name: str
+    fmax_mhz: float
+    constraint_mhz: float | None
+    path: list[PathStep]
+    sources: list[SourceLine]
+
+
+class RouteDetails(Record):
+    """The `details` of the route stage."""
+
+    board: str
+    part: str
+    added_registers: int
+    resources: list[ResourceUse]
+    clocks: list[ClockDetails]
+    pins: dict[str, str] = {}
+    power_up_cycles: int = 0
 
 
 class RoutingReport:
@@ -53,9 +72,9 @@ class RoutingReport:
         """`added` counts the registers that stand in for pins."""
         self._board, self._routed, self._mapped, self._sources = board, routed, mapped, sources
         self._clocks, self._added = clocks, added
-        self._tracer = Tracer(Netlist(routed.folder / flow.GENERIC), mapped, sources.origins)
+        self._tracer = Tracer(Netlist(routed.folder / flow.GENERIC), mapped, sources.origins, board.family)
         self._paths = [self._tracer.critical_path(clock.path) for clock in clocks]
-        self._logic = "ICESTORM_LC" if board.family == "ice40" else "TRELLIS_COMB"
+        self._sites = board.family.sites
 
     @property
     def metrics(self) -> dict[str, Metric]:
@@ -67,7 +86,7 @@ class RoutingReport:
                 for kind in kinds
                 if re.fullmatch(rule, kind)
             )
-            for metric, rules in _COUNTED.items()
+            for metric, rules in self._board.family.counted.items()
         }
         return {"fmax_mhz": round(self._clocks[0].fmax_mhz, 2), **counts} if self._clocks else counts
 
@@ -78,33 +97,32 @@ class RoutingReport:
             + (f" for {'at most ' * clock.is_bound}{clock.target_mhz:.4g}" if clock.target_mhz else "")
             for clock in self._clocks[:4]
         ]
-        parts += [
-            self._use(kind) for kind, use in self._routed.use.items() if use.used and self._is_main(kind)
-        ]
+        shown = [kind for kind, site in self._sites.items() if site.in_summary]
+        parts += [self._use(kind) for kind, use in self._routed.use.items() if use.used and kind in shown]
         return f"{self._board.name}: {', '.join(parts)}"
 
     @property
-    def details(self) -> dict[str, Any]:
-        return {
-            "board": self._board.name,
-            "part": self._board.part,
-            "added_registers": self._added,
-            "resources": [
-                {"name": _RESOURCE_NAMES.get(kind, kind), "used": use.used, "available": use.available}
+    def details(self) -> RouteDetails:
+        return RouteDetails(
+            board=self._board.name,
+            part=self._board.part,
+            added_registers=self._added,
+            resources=[
+                ResourceUse(name=self._label(kind), used=use.used, available=use.available)
                 for kind, use in self._routed.use.items()
-                if use.used or kind in _RESOURCE_NAMES
+                if use.used or kind in self._sites
             ],
-            "clocks": [
-                {
-                    "name": clock.name,
-                    "fmax_mhz": round(clock.fmax_mhz, 2),
-                    "constraint_mhz": clock.target_mhz,
-                    "path": self._steps(clock, places),
-                    "sources": [self._located(place) for place in places],
-                }
+            clocks=[
+                ClockDetails(
+                    name=clock.name,
+                    fmax_mhz=round(clock.fmax_mhz, 2),
+                    constraint_mhz=clock.target_mhz,
+                    path=self._steps(clock, places),
+                    sources=[self._located(place) for place in places],
+                )
                 for clock, places in zip(self._clocks, self._paths, strict=True)
             ],
-        }
+        )
 
     @cached_property
     def faults(self) -> tuple[list[Finding], str]:
@@ -116,13 +134,13 @@ class RoutingReport:
         ]
         if not self._routed.fits:
             full = [kind for kind, use in self._routed.use.items() if use.used > use.available]
-            pairs += [self._too_large(kind) for kind in full or [self._logic]]
+            pairs += [self._too_large(kind) for kind in full or [self._board.family.logic_site]]
         return [finding for finding, _ in pairs], "\n".join(evidence for _, evidence in pairs)
 
     def _missed(self, clock: Clock, places: list[Place]) -> tuple[Finding, str]:
         assert clock.target_mhz
-        wires = sum(step["delay"] for step in clock.path if step["type"] == "routing")
-        levels = sum(step["type"] == "logic" for step in clock.path)
+        wires = sum(step.delay_ns for step in clock.path if step.kind == "routing")
+        levels = sum(step.kind == "logic" for step in clock.path)
         route = f" from {places[0].what} to {places[-1].what}" if places else ""
         message = (
             f"{clock.name} reaches {clock.fmax_mhz:.1f} MHz on the {self._board.part}, "
@@ -132,7 +150,7 @@ class RoutingReport:
         shown = places if len(places) <= _PATH_LINES else [*places[: _PATH_LINES - 1], places[-1]]
         evidence = [
             f"Critical path of {clock.name}: {levels} levels of LUT or carry, {wires:.1f} ns of it in wires.",
-            *(f"  {self._line(place)}" for place in shown),
+            *(f"  {self._located(place)}" for place in shown),
             "Do less between these registers: if the spec allows more latency, add pipeline stages.",
         ]
         worst = max(
@@ -148,45 +166,40 @@ class RoutingReport:
             f"it needs {self._use(kind)}" if over else self._routed.no_room
         )
         finding = self._finding("does-not-fit", message, consumers[0][1] if consumers else None)
-        if use and over and kind in ("ICESTORM_LC", "TRELLIS_FF") and use.used - self._added <= use.available:
+        holds_registers = kind == self._board.family.register_site
+        if use and over and holds_registers and use.used - self._added <= use.available:
             message = (
                 f"{message}, but up to {self._added} of them stand in for pins. Map its pins to settle it"
             )
             finding = finding.model_copy(update={"blame": "tool", "message": message})
-        lines = [f"  {count} cells: {self._line(place)}" for count, place in consumers]
-        return finding, "\n".join([f"Largest consumers of {_RESOURCE_NAMES.get(kind, kind)}:", *lines])
+        lines = [f"  {count} cells: {self._located(place)}" for count, place in consumers]
+        return finding, "\n".join([f"Largest consumers of {self._label(kind)}:", *lines])
 
-    def _is_main(self, kind: str) -> bool:
-        return kind in _RESOURCE_NAMES and _RESOURCE_NAMES[kind] not in ("pins", "global buffers", "LUT RAMs")
+    def _label(self, kind: str) -> str:
+        return self._sites[kind].label if kind in self._sites else kind
 
     def _use(self, kind: str) -> str:
         use = self._routed.use[kind]
-        return f"{use.used} of {use.available} {_RESOURCE_NAMES.get(kind, kind)}"
+        return f"{use.used} of {use.available} {self._label(kind)}"
 
     def _finding(self, rule: str, message: str, place: Place | None) -> Finding:
         file = self._sources.origin(place.file) if place and place.file else None
         return Finding(rule=rule, message=message, file=file, line=place.line if place else None)
 
-    def _located(self, place: Place) -> dict[str, Any]:
-        return {
-            "what": place.what,
-            "file": place.file and self._sources.origin(place.file),
-            "line": place.line,
-            "text": clip(self._sources.line(place.file or "", place.line or 0).strip(), 100),
-        }
+    def _located(self, place: Place) -> SourceLine:
+        text = clip(self._sources.line(place.file or "", place.line or 0).strip(), 100)
+        file = place.file and self._sources.origin(place.file)
+        return SourceLine(what=place.what, file=file, line=place.line, text=text)
 
-    def _line(self, place: Place) -> str:
-        return "{file}:{line}: {what}  | {text}".format(**self._located(place)) if place.line else place.what
-
-    def _steps(self, clock: Clock, places: list[Place]) -> list[dict[str, Any]]:
+    def _steps(self, clock: Clock, places: list[Place]) -> list[PathStep]:
         """nextpnr's own steps. Only the two ends have a source line for certain."""
         ends = {0: places[0], len(clock.path) - 1: places[-1]} if places else {}
         steps = []
         for index, step in enumerate(clock.path):
-            names = self._mapped.names.get(self._mapped.by_label.get(step.get("net", ""), ""))
-            end = self._located(ends.get(index, Place(names[0] if names else step["type"])))
+            names = self._mapped.names.get(self._mapped.by_label.get(step.net, ""))
+            end = self._located(ends.get(index, Place(names[0] if names else step.kind)))
+            delay = round(step.delay_ns, 2)
             steps.append(
-                {"name": end["what"], "kind": step["type"], "delay_ns": round(step["delay"], 2)}
-                | {"file": end["file"], "line": end["line"]}
+                PathStep(name=end.what, kind=step.kind, delay_ns=delay, file=end.file, line=end.line)
             )
         return steps

@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
-from paircoder_rtl.fpga.flow import Build, ClockTiming
+from paircoder_rtl.fpga.flow import Build, ClockTiming, Step
 from paircoder_rtl.fpga.netlist import Netlist
 from paircoder_rtl.fpga.registers import ADDED_CLOCK
 from paircoder_rtl.verdict import Finding
@@ -17,7 +16,7 @@ class Clock:
     target_mhz: float | None
     is_bound: bool
     """The design's own logic makes this clock, so `target_mhz` is only the most that it can be."""
-    path: list[dict[str, Any]]
+    path: list[Step]
 
     @property
     def slack_ns(self) -> float:

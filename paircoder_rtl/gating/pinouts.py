@@ -1,4 +1,4 @@
-"""Match the .pcf and .lpf files of a repository to its tops and to the boards that we know."""
+"""Match the constraint files of a repository to its tops and to the boards that we know."""
 
 import contextlib
 import re
@@ -8,6 +8,7 @@ from paircoder_rtl.design.readers.outline import Unit
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga import constraints
 from paircoder_rtl.fpga.boards import board_files, load_board
+from paircoder_rtl.fpga.families import FAMILIES
 from paircoder_rtl.gating.repository import Repository
 
 # input wire a, b;   or   output reg q)
@@ -18,8 +19,8 @@ class Pinouts:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._placed: dict[Path, set[str]] = {}
-        for family, suffix in constraints.SUFFIXES.items():
-            for path in repository.own_files(suffix):
+        for family in FAMILIES.values():
+            for path in repository.own_files(family.constraints_suffix):
                 with contextlib.suppress(InputError):
                     self._placed[path] = {
                         port.partition("[")[0] for port in constraints.read(path, family).pads
@@ -38,10 +39,7 @@ class Pinouts:
         settings = {"constraints": self._repository.name_of(path)}
         for name in (path.stem, path.parent.name):
             board = name.lower().replace("_", "-")
-            if (
-                board in board_files()
-                and constraints.SUFFIXES[load_board(board).family] == path.suffix.lower()
-            ):
+            if board in board_files() and load_board(board).family.constraints_suffix == path.suffix.lower():
                 return settings | {"board": board}
         return settings
 

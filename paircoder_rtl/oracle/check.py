@@ -73,7 +73,7 @@ def _tools(checks: Checks) -> dict[str, str]:
     if checks.board or checks.clocks:
         from paircoder_rtl.fpga import tools
 
-        for name in ("nextpnr-ice40", "nextpnr-ecp5"):
+        for name in tools.SPECS:
             with contextlib.suppress(UnavailableError):
                 versions[name] = tools.version(name)
     return versions

@@ -5,6 +5,7 @@ from paircoder_rtl.debug.gtkw import write_view
 from paircoder_rtl.design.values import describe
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga.boards import load_board
+from paircoder_rtl.fpga.families import MOST_READABLE
 from paircoder_rtl.fpga.harness import building, session, virtual
 from paircoder_rtl.fpga.harness.building import Built, Target
 from paircoder_rtl.fpga.harness.dut import HarnessLimit
@@ -18,7 +19,7 @@ from paircoder_rtl.testkit.trace import Case
 from paircoder_rtl.verdict import Attachment, Finding, Metric, StageResult
 
 _STAGE = "board"
-_VIRTUAL_BOARDS = {"ice40": "icebreaker", "ecp5": "ulx3s-85f"}
+
 _CAUSES = (
     "The same vectors pass in simulation. Look for state that is not reset, a clock made by logic, a latch, "
     "or a memory that is read and written at one address in one cycle."
@@ -75,7 +76,8 @@ def _target(job: Job) -> Target:
     is_virtual = _where(job) == session.VIRTUAL
     if not (checks.board or is_virtual):
         raise InputError(f"--on-board {checks.on_board} needs --board, to say what is on that port.")
-    board = load_board(checks.board or _VIRTUAL_BOARDS[job.primitives.family if job.primitives else "ice40"])
+    family = job.primitives.family if job.primitives else MOST_READABLE
+    board = load_board(checks.board or family.default_board)
     pads = building.harness_pads(board, checks.uart_pins, is_virtual)
     divider = virtual.DIVIDER if is_virtual else building.baud_divider(board)
     return Target(board, pads, divider, checks.board_mode, checks.seed, checks.timeout)

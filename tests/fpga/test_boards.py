@@ -10,7 +10,8 @@ from paircoder_rtl.bundled import bundled
 from paircoder_rtl.cli.main import run
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga import constraints, flow
-from paircoder_rtl.fpga.boards import Pad, board_files, load_board
+from paircoder_rtl.fpga.boards import board_files, load_board
+from paircoder_rtl.fpga.families.family import Pad
 
 SAMPLE = Path(__file__).parents[1] / "formats" / "board" / "version-1.toml"
 UPSTREAM = {
@@ -99,7 +100,7 @@ def test_pins_match_amaranth_boards(name):
 @pytest.mark.parametrize("name", UPSTREAM)
 def test_constraints_file_matches_the_board(name):
     board = load_board(name)
-    path = bundled("constraints") / f"{name}{constraints.SUFFIXES[board.family]}"
+    path = bundled("constraints") / f"{name}{board.family.constraints_suffix}"
     assert path.read_text() == constraints.for_board(board)
     found = constraints.read(path, board.family)
     assert {port: pad.site for port, pad in found.pads.items()} == {
@@ -122,12 +123,13 @@ def test_blinky_builds(name, tmp_path):
     )
     assert built.meets_timing
     head = built.bitstream.read_bytes()[:200]
-    assert b"\x7e\xaa\x99\x7e" in head if board.family == "ice40" else board.part.encode() in head
+    assert b"\x7e\xaa\x99\x7e" in head if board.family.name == "ice40" else board.part.encode() in head
 
 
 def test_version_1_board_file_opens_whole():
     board = load_board(str(SAMPLE))
-    assert (board.name, board.title, board.chip.device, board.speed) == ("version-1", "Bench board", "45k", 7)
+    device = board.family.parts[board.part]
+    assert (board.name, board.title, device, board.speed) == ("version-1", "Bench board", "45k", 7)
     assert list(board.resources) == [
         "clk",
         "led0",

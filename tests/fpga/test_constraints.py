@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga import constraints
-from paircoder_rtl.fpga.boards import Pad
+from paircoder_rtl.fpga.families import FAMILIES
+from paircoder_rtl.fpga.families.family import Pad
 
-FAMILIES = st.sampled_from(["ice40", "ecp5"])
+FAMILY_NAMES = st.sampled_from(list(FAMILIES))
 PORTS = st.from_regex(r"[a-z][a-z0-9_]{0,6}(\[[0-9]\])?", fullmatch=True)
 PADS = st.builds(Pad, st.from_regex(r"[A-Z]?[0-9]{1,2}", fullmatch=True), st.sampled_from([None, "up"]))
 WORDS = [
@@ -31,22 +32,22 @@ WORDS = [
 
 
 def read(folder, family, content: bytes):
-    path = folder / f"my pins{constraints.SUFFIXES[family].upper()}"
+    path = folder / f"my pins{FAMILIES[family].constraints_suffix.upper()}"
     path.write_bytes(content)
-    return constraints.read(path, family)
+    return constraints.read(path, FAMILIES[family])
 
 
 @settings(derandomize=True, max_examples=30, deadline=None)
-@given(FAMILIES, st.dictionaries(PORTS, PADS, min_size=1, max_size=4))
+@given(FAMILY_NAMES, st.dictionaries(PORTS, PADS, min_size=1, max_size=4))
 def test_what_is_written_reads_back_however_it_is_saved(tmp_path_factory, family, pads):
-    text = constraints.render(family, pads, {"clk": 12.5}).replace(" ", " \t").replace("\n", "\r\n")
+    text = constraints.render(FAMILIES[family], pads, {"clk": 12.5}).replace(" ", " \t").replace("\n", "\r\n")
     found = read(tmp_path_factory.getbasetemp(), family, b"\xef\xbb\xbf# 5 \xb5s\r\n" + text.encode())
     assert {port: Pad(pad.site, pad.pull) for port, pad in found.pads.items()} == pads
     assert found.clocks == {"clk": 12.5}
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
-@given(FAMILIES, st.lists(st.sampled_from(WORDS), max_size=12))
+@given(FAMILY_NAMES, st.lists(st.sampled_from(WORDS), max_size=12))
 def test_any_text_is_read_or_refused(tmp_path_factory, family, words):
     with contextlib.suppress(InputError):
         assert read(tmp_path_factory.getbasetemp(), family, " ".join(words).encode()).pads

@@ -3,6 +3,7 @@ import pytest
 import paircoder_rtl.api.verify as api
 from paircoder_rtl.fpga import flow, pll, primitives
 from paircoder_rtl.fpga.boards import load_board
+from paircoder_rtl.fpga.families import FAMILIES
 from paircoder_rtl.toolchain import programs, sandbox
 
 
@@ -20,7 +21,7 @@ def simulate(folder, family, bench, *files):
 )
 def test_clock_models_run_at_the_frequency_of_their_settings(tmp_path, name, mhz):
     board = load_board(name)
-    source = pll.oscillator(mhz) if name == "upduino3" else pll.pll(board, "pin", mhz)
+    source = pll.oscillator(board, mhz) if name == "upduino3" else pll.pll(board, "pin", mhz)
     bench = f"""
     module bench;
       reg pin = 0;
@@ -91,13 +92,15 @@ def test_ecp5_memory_and_multiplier_models_agree_with_the_source_they_were_mappe
         $display("%0d %0d", known, wrong);
       end
     endmodule"""
-    known, wrong = map(int, simulate(tmp_path, "ecp5", bench, "written.v", flow.NETLIST).split()[:2])
+    known, wrong = map(
+        int, simulate(tmp_path, FAMILIES["ecp5"], bench, "written.v", flow.NETLIST).split()[:2]
+    )
     assert (known > 500, wrong) == (True, 0)
 
 
 def test_only_primitives_are_covered():
     found = primitives.for_modules(["SB_IO", "SB_I2C", "SB_WARMBOOT", "my_ip"])
-    assert (found.family, found.modules, found.unmodelled) == (
+    assert (found.family.name, found.modules, found.unmodelled) == (
         "ice40",
         {"SB_IO", "SB_I2C", "SB_WARMBOOT"},
         {"SB_I2C"},

@@ -11,7 +11,8 @@ from typing import Literal
 
 from paircoder_rtl.errors import InputError, UnavailableError
 from paircoder_rtl.fpga import flow
-from paircoder_rtl.fpga.boards import Board, Pad
+from paircoder_rtl.fpga.boards import Board
+from paircoder_rtl.fpga.families.family import Pad
 from paircoder_rtl.fpga.harness import gateware, protocol
 from paircoder_rtl.fpga.harness.dut import Dut, HarnessLimit
 from paircoder_rtl.fpga.harness.gateware import STEPPED_PACE, Plan

@@ -8,15 +8,14 @@ from pathlib import Path
 
 from paircoder_rtl.design.model import Port
 from paircoder_rtl.errors import UnavailableError
+from paircoder_rtl.fpga.families import FAMILIES
 from paircoder_rtl.fpga.harness.protocol import Layout
 from paircoder_rtl.fpga.netlist import Cell, Netlist
 from paircoder_rtl.toolchain import programs, sandbox
 from paircoder_rtl.verdict import clip
 
 MODULE = "paircoder_subject"
-_PAD_CELLS = re.compile(
-    r"SB_(GB_)?IO\w*|SB_RGBA?_DRV|TRELLIS_IO|[IO]DDR\w+|[IO]FS1P3\w+|BB(P[UD])?|IB(P[UD])?|OBZ?|USRMCLK"
-)
+_PAD_CELLS = re.compile("|".join(family.pad_cells for family in FAMILIES.values()))
 
 
 class HarnessLimit(Exception):

@@ -8,7 +8,7 @@ import pytest
 
 from paircoder_rtl.fpga import flow
 from paircoder_rtl.fpga.boards import load_board
-from paircoder_rtl.fpga.harness import unpacking
+from paircoder_rtl.fpga.families import ice40
 from paircoder_rtl.fpga.harness.recording import Read
 from paircoder_rtl.oracle import board_vectors
 from paircoder_rtl.sim import simulator
@@ -72,7 +72,7 @@ def test_a_rams_clock_edges_come_from_its_bits(decoded, device, lower, upper, ex
     write, read = ("N" * (decoded == edge) for edge in ("NW", "NR"))
     pins = f".WCLKE(e),\n.WCLK{write}(w),\n.RCLK{read}(r)"
     verilog = f"SB_RAM40_4K{decoded} #(\n.READ_MODE(1)\n) ram40_6_13 (\n{pins}\n);"
-    corrected = unpacking._with_ram_edges(verilog, layout)
+    corrected = ice40._with_ram_edges(verilog, layout)
     assert re.findall(r"SB_\w+|[RW]CLKN?\b", corrected) == expected.split()
 
 

@@ -1,0 +1,138 @@
+"""What the flow needs to know of an FPGA family. Each family's file fills it in."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+from paircoder_rtl.toolchain.catalog import ProgramSpec
+
+if TYPE_CHECKING:
+    from paircoder_rtl.fpga.boards import Board
+    from paircoder_rtl.fpga.flow import Build
+
+Pull = Literal["up", "down"]
+Clocking = tuple[float, str]
+"""MHz, and Verilog that drives the wires `clock` and `locked`."""
+
+
+@dataclass(frozen=True)
+class Pad:
+    """A pin of the package, and how its buffer is set up."""
+
+    site: str
+    pull: Pull | None = None
+    settings: dict[str, str] = field(default_factory=dict)
+    """As the family's constraint files name them, such as IO_TYPE."""
+
+
+@dataclass(frozen=True)
+class Constraints:
+    pads: dict[str, Pad] = field(default_factory=dict)
+    """By port bit: `clk`, `led[3]`."""
+    clocks: dict[str, float] = field(default_factory=dict)
+    """MHz by port."""
+    ignored: tuple[str, ...] = ()
+    """Statements that bear on the bitstream and are not carried over."""
+
+
+@dataclass(frozen=True)
+class Site:
+    """A kind of place on the chip, of which nextpnr counts the use."""
+
+    label: str
+    cells: str = ""
+    """A pattern for the mapped cells that take one, where they have another name than the site."""
+    in_summary: bool = True
+
+
+@dataclass(frozen=True)
+class FlipFlop:
+    """The plainest register, with its output on Q."""
+
+    kind: str
+    clock_pin: str
+    data_pin: str
+    tied_low: tuple[str, ...] = ()
+    parameters: dict[str, str] = field(default_factory=dict)
+
+
+class NoReadBack(Exception):
+    """The bitstream cannot be turned back into Verilog. The message says why."""
+
+
+class Family(ABC):
+    name: ClassVar[str]
+    parts: ClassVar[Mapping[str, str]]
+    """What nextpnr calls each part."""
+    default_board: ClassVar[str]
+    """For a design that holds this family's primitives, when no board is named."""
+
+    wheel: ClassVar[str]
+    nextpnr: ClassVar[str]
+    packer: ClassVar[str]
+    pack_arguments: ClassVar[tuple[str, ...]]
+    """From what nextpnr wrote to the bitstream, which is the last."""
+    constraints_suffix: ClassVar[str]
+    mapping_starts_at: ClassVar[str]
+    """The label in Yosys's script before which the design is still as it was written."""
+    net_marks: ClassVar[str]
+    """A pattern for what nextpnr adds to a net's name for I/O cells and global buffers."""
+    cell_marks: ClassVar[str]
+    """The same for a cell's name, as it packs."""
+
+    sites: ClassVar[Mapping[str, Site]]
+    logic_site: ClassVar[str]
+    register_site: ClassVar[str]
+    counted: ClassVar[Mapping[str, Mapping[str, int]]]
+    """For each metric, how many of it the mapped cells that match a pattern are."""
+    memory_cells: ClassVar[tuple[str, ...]]
+    """As Yosys selects them."""
+    pad_cells: ClassVar[str]
+    """A pattern for the primitives that must sit on a pin."""
+    untimed_cells: ClassVar[tuple[str, ...]] = ()
+    """Primitives whose inner delay nextpnr does not know."""
+
+    library_files: ClassVar[tuple[str, ...]]
+    """Yosys's models, in its share folder. NAME.vh beside the family's file may fill the empty ones."""
+    readers: ClassVar[tuple[ProgramSpec, ...]] = ()
+    """The programs that `read_back` needs."""
+
+    @abstractmethod
+    def synthesis(self, board: "Board") -> str:
+        """The Yosys command, with the options that the part needs."""
+
+    @abstractmethod
+    def nextpnr_arguments(self, board: "Board", constraints: str, *, any_pins: bool) -> list[str]:
+        """The part, its constraints file, and the file for the packer."""
+
+    @abstractmethod
+    def pad_constraint(self, port: str, pad: Pad) -> str: ...
+
+    @abstractmethod
+    def clock_constraint(self, port: str, mhz: float) -> str: ...
+
+    @abstractmethod
+    def read_constraints(self, text: str, path: Path) -> Constraints: ...
+
+    @abstractmethod
+    def flip_flop(self, falling: bool) -> FlipFlop: ...
+
+    @abstractmethod
+    def pll(self, board: "Board", reference: str, mhz: float) -> Clocking | None:
+        """The setting nearest to `mhz`, fed by the board's clock on `reference`."""
+
+    def oscillator(self, board: "Board", mhz: float) -> Clocking | None:
+        """The setting nearest to `mhz`, if the part has an oscillator that is fit to clock a design."""
+        return None
+
+    def without_macros(self, library: str) -> str:
+        """The text of `library_files`, for tools that read it with no preprocessor."""
+        return library
+
+    @abstractmethod
+    def read_back(
+        self, build: "Build", board: "Board", top: str, pads: Mapping[str, Pad], timeout: float
+    ) -> str:
+        """The bitstream as Verilog. Raises NoReadBack."""
