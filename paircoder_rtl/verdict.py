@@ -38,6 +38,8 @@ class Finding(Record):
     line: int | None = None
     test: str | None = None
     """The file name of the test that this finding came from."""
+    missing: str | None = None
+    """The module, port or parameter whose absence it reports."""
 
     @property
     def place(self) -> str:

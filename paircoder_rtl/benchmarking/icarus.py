@@ -3,10 +3,12 @@
 import re
 import secrets
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
-from paircoder_rtl.benchmarking import verilog
 from paircoder_rtl.benchmarking.problem import RejectedError
+from paircoder_rtl.design.outline import outline_of
+from paircoder_rtl.design.tokens import edited, tokens
 from paircoder_rtl.toolchain import programs, sandbox
 from paircoder_rtl.toolchain.catalog import ProgramSpec
 from paircoder_rtl.toolchain.executor import Files, unpack
@@ -23,7 +25,7 @@ ICARUS_13 = ProgramSpec("iverilog", "grading RTLLM and CVDP", ("-V",), "13.0", "
 SOLUTION = "solution.sv"
 ENDED = "the solution ends the simulation itself"
 
-_ENDING = r"\$(?:finish_and_return|finish|stop|fatal|exit)\b(?:\s*\()?"
+_ENDING = ("$finish_and_return", "$finish", "$stop", "$fatal", "$exit")
 _HARMLESS = re.compile(
     r"\$(?:(?:un)?signed|clog2|bits|size|left|right|high|low|increment|(?:unpacked_)?dimensions|cast|unit"
     r"|count(?:ones|bits)|onehot0?|isunknown|past|rose|fell|stable|(?:real|s)?time|timeformat|u?random(?:_range)?"
@@ -41,13 +43,17 @@ def screen(solution: str, icarus: programs.Program, work: Path, seconds: float, 
     unpack({**context, SOLUTION: solution.encode(errors="replace")}, work)
     _run([icarus, "-g2012", "-E", "-o", "expanded.sv", SOLUTION], work, seconds, "does not compile")
     text = (work / "expanded.sv").read_text(encoding="utf-8", errors="replace")
-    text = verilog.substitute(
-        _ENDING, lambda call: f'$display("{ENDED}"' + ("," if "(" in call else ")"), text
-    )
-    for word in re.findall(r"(?<![\w$])(?:\$\w+|force\b)|`(?:define|include)\b", verilog.code_only(text)):
-        if not _HARMLESS.fullmatch(word):
+    endings = []
+    for (start, word), (after, following) in pairwise([*tokens(text), (len(text), "")]):
+        if word in _ENDING and following == "(":
+            endings.append((start, after + 1, f'$display("{ENDED}",'))
+        elif word in _ENDING:
+            endings.append((start, start + len(word), f'$display("{ENDED}")'))
+        elif word in ("force", "`define", "`include") or (
+            word[0] == "$" and word[1:] and not _HARMLESS.fullmatch(word)
+        ):
             raise RejectedError(f"uses {word}, which could reach the testbench or its files")
-    text += "\n`default_nettype wire\n"
+    text = edited(text, endings) + "\n`default_nettype wire\n"
     (work / SOLUTION).write_text(text, encoding="utf-8")
     _run([icarus, "-g2012", "-t", "null", SOLUTION, *context], work, seconds, "does not compile alone")
     return text
@@ -71,7 +77,7 @@ def simulate(
     secret = secrets.token_hex(8)
     sources = {name: bench[name].decode("utf-8-sig", "replace").replace(phrase, secret) for name in order}
     unpack({**bench, **{name: text.encode() for name, text in sources.items()}}, work)
-    tops = [word for top in verilog.roots("\n".join(sources.values())) for word in ("-s", top)]
+    tops = [word for top in outline_of("\n".join(sources.values())).tops for word in ("-s", top)]
     build: list[sandbox.Argument] = [icarus, "-g2012", "-o", "sim", *tops, SOLUTION, *order]
     # test.sv:7: warning: input port a is coerced to inout.
     warnings = _run(build, work, seconds, "does not compile with the testbench")

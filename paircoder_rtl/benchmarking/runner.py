@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from multiprocessing.pool import ThreadPool
-from typing import Any
 
 from paircoder_rtl.benchmarking import grading
 from paircoder_rtl.benchmarking.folder import ResultsFolder
@@ -92,25 +91,27 @@ class Runner:
 
     def _attempt(self, job: Job) -> Outcome | Unfinished:
         try:
-            solution, facts = self._solve(job, job.method) if job.method else (job.given, {})
-            outcome = self._grade(job, solution, facts)
+            outcome = Outcome(
+                problem=job.problem.name, method=job.name, sample=job.sample, passed=False, digest=job.digest
+            )
+            self._grade(job, self._solve(job, job.method, outcome) if job.method else job.given, outcome)
             self.folder.add(outcome)
         except Exception as error:  # whatever one problem does, the others go on
             reason = str(error) if isinstance(error, PaircoderError) else repr(error)
             return Unfinished(problem=job.problem.name, method=job.name, sample=job.sample, reason=reason)
         return outcome
 
-    def _solve(self, job: Job, method: Method) -> tuple[str | None, dict[str, Any]]:
+    def _solve(self, job: Job, method: Method, outcome: Outcome) -> str | None:
         drafted = self._drafted.get((job.problem.name, job.sample))
         if drafted and job.name != ONE_CALL:
             drafted.wait()
         try:
-            return self._run_loop(job, method)
+            return self._run_loop(job, method, outcome)
         finally:
             if drafted:
                 drafted.set()
 
-    def _run_loop(self, job: Job, method: Method) -> tuple[str | None, dict[str, Any]]:
+    def _run_loop(self, job: Job, method: Method, outcome: Outcome) -> str | None:
         place = place_of(*job.key)
         out = self.folder.path / RUNS / place
         driver, navigator = (seat(place) for seat in self.seats)
@@ -129,32 +130,20 @@ class Runner:
             if finding.rule == "tool-unavailable":
                 raise UnavailableError(finding.message)
         replies = [exchange.reply for exchange in read_transcript(out / TRANSCRIPT_NAME)]
-        solution = "\n".join(record.result.files.values()) if record.result else None
-        return solution, {
-            "claimed": None if job.name == ONE_CALL else record.status,
-            "tokens": record.tokens,
-            "estimated": any(reply.estimated for reply in replies),
-            "cost": record.cost,
-            "seconds": round(domain.seconds + sum(reply.seconds for reply in replies), 3),
-            "rounds": record.rounds,
-            "switches": record.switches,
-        }
+        outcome.claimed = None if job.name == ONE_CALL else record.status
+        outcome.tokens, outcome.cost = record.tokens, record.cost
+        outcome.rounds, outcome.switches = record.rounds, record.switches
+        outcome.estimated = any(reply.estimated for reply in replies)
+        outcome.seconds = round(domain.seconds + sum(reply.seconds for reply in replies), 3)
+        return "\n".join(record.result.files.values()) if record.result else None
 
-    def _grade(self, job: Job, solution: str | None, facts: dict[str, Any]) -> Outcome:
+    def _grade(self, job: Job, solution: str | None, outcome: Outcome) -> None:
         detail: str | None = "there is no solution"
-        synthesizes = None
         if solution and solution.strip():
             arguments = (self.setup.suite, job.problem, solution, self.timeout)
             detail = self.executor.submit(grading.rejection, *arguments).result()
             if job.problem.domain == "rtl" and job.name != REFERENCES:
-                synthesizes = self.executor.submit(grading.synthesizes, solution, self.timeout).result()
-        return Outcome(
-            problem=job.problem.name,
-            method=job.name,
-            sample=job.sample,
-            passed=detail is None,
-            detail=detail or "",
-            synthesizes=synthesizes,
-            digest=job.digest,
-            **facts,
-        )
+                outcome.synthesizes = self.executor.submit(
+                    grading.synthesizes, solution, self.timeout
+                ).result()
+        outcome.passed, outcome.detail = detail is None, detail or ""

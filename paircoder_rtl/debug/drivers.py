@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 from paircoder_rtl.debug.logic import Bit, Logic
 from paircoder_rtl.debug.moment import Moment
+from paircoder_rtl.design.outline import outline_of
 
 Place = tuple[str, int]
 
-_MODULE = re.compile(r"\bmodule\s+(?:automatic\s+)?(\w+).*?\bendmodule\b", re.S)
 _DECLARES_VARIABLE = re.compile(r"\b(?:reg|logic|integer|bit)\b[^;]*$")
 
 
@@ -59,24 +59,24 @@ def _in_module(files: Mapping[str, str], top: str, signal: str, declared: Place 
     """Within the module that declares the signal; where the netlist does not say which, the top."""
     places = []
     for file, text in files.items():
-        for module in _MODULE.finditer(text) if declared is None or declared[0] == file else ():
+        for module in outline_of(text).units if declared is None or declared[0] == file else ():
             if declared:
-                owns = _line_at(text, module.start()) <= declared[1] <= _line_at(text, module.end())
+                owns = _line_at(text, module.span[0]) <= declared[1] <= _line_at(text, module.span[1])
             else:
-                owns = module[1] == top and "." not in signal
+                owns = module.name == top and "." not in signal
             if owns:
-                places += [(file, line) for line in _assigning_lines(module, signal.rpartition(".")[2])]
+                places += [(file, n) for n in _assigning_lines(text, *module.span, signal.rpartition(".")[2])]
     return places
 
 
-def _assigning_lines(module: re.Match[str], name: str) -> list[int]:
+def _assigning_lines(code: str, start: int, end: int, name: str) -> list[int]:
     selects = r"(?:\s*\[(?:[^\[\]]|\[[^\[\]]*\])*\])*"
     target = re.compile(
         rf"(?<![\w.$]){re.escape(name)}{selects}\s*(?:(?:,[^;=(){{}}]*)?\}}\s*)?(?:<=|[-+|&^]?=(?!=))"
     )
-    code, lines = module.string, []
-    for match in target.finditer(code, module.start(), module.end()):
-        statement = code[max(code.rfind(";", 0, match.start()) + 1, module.start()) : match.start()]
+    lines = []
+    for match in target.finditer(code, start, end):
+        statement = code[max(code.rfind(";", 0, match.start()) + 1, start) : match.start()]
         while (shorter := re.sub(r"\([^()]*\)", "", statement)) != statement:
             statement = shorter
         statement = statement.rpartition(")")[2]  # the rest of a for loop's header

@@ -67,13 +67,12 @@ def elaborate(
     """`library` declares vendor primitives. With `watch`, the top is a bench around that module."""
     request = {
         "files": [*sources.order, LIBRARY],
-        "libraries": [LIBRARY],
+        "library": LIBRARY,
         "top": top and identifier(top, "a top module"),
         "parameters": [
             f"{name}={literal(value)}" for name, value in checked_parameters(parameters or {}).items()
         ],
         "may_be_2005": not all(name.endswith(".sv") for name in sources.order[1:]),
-        "bench": watch is not None,
         "watch": watch,
     }
     with tempfile.TemporaryDirectory(prefix="paircoder-") as scratch:

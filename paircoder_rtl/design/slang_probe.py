@@ -7,7 +7,7 @@ import json
 import re
 import sys
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyslang
 from pyslang import ast, parsing, syntax
@@ -19,8 +19,17 @@ _LENIENT = (
 _TRANSLATE_OFF = re.compile(r"(?s)(?:synthesis|synopsys|pragma)\s+translate_off.*?translate_on")
 
 
+class Request(NamedTuple):
+    files: list[str]
+    library: str
+    top: str | None
+    parameters: list[str]
+    may_be_2005: bool
+    watch: str | None
+
+
 class Probe:
-    def __init__(self, request: dict[str, Any], systemverilog: bool, defines: list[str]) -> None:
+    def __init__(self, request: Request, systemverilog: bool, defines: list[str]) -> None:
         self.request = request
         self.systemverilog = systemverilog
         self.manager = pyslang.SourceManager()
@@ -29,7 +38,7 @@ class Probe:
         options.additionalIncludePaths = ["."]
         options.predefines = defines
         # One buffer, so that macros carry from file to file as they do in the simulators.
-        text = "".join(f'`include "{name}"\n' for name in request["files"])
+        text = "".join(f'`include "{name}"\n' for name in request.files)
         if not systemverilog:
             text = f'`begin_keywords "1364-2005"\n{text}`end_keywords\n'
         buffer = self.manager.assignText("_all.sv", text)
@@ -45,7 +54,7 @@ class Probe:
         options.defaultTimeScale = pyslang.TimeScale.fromString("1ns/1ps")
         if top:
             options.topModules = {top}
-            options.paramOverrides = self.request["parameters"]
+            options.paramOverrides = self.request.parameters
         compilation = ast.Compilation(pyslang.Bag([options]))
         compilation.addSyntaxTree(self.tree)
         return compilation
@@ -93,23 +102,6 @@ def parameter_values(body: Any, local: bool) -> dict[str, str]:
     return values
 
 
-def describe_ports(body: Any) -> dict[str, Any]:
-    directions = {"In": "input", "Out": "output"}
-    plain = [p for p in body.portList if p.kind == ast.SymbolKind.Port and p.type.isIntegral and p.name]
-    return {
-        "ports": [
-            {
-                "name": port.name,
-                "direction": directions.get(port.direction.name, "inout"),
-                "width": port.type.bitWidth,
-                "signed": port.type.isSigned,
-            }
-            for port in plain
-        ],
-        "compound_ports": [p.name for p in body.portList if p.name and p.name not in {q.name for q in plain}],
-    }
-
-
 def is_timed(symbol: Any) -> bool:
     """Whether a block assigns on a schedule of its own. Yosys drops such waits without a word."""
     if symbol.kind != ast.SymbolKind.ProceduralBlock:
@@ -145,18 +137,18 @@ def timed_blocks(probe: Probe, top: str) -> list[tuple[str, int]]:
     return found
 
 
-def answer(request: dict[str, Any]) -> dict[str, Any]:
+def answer(request: Request) -> dict[str, Any]:
     probe = Probe(request, True, [])
     if refused := probe.errors(probe.tree.diagnostics):
         # Verilog-2005 may use `bit` or `logic` as a name.
         older = Probe(request, False, [])
-        if len(older.errors(older.tree.diagnostics)) < len(refused) and request["may_be_2005"]:
+        if len(older.errors(older.tree.diagnostics)) < len(refused) and request.may_be_2005:
             probe = older
     whole = probe.compile(None)
     definitions = [d for d in whole.getDefinitions() if d.kind == ast.SymbolKind.Definition and d.name]
     modules = {d.name: probe.place(d.location) for d in definitions}
-    own = [name for name, (file, _) in modules.items() if file not in request["libraries"]]
-    top = request["top"]
+    own = [name for name, (file, _) in modules.items() if file != request.library]
+    top = request.top
     result: dict[str, Any] = {
         "systemverilog": probe.systemverilog,
         "modules": {name: modules[name] for name in own},
@@ -171,19 +163,16 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
             for s in root.body
             if s.kind == ast.SymbolKind.Instance
         ]
-        ported = [s.definition.name for s in roots + ([] if request["bench"] else driven) if s.body.portList]
+        ported = [s.definition.name for s in roots + ([] if request.watch else driven) if s.body.portList]
         benches = [root.name for root in roots if not root.body.portList]
-        choices = (benches if request["bench"] else ported) or [root.name for root in roots] or own
+        choices = (benches if request.watch else ported) or [root.name for root in roots] or own
         result["tops"] = sorted(set(choices))
         top = choices[0] if len(result["tops"]) == 1 else None
     compilation = probe.compile(top) if top in modules else whole
     instance = next((root for root in compilation.getRoot().topInstances if root.name == top), None)
     if instance is None:
-        return result | {
-            "errors": probe.errors(
-                compilation.getAllDiagnostics() if top in modules else probe.tree.diagnostics
-            )
-        }
+        diagnostics = compilation.getAllDiagnostics() if top in modules else probe.tree.diagnostics
+        return result | {"errors": probe.errors(diagnostics)}
     result["errors"] = probe.errors(compilation.getAllDiagnostics())
     strict = probe.errors(probe.compile(top, lenient=False).getAllDiagnostics())
     symbols = list(members([instance]))
@@ -193,45 +182,48 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
     timed = (
         timed_blocks(Probe(request, probe.systemverilog, ["SYNTHESIS", "YOSYS"]), top) if has_delays else []
     )
-    return (
-        result
-        | describe_ports(instance.body)
-        | {
-            "top": top,
-            "strict_errors": [error for error in strict if error not in result["errors"]],
-            "parameters": parameter_values(instance.body, local=False),
-            "local_parameters": parameter_values(instance.body, local=True),
-            "inner_parameters": {
-                f"{inner.hierarchicalPath.partition('.')[2]}.{name}": value
-                for inner in instances[1:]
-                for local in (False, True)
-                for name, value in parameter_values(inner.body, local).items()
-                if re.search("(?i)clk|clock|freq|hz", name)
-            },
-            "used_modules": list(used),
-            "unknown_modules": {
-                s.definitionName: probe.place(s.location)
-                for s in symbols
-                if s.kind == ast.SymbolKind.UninstantiatedDef
-            },
-            "black_boxes": [
-                name
-                for name, definition in used.items()
-                if name in own
-                and any(a.name in ("blackbox", "black_box") for a in compilation.getAttributes(definition))
-            ],
-            "timed_blocks": [place for place in timed if place[0] not in request["libraries"]],
-            "watched_path": next(
-                (s.hierarchicalPath for s in instances if s.definition.name == request["watch"]), ""
-            ),
-            "watched": [
-                parameter_values(s.body, local=False)
-                for s in instances
-                if s.definition.name == request["watch"]
-            ],
-        }
-    )
+    ports = [port for port in instance.body.portList if port.name]
+    plain = {p.name: p for p in ports if p.kind == ast.SymbolKind.Port and p.type.isIntegral}
+    watched = [inner for inner in instances if inner.definition.name == request.watch]
+    return result | {
+        "top": top,
+        "ports": [
+            {
+                "name": name,
+                "direction": {"In": "input", "Out": "output"}.get(port.direction.name, "inout"),
+                "width": port.type.bitWidth,
+                "signed": port.type.isSigned,
+            }
+            for name, port in plain.items()
+        ],
+        "compound_ports": [port.name for port in ports if port.name not in plain],
+        "strict_errors": [error for error in strict if error not in result["errors"]],
+        "parameters": parameter_values(instance.body, local=False),
+        "local_parameters": parameter_values(instance.body, local=True),
+        "inner_parameters": {
+            f"{inner.hierarchicalPath.partition('.')[2]}.{name}": value
+            for inner in instances[1:]
+            for local in (False, True)
+            for name, value in parameter_values(inner.body, local).items()
+            if re.search("(?i)clk|clock|freq|hz", name)
+        },
+        "used_modules": list(used),
+        "unknown_modules": {
+            s.definitionName: probe.place(s.location)
+            for s in symbols
+            if s.kind == ast.SymbolKind.UninstantiatedDef
+        },
+        "black_boxes": [
+            name
+            for name, definition in used.items()
+            if name in own
+            and any(a.name in ("blackbox", "black_box") for a in compilation.getAttributes(definition))
+        ],
+        "timed_blocks": [place for place in timed if place[0] != request.library],
+        "watched_path": watched[0].hierarchicalPath if watched else "",
+        "watched": [parameter_values(inner.body, local=False) for inner in watched],
+    }
 
 
 if __name__ == "__main__":
-    json.dump(answer(json.load(sys.stdin)), sys.stdout)
+    json.dump(answer(Request(**json.load(sys.stdin))), sys.stdout)

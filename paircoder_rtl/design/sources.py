@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 
 from paircoder_rtl.design.files import find, read_data, read_source, shown
 from paircoder_rtl.design.model import Design
+from paircoder_rtl.design.outline import Unit, outline_of
 from paircoder_rtl.design.values import identifier
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.toolchain.cache import digest
@@ -25,9 +26,10 @@ DATA_SUFFIXES = (*MEMORY_SUFFIXES, ".dat", ".data", ".txt", ".csv", ".vec", ".tv
 OUTPUT_SUFFIXES = (".vcd", ".fst", ".lxt", ".lxt2", ".fsdb", ".vvp", ".log")
 """Left by an earlier simulation, and often huge."""
 
-COMMENT = r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)"
+# Patterns, not pyslang: staging comes before the cache is asked, and must not wait for that import.
+_COMMENT = r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)"
 _NAMED_FILE = re.compile(
-    COMMENT
+    _COMMENT
     + r'|(?P<use>`include\s*|\$readmem[hb]\s*\(\s*|\$fopen\s*\(\s*(?="[^"\n]*"\s*,\s*"r))?'
     + r'"(?P<name>(?:[^"\\\n]|\\.)*)"?'
 )
@@ -70,12 +72,21 @@ class Sources:
 
     def code(self) -> dict[str, str]:
         """The Verilog by staged name, with comments blanked and lines where they were."""
-        blanked = re.compile(COMMENT + r'|("(?:[^"\\\n]|\\.)*"?)')
+        blanked = re.compile(_COMMENT + r'|("(?:[^"\\\n]|\\.)*"?)')
         return {
             name: blanked.sub(lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), self.text(name))
             for name in self.files
             if name.startswith("src/") and name in self.origins
         }
+
+    def declaration(self, module: str, file: str | None = None, line: int = 0) -> tuple[str, Unit] | None:
+        """Its staged file and outline. Where `ifdef branches each declare it, `file` and `line` choose."""
+        for name in [file] if file else self.code():
+            text = self.text(name)
+            units = [unit for unit in outline_of(text).units if unit.name == module] if module in text else []
+            if units := [unit for unit in units if not line or text.count("\n", 0, unit.span[0]) < line]:
+                return name, units[-1]
+        return None
 
     def write(self, folder: Path) -> None:
         for name, content in self.files.items():

@@ -101,11 +101,9 @@ def compare(verdict: TargetVerdict, now: Target, before: Target, check: Check) -
 
 def _blame_deletions(stage: StageResult, before: Target) -> StageResult:
     """An unknown module may be a vendor's, but one that the base had is missing through this change."""
-    had = tuple(f"module {unit.name} " for unit in before.units)
+    had = {unit.name for unit in before.units}
     lost = [
-        finding
-        for finding in stage.errors
-        if finding.rule == "unknown-module" and finding.message.startswith(had)
+        finding for finding in stage.errors if finding.rule == "unknown-module" and finding.missing in had
     ]
     findings = [f.model_copy(update={"blame": "artifact"}) if f in lost else f for f in stage.findings]
     return stage.model_copy(update={"findings": findings, "status": "fail"}) if lost else stage
@@ -123,11 +121,11 @@ def _edited(now: Target, before: Target) -> list[str]:
             return []
     except PaircoderError:
         pass
-    earlier = {unit.name: unit.text for unit in before.units}
+    earlier = {unit.name: unit.body for unit in before.units}
     inner = [
         unit.name
         for unit in now.units[:-1]
-        if unit.kind == "module" and earlier.get(unit.name, unit.text) != unit.text
+        if unit.kind == "module" and earlier.get(unit.name, unit.body) != unit.body
     ]
     return [*inner, now.design.top or ""]
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from paircoder_rtl.config import Config, TargetSettings
+from paircoder_rtl.design.outline import Unit
 from paircoder_rtl.design.readers.makefile import is_cocotb_makefile
-from paircoder_rtl.design.readers.outline import Unit
 from paircoder_rtl.design.readers.project import SOURCE_SUFFIXES
 from paircoder_rtl.design.readers.tinytapeout import is_tiny_tapeout
 from paircoder_rtl.errors import InputError, UnavailableError

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
-from paircoder_rtl.design.readers.outline import Outline, Unit
+from paircoder_rtl.design.outline import Outline, Unit
 from paircoder_rtl.design.readers.project import SOURCE_SUFFIXES, joined
 
 _TEST_FOLDER = re.compile(r"(?i)tbs?|tests?|sims?|simulation|(test)?bench(es)?|verif(ication)?|dv|formal")

@@ -1,18 +1,14 @@
 """Match the constraint files of a repository to its tops and to the boards that we know."""
 
 import contextlib
-import re
 from pathlib import Path
 
-from paircoder_rtl.design.readers.outline import Unit
+from paircoder_rtl.design.outline import Unit
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga import constraints
 from paircoder_rtl.fpga.boards import board_files, load_board
 from paircoder_rtl.fpga.families import FAMILIES
 from paircoder_rtl.gating.repository import Repository
-
-# input wire a, b;   or   output reg q)
-_PORT_LIST = re.compile(r"\b(?:input|output|inout)\b((?:(?!\b(?:input|output|inout)\b)[^;)])*)")
 
 
 class Pinouts:
@@ -28,7 +24,7 @@ class Pinouts:
 
     def for_top(self, top: Unit) -> dict[str, str]:
         """The file that places every port, unless another is as near; and the board in its name."""
-        ports = _ports(top) if self._placed else set()
+        ports = set(top.ports) if self._placed else set()
         fitting = [path for path, placed in self._placed.items() if ports and ports <= placed]
         for folder in top.path.parents:
             if near := [path for path in fitting if path.is_relative_to(folder)]:
@@ -42,10 +38,3 @@ class Pinouts:
             if board in board_files() and load_board(board).family.constraints_suffix == path.suffix.lower():
                 return settings | {"board": board}
         return settings
-
-
-def _ports(top: Unit) -> set[str]:
-    text = re.sub(r"\b(function|task)\b.*?\bend\1\b|\[[^\]]*\]|=[^,;)]*", " ", top.text)
-    return {
-        part.split()[-1] for names in _PORT_LIST.findall(text) for part in names.split(",") if part.split()
-    }

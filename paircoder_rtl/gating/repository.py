@@ -7,11 +7,11 @@ from functools import cached_property
 from pathlib import Path
 
 from paircoder_rtl.design.files import read_source
+from paircoder_rtl.design.outline import Outline, outline_of
 from paircoder_rtl.design.readers.apio import read_apio
 from paircoder_rtl.design.readers.filelist import read_filelist
 from paircoder_rtl.design.readers.fusesoc import Cores
 from paircoder_rtl.design.readers.makefile import read_makefile
-from paircoder_rtl.design.readers.outline import Outline, outline_of
 from paircoder_rtl.design.readers.project import HEADER_SUFFIXES, SOURCE_SUFFIXES, Project
 from paircoder_rtl.design.readers.tinytapeout import read_tiny_tapeout
 from paircoder_rtl.errors import InputError

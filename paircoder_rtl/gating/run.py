@@ -22,8 +22,8 @@ from paircoder_rtl.gating.baseline import write_baseline
 from paircoder_rtl.gating.budgets import judge_budgets
 from paircoder_rtl.gating.change import Tree, compare
 from paircoder_rtl.gating.command import run_commands
+from paircoder_rtl.gating.remote import check_remotely
 from paircoder_rtl.gating.result import GateResult, TargetVerdict
-from paircoder_rtl.gating.shipping import check_remotely
 from paircoder_rtl.gating.targets import Target
 from paircoder_rtl.oracle import check as oracle
 from paircoder_rtl.oracle.checks import Checks
@@ -110,7 +110,7 @@ def _side_by_side(
             return target, _check(target, before.get(target.name), tree, cluster, made, options.cache)
 
         # The largest first, so that no core is left with a long one at the end.
-        by_size = sorted(targets, key=lambda target: -sum(len(unit.text) for unit in target.units))
+        by_size = sorted(targets, key=lambda target: -sum(len(unit.body) for unit in target.units))
         for done in as_completed([pool.submit(check, target) for target in by_size]):
             yield done.result()
 

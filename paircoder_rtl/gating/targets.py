@@ -7,7 +7,7 @@ from pathlib import Path
 
 from paircoder_rtl.config import TargetSettings, TestSettings
 from paircoder_rtl.design.model import Design, Testbench
-from paircoder_rtl.design.readers.outline import Unit
+from paircoder_rtl.design.outline import Unit
 from paircoder_rtl.design.readers.project import SOURCE_SUFFIXES, Project, joined
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga.boards import board_file, board_files

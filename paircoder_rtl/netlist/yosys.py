@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from paircoder_rtl.design.model import Parameters
+from paircoder_rtl.design.outline import without_modules
 from paircoder_rtl.design.sources import Sources
 from paircoder_rtl.design.values import checked_parameters, identifier, literal
 from paircoder_rtl.toolchain import programs, sandbox
@@ -125,14 +126,8 @@ class Reader:
 
     def _blank_simulation_only(self, folder: Path) -> None:
         """They may hold anything, so Yosys must not even parse them."""
-        if not self.simulation_only:
-            return
-        names = "|".join(map(re.escape, self.simulation_only))
-        module = re.compile(rf"(?s)\bmodule\s+(?:{names})\b.*?\bendmodule\b(\s*:\s*\w+)?")
-        for name, code in self.sources.code().items():
-            text = self.sources.text(name)
-            for found in module.finditer(code):
-                text = text[: found.start()] + re.sub(r"[^\n]", " ", found[0]) + text[found.end() :]
+        for name in self.sources.code() if self.simulation_only else ():
+            text = without_modules(self.sources.text(name), self.simulation_only)
             (folder / name).write_text(text, encoding="utf-8")
 
 

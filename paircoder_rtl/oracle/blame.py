@@ -17,9 +17,7 @@ _COCOTB_1 = re.compile(
     r"|'units'|cocotb\.(?:scoreboard|drivers|monitors|decorators|log)\b|operand type.*'Logic(?:Array)?'"
     r"|between instances of .*'Logic(?:Array)?'|'<=' not supported"
 )
-_MISFIT = re.compile(
-    r"contains no child object named|the design has no port named|out of range for assignment|Cannot assign"
-)
+_DOES_NOT_FIT = re.compile("out of range for assignment|Cannot assign")  # in cocotb's words
 # ERROR: src/tb.v:6: invalid file descriptor (0x0) given to $fscanf.
 # ERROR: src/rom.v:4: $readmemh: Unable to open rom.hex for reading.
 # %Warning: rom.hex:0: $readmem file not found
@@ -129,7 +127,7 @@ def _of_case(job: Job, run: TestRun, case: Case) -> Finding:
             "the simulation ended while the test was waiting: nothing drives what "
             "it waits for, or $finish was called"
         )
-    elif _MISFIT.search(message) and job.checks.generated and not run.test.generated:
+    elif (case.missing or _DOES_NOT_FIT.search(message)) and job.checks.generated and not run.test.generated:
         # The user's test defines the interface that a model must meet.
         rule, blame = "interface-mismatch", "artifact"
     elif _COCOTB_1.search(message):
@@ -143,7 +141,7 @@ def _of_case(job: Job, run: TestRun, case: Case) -> Finding:
         message = f"{case.error}: {message}" if case.error else message
     file = run.staged.sources.origins.get(case.file or "", run.staged.origin)
     message = f"{case.name}: {message}" if case.name else message
-    return Finding(rule=rule, blame=blame, message=message, file=file, line=case.line)
+    return Finding(rule=rule, blame=blame, message=message, file=file, line=case.line, missing=case.missing)
 
 
 def _of_ending(job: Job, run: TestRun, explained: bool) -> Finding | None:

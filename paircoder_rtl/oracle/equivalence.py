@@ -1,12 +1,12 @@
 """Prove that the design behaves as another one does, or show inputs that part them."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from paircoder_rtl.design.elaborate import Elaboration, elaborate, require_top
 from paircoder_rtl.design.model import Design
+from paircoder_rtl.design.outline import outline_of
 from paircoder_rtl.design.sources import Sources, stage
 from paircoder_rtl.formal.circuit import Circuit
 from paircoder_rtl.formal.counterexample import Counterexample
@@ -64,8 +64,7 @@ def _old_design(job: Job, design: Design) -> tuple[Reader, Elaboration]:
     """Its top is the one it was given, else the module of the new top's name, else the only top it has."""
     sources = stage(design)
     library, timeout = job.reader.black_boxes, job.checks.timeout
-    is_declared = re.compile(rf"\bmodule\s+{re.escape(design.top or job.top)}\b").search
-    top = (design.top or job.top) if any(map(is_declared, sources.code().values())) else None
+    top = (design.top or job.top) if sources.declaration(design.top or job.top) else None
     found = elaborate(sources, top, library=library, timeout=timeout)
     require_top(found, top, {})
     given = {**job.design.parameters, **design.parameters}
@@ -83,11 +82,16 @@ def _old_design(job: Job, design: Design) -> tuple[Reader, Elaboration]:
 def _require_same_black_boxes(job: Job, old: Sources) -> None:
     """Yosys drops the body of such a module, so the proof would not see it change."""
     for name in job.elaboration.black_boxes:
-        module = re.compile(rf"(?s)\bmodule\s+{re.escape(name)}\b.*?\bendmodule\b")
         before, after = (
-            " ".join(module.findall("".join(each.code().values()))) for each in (old, job.sources)
+            [
+                unit.body
+                for code in each.code().values()
+                for unit in outline_of(code).units
+                if unit.name == name
+            ]
+            for each in (old, job.sources)
         )
-        if before.split() != after.split():
+        if before != after:
             raise UnprovableError(f"the black box `{name}` has changed, and the prover cannot look into it")
 
 

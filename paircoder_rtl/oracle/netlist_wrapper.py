@@ -1,9 +1,9 @@
 """Verilog that puts a synthesized netlist where a test expects the design."""
 
-import re
 from typing import Any
 
 from paircoder_rtl.design.model import Parameters
+from paircoder_rtl.design.outline import Unit, without_modules
 from paircoder_rtl.design.values import escaped, literal
 from paircoder_rtl.netlist.synthesis import NETLIST_TOP, Synthesis
 from paircoder_rtl.oracle.job import Job
@@ -14,8 +14,6 @@ ADDED = ""
 
 def alone(job: Job, synthesis: Synthesis, parameters: Parameters, settled: bool = False) -> dict[str, str]:
     """The netlist under the design's name, with its ports and parameters but none of its inner signals."""
-    name, start, end = _top_span(job)
-    text = job.sources.text(name)
     values = {**job.elaboration.parameters, **parameters}
     # Local parameters are known only at the shipped values.
     local = job.elaboration.local_parameters if job.is_shipped(parameters) else {}
@@ -25,18 +23,18 @@ def alone(job: Job, synthesis: Synthesis, parameters: Parameters, settled: bool 
     lines += [f"localparam {escaped(key)} = {literal(value)};" for key, value in local.items()]
     lines += [f"{port['direction']} wire {_shape(port)} {escaped(key)};" for key, port in ports.items()]
     lines += _instance(synthesis, settled, forced=False)
-    removed = text[:start] + "\n" * text.count("\n", start, end) + text[end:]
-    # The design's other modules go too: a simulator that refused one of them must not see it.
-    others = {other: "" for other in job.sources.code() if other != name} if _is_bare(job) else {}
     added = "\n".join([*lines, "endmodule", synthesis.netlist.read_text(encoding="utf-8", errors="replace")])
-    return {**others, name: "" if _is_bare(job) else removed, ADDED: added}
+    if _is_bare(job):
+        # The design's other modules go too: a simulator that refused one of them must not see it.
+        return {**dict.fromkeys(job.sources.code(), ""), ADDED: added}
+    name, _ = _top(job)
+    return {name: without_modules(job.sources.text(name), [job.top]), ADDED: added}
 
 
 def embedded(job: Job, synthesis: Synthesis) -> dict[str, str]:
     """The design as written, so that a test finds every inner name, with the netlist forcing its outputs."""
-    name, start, end = _top_span(job)
-    text = job.sources.text(name)
-    last = job.sources.code()[name].rindex("endmodule", start, end)
+    name, top = _top(job)
+    text, last = job.sources.text(name), top.closing_at
     inside = " ".join(_instance(synthesis, settled=True, forced=True))
     return {
         name: f"{text[:last]} {inside} {text[last:]}",
@@ -89,16 +87,7 @@ def _shape(port: dict[str, Any]) -> str:
     return f"{'signed ' * bool(port.get('signed'))}{bounds}"
 
 
-def _top_span(job: Job) -> tuple[str, int, int]:
-    """The staged file that holds the top module, and where the module starts and ends in it."""
-    name, line = job.elaboration.modules[job.top]
-    code = job.sources.code()[name]
-    named = sum(len(text) + 1 for text in code.split("\n")[:line])
-    module = re.compile(
-        rf"(?s)\b(?:macro)?module\s+(?:automatic\s+)?\\?{re.escape(job.top)}"
-        r"(?![\w$]).*?\bendmodule\b(\s*:\s*[\w$]+)?"
-    )
-    spans = [found.span() for found in module.finditer(code) if found.start() < named]
-    if not spans:
-        raise LookupError(job.top)
-    return name, *spans[-1]
+def _top(job: Job) -> tuple[str, Unit]:
+    if found := job.sources.declaration(job.top, *job.elaboration.modules[job.top]):
+        return found
+    raise LookupError(job.top)

@@ -135,7 +135,7 @@ class Bench:
         try:
             return self._dut[name]
         except KeyError:
-            raise AttributeError(f"the design has no port named {name!r}") from None
+            raise AttributeError(f"the design has no port named {name!r}", name=name, obj=self._dut) from None
 
     def _apply(self, inputs: Mapping[str, int | str]) -> None:
         for name, value in inputs.items():

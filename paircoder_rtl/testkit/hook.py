@@ -121,6 +121,8 @@ def describe(case: Case, error: BaseException) -> None:
         error = error.exceptions[0]
     # Addresses differ from run to run, and would change a prompt that should not.
     case.error, case.message = type(error).__name__, re.sub(r" at 0x[0-9a-f]{6,}>", ">", str(error)[:4000])
+    if isinstance(error, AttributeError) and isinstance(error.obj, cocotb.handle.HierarchyObject):
+        case.missing = error.name
     evidence = getattr(error, "evidence", None)
     case.evidence = dict(evidence) if isinstance(evidence, dict) else {}
     read_unknown = any(read.value.strip("01") for read in case.reads[-8:])

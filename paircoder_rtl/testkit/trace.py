@@ -38,6 +38,8 @@ class Case:
     file: str | None = None
     line: int | None = None
     statement: str = ""
+    missing: str | None = None
+    """The signal that the test asked for and the design lacks."""
     settled: bool = False
     """Whether it ended in the read-only phase, so that it saw the values after an edge."""
     reads: list[Read] = field(default_factory=list)

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paircoder_rtl.benchmarking import verilog
 from paircoder_rtl.benchmarking.grading import rejection
 from paircoder_rtl.benchmarking.suites import read_problems
+from paircoder_rtl.design.outline import outline_of
+from paircoder_rtl.design.tokens import renamed
 from paircoder_rtl.errors import InputError
 from tests.bench.suites import adder, write_cvdp, write_humaneval, write_rtllm, write_verilog_eval
 
@@ -143,5 +144,5 @@ def test_a_folder_without_the_suite_says_what_was_expected(tmp_path, suite):
 @given(st.text('ab \n"/*\\;').filter(lambda text: "*/" not in text))
 def test_renaming_leaves_comments_alone(words):
     comment = f"/* {words} module a */"
-    assert verilog.rename(f"{comment} module a; endmodule", "a", "c") == f"{comment} module c; endmodule"
-    assert verilog.defined(f"{comment} module b; endmodule") == ["b"]
+    assert renamed(f"{comment} module a; endmodule", "a", "c") == f"{comment} module c; endmodule"
+    assert outline_of(f"{comment} module b; endmodule").modules == ["b"]

@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from paircoder_rtl.design.model import Design
+from paircoder_rtl.design.outline import outline_of
 from paircoder_rtl.design.readers.apio import read_apio
 from paircoder_rtl.design.readers.filelist import expand_lists, read_filelist
 from paircoder_rtl.design.readers.fusesoc import Cores
 from paircoder_rtl.design.readers.makefile import read_makefile
-from paircoder_rtl.design.readers.outline import outline_of
 from paircoder_rtl.design.readers.tinytapeout import read_tiny_tapeout
 from paircoder_rtl.errors import InputError, UnavailableError
 from tests.gate.support import ADDER, BENCH, COCOTB, SIMULATOR_RULES, TOP, WRAPPER, names, write

@@ -9,12 +9,14 @@ from typing import Any
 
 import yaml
 
-from paircoder_rtl.benchmarking import icarus, verilog
+from paircoder_rtl.benchmarking import icarus
 from paircoder_rtl.benchmarking.problem import Problem, RejectedError, json_lines
+from paircoder_rtl.design.outline import outline_of, without_modules
 from paircoder_rtl.domains.needs import Needs, install_line
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.toolchain import programs, sandbox
 from paircoder_rtl.toolchain.executor import unpack
+from paircoder_rtl.verdict import Record
 
 LAYOUT = "the dataset's *code_generation_no_commercial*.jsonl files"
 _COMPOSE = "docker-compose.yml"
@@ -24,6 +26,11 @@ _ONE_FILE = (
     "Hand in a single SystemVerilog file with every module that the task asks you to write or change, "
     "and with a copy of each given module that they instantiate."
 )
+
+
+class _Service(Record):
+    command: str | list[str]
+    working_dir: str | None = None
 
 
 def read(folder: Path) -> list[Problem]:
@@ -41,7 +48,7 @@ def grade(problem: Problem, solution: str, work: Path, seconds: float) -> None:
     given, wanted, harness = (json.loads(problem.grader[part]) for part in ("given", "wanted", "harness"))
     simulator = programs.require(icarus.ICARUS_13)
     kept = {name: text for name, text in given.items() if _is_rtl(name) and name not in wanted}
-    solution = verilog.without_modules(solution, verilog.defined("\n".join(kept.values())))
+    solution = without_modules(solution, outline_of("\n".join(kept.values())).modules)
     context = {PurePosixPath(name).name: text.encode() for name, text in kept.items()}
     solution = icarus.screen(solution, simulator, work, seconds, context)
 
@@ -52,7 +59,7 @@ def grade(problem: Problem, solution: str, work: Path, seconds: float) -> None:
     tools = [simulator]
     tools += [programs.require(name) for name in ("yosys", "verilator") if name in "".join(harness.values())]
     for service in yaml.safe_load(harness[_COMPOSE])["services"].values():
-        _run_service(service, harness, tools, work, seconds)
+        _run_service(_Service.model_validate(service), harness, tools, work, seconds)
 
 
 def _problem(path: Path, row: dict[str, Any]) -> Problem | None:
@@ -98,17 +105,17 @@ def _patched(text: str, patch: str) -> str:
 
 
 def _run_service(
-    service: dict[str, Any],
+    service: _Service,
     harness: dict[str, str],
     tools: list[programs.Program],
     work: Path,
     seconds: float,
 ) -> None:
-    folder = work / (service.get("working_dir") or "code/rundir")
+    folder = work / (service.working_dir or "code/rundir")
     if not folder.resolve().is_relative_to(work.resolve()):
         folder = work / "code/rundir"
     folder.mkdir(parents=True, exist_ok=True)
-    command = service["command"] if isinstance(service["command"], str) else shlex.join(service["command"])
+    command = service.command if isinstance(service.command, str) else shlex.join(service.command)
     env = dict(re.findall(r"(?m)^[ \t]*(\w+)[ \t]*=[ \t]*(.*?)\s*$", harness.get("src/.env", "")))
     path = [*(tool.path.parent for tool in tools), Path(sys.executable).parent, "/usr/bin", "/bin"]
     outcome = sandbox.run(

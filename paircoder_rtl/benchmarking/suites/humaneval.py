@@ -3,8 +3,8 @@
 import re
 import secrets
 import sys
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from paircoder_rtl.benchmarking.problem import Problem, RejectedError, json_lines
 from paircoder_rtl.domains.needs import find_program, install_line
@@ -51,7 +51,7 @@ def grade(problem: Problem, solution: str, work: Path, seconds: float) -> None:
         raise RejectedError((outcome.errors.strip().splitlines() or ["ends before the test does"])[-1])
 
 
-def _problem(path: Path, row: dict[str, Any]) -> Problem:
+def _problem(path: Path, row: Mapping[str, str]) -> Problem:
     domain = _DOMAINS[row["task_id"].partition("/")[0]]
     test = row["test"] + (f"\ncheck({row['entry_point']})\n" if "entry_point" in row else "")
     spec = f"{_ASK[domain]}\n\n```{domain}\n{row['prompt'].strip()}\n```\n"

@@ -3,8 +3,10 @@
 import re
 from pathlib import Path
 
-from paircoder_rtl.benchmarking import icarus, verilog
+from paircoder_rtl.benchmarking import icarus
 from paircoder_rtl.benchmarking.problem import Problem, read_text
+from paircoder_rtl.design.outline import outline_of
+from paircoder_rtl.design.tokens import renamed
 
 LAYOUT = "folders that each hold design_description.txt, testbench.v and verified_*.v"
 _BENCH = "testbench.v"
@@ -31,12 +33,12 @@ def _problem(spec: Path) -> Problem:
         if path.suffix in (".txt", ".dat") and path.name != spec.name
     ]
     reference = "\n".join(read_text(path) for path in sorted(folder.glob("verified_*.v")))
-    for top in verilog.roots(reference)[:1]:
+    for top in outline_of(reference).tops[:1]:
         reference = _named_for(bench, reference, top)
     grader = {_BENCH: bench.encode(), **{path.name: read_text(path).encode() for path in data}}
     return Problem(folder.name, read_text(spec), "rtl", folder / _BENCH, grader, reference or None)
 
 
 def _named_for(bench: str, design: str, top: str) -> str:
-    missing = verilog.instantiated(bench) - {*verilog.defined(bench), *verilog.defined(design)}
-    return verilog.rename(design, top, missing.pop()) if len(missing) == 1 else design
+    missing = outline_of(bench).instances - {*outline_of(bench).modules, *outline_of(design).modules}
+    return renamed(design, top, missing.pop()) if len(missing) == 1 else design

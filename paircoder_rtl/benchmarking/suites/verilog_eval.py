@@ -3,8 +3,10 @@
 import re
 from pathlib import Path
 
-from paircoder_rtl.benchmarking import icarus, verilog
+from paircoder_rtl.benchmarking import icarus
 from paircoder_rtl.benchmarking.problem import Problem, RejectedError, read_text
+from paircoder_rtl.design.outline import outline_of
+from paircoder_rtl.design.tokens import renamed
 
 LAYOUT = "dataset_spec-to-rtl/ with NAME_prompt.txt, NAME_test.sv and NAME_ref.sv"
 
@@ -22,9 +24,14 @@ def grade(problem: Problem, solution: str, work: Path, seconds: float) -> None:
     if not re.fullmatch(r"\s*0 in [1-9]\d* samples\s*", results[-1]):
         raise RejectedError(f"mismatches:{results[-1]}")
     # The reference shares the solution's inputs, and once they are unknown it matches anything.
-    wanted = verilog.inputs(problem.grader["ref.sv"].decode(), "RefModule")
-    if turned := wanted - verilog.inputs(read_text(work / icarus.SOLUTION), "TopModule"):
+    wanted = _inputs(problem.grader["ref.sv"].decode(), "RefModule")
+    if turned := wanted - _inputs(read_text(work / icarus.SOLUTION), "TopModule"):
         raise RejectedError(f"does not declare {min(turned)} as an input")
+
+
+def _inputs(source: str, module: str) -> set[str]:
+    units = (unit for unit in outline_of(source).units if unit.name == module)
+    return {name for unit in units for name, direction in unit.ports.items() if direction == "input"}
 
 
 def _problem(prompt: Path) -> Problem:
@@ -32,5 +39,5 @@ def _problem(prompt: Path) -> Problem:
     bench, reference = prompt.with_name(f"{name}_test.sv"), read_text(prompt.with_name(f"{name}_ref.sv"))
     grader = {"test.sv": read_text(bench).encode(), "ref.sv": reference.encode()}
     return Problem(
-        name, read_text(prompt), "rtl", bench, grader, verilog.rename(reference, "RefModule", "TopModule")
+        name, read_text(prompt), "rtl", bench, grader, renamed(reference, "RefModule", "TopModule")
     )

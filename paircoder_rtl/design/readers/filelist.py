@@ -8,7 +8,7 @@ from pathlib import Path
 
 from paircoder_rtl.design.files import boundary, read_source
 from paircoder_rtl.design.model import Design, Parameters, ParameterValue
-from paircoder_rtl.design.readers.outline import read_outline
+from paircoder_rtl.design.outline import outline_of
 from paircoder_rtl.design.readers.project import (
     HEADER_SUFFIXES,
     SOURCE_SUFFIXES,
@@ -121,7 +121,7 @@ class Arguments:
 
     def _from_libraries(self, files: list[Path]) -> list[Path]:
         """A `-y` folder supplies a missing module from the file that bears its name."""
-        units = [unit for path in files for unit in read_outline(path).units]
+        units = [unit for path in files for unit in outline_of(read_source(path)).units]
         settled = {unit.name for unit in units}
         wanted = [*filter(None, [self.top]), *(name for unit in units for name in unit.instances)]
         found = []
@@ -131,7 +131,7 @@ class Arguments:
                 places = (f / f"{name}{suffix}" for f in self.libraries for suffix in self.library_suffixes)
                 if path := next((place for place in places if place.is_file()), None):
                     found.append(path)
-                    units = list(read_outline(path).units)
+                    units = list(outline_of(read_source(path)).units)
                     settled.update(unit.name for unit in units)
                     wanted += [name for unit in units for name in unit.instances]
         return found

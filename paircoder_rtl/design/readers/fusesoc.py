@@ -5,8 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from paircoder_rtl.design.files import read_source
 from paircoder_rtl.design.model import Design, Parameters, Testbench
-from paircoder_rtl.design.readers.outline import read_outline
+from paircoder_rtl.design.outline import outline_of
 from paircoder_rtl.design.readers.project import Project, existing, joined
 from paircoder_rtl.errors import InputError, UnavailableError
 
@@ -149,7 +150,9 @@ def _bench(simulated: Design, design: Design) -> Testbench | None:
     """A top with ports is driven from outside, by C++ or Python, so it is no bench."""
     extra = [path for path in simulated.files if path not in design.files]
     for path in extra:
-        if any(unit.name == simulated.top and not unit.has_ports for unit in read_outline(path).units):
+        if any(
+            unit.name == simulated.top and not unit.has_ports for unit in outline_of(read_source(path)).units
+        ):
             return Testbench(
                 path,
                 sources=tuple(other for other in extra if other != path),

@@ -8,7 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from paircoder_rtl.design.elaborate import Elaboration, elaborate
-from paircoder_rtl.design.model import Design, Testbench
+from paircoder_rtl.design.model import Design, Parameters, Testbench
 from paircoder_rtl.design.sources import stage
 from paircoder_rtl.design.values import describe
 from paircoder_rtl.domains.rtl import rules
@@ -19,7 +19,7 @@ from paircoder_rtl.oracle.check import check
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.pair.domain import Brief, Candidate, Task, Test
 from paircoder_rtl.toolchain import sandbox
-from paircoder_rtl.verdict import Finding, StageResult, Verdict, status_of
+from paircoder_rtl.verdict import Finding, Record, StageResult, Verdict, status_of
 
 MUTANTS = 100
 # From the first line of code to the last `endmodule`. A testbench, which has no output, is passed over.
@@ -42,6 +42,10 @@ class Setup:
     """Data files that lie among the candidate's files."""
     editing: bool = False
     new_ports: bool = False
+
+
+class _Tried(Record):
+    parameter_sets: list[Parameters] = []
 
 
 class RtlDomain:
@@ -92,7 +96,7 @@ class RtlDomain:
         checks = replace(self._unplaced(), mutants=setup.mutants, skip=("netlist", "crossings"))
         verdict = self._check(task, candidate, [test], checks, shown=("mutate", "coverage"))
         simulated, mutated = verdict.stage("simulate"), verdict.stage("mutate")
-        tried = simulated.details.get("parameter_sets", []) if simulated else []
+        tried = simulated.read(_Tried).parameter_sets if simulated else []
         findings = []
         if not setup.editing:
             pinned = setup.design.parameters

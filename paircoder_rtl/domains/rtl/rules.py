@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from paircoder_rtl.design.elaborate import Elaboration
 from paircoder_rtl.design.model import Parameters, Port
-from paircoder_rtl.design.sources import COMMENT
+from paircoder_rtl.design.outline import outline_of
+from paircoder_rtl.design.tokens import tokens
 from paircoder_rtl.verdict import Finding
 
 # These compute, load a memory or fail. Any other might print a bench's pass message or end its run early.
@@ -14,14 +15,9 @@ _HARMLESS = re.compile(
     r"\$(clog2|(un)?signed|bits|size|left|right|low|high|countones|countbits|onehot0?|readmem[hb]|error|fatal"
     r"|rtoi|itor|ceil|floor|pow|sqrt|ln|log10|exp|a?(sin|cos|tan)h?|atan2)"
 )
-_SUSPECT = re.compile(
-    COMMENT
-    + r'|(?P<string>"(?:[^"\\\n]|\\.)*")|\\\S+|(?P<task>(?<![\w$])\$\w*)'
-    + r"|(?P<fork>\b(?:COCOTB_SIM|SYNTHESIS|VERILATOR|__ICARUS__|YOSYS)\b|`systemc_)"
-)
+_SWITCHES = ("COCOTB_SIM", "SYNTHESIS", "VERILATOR", "__ICARUS__", "YOSYS")
 _HIDDEN = re.compile(r"(?i)\b(?:synopsys|synthesis|pragma)\s+translate_off\b")
 _ELSEWHERE = re.compile(r'^"(?:[/\\]|DPI)|\.\.[/\\]')
-_MISSING = re.compile(r"(?:no child object|no port) named '?(\w+)|the test sets parameter (\w+), which")
 
 
 def conduct(files: Mapping[str, str], given: Mapping[str, str]) -> list[Finding]:
@@ -66,8 +62,7 @@ def untried_parameters(
 
 def missing_name(finding: Finding, spec: str) -> str | None:
     """The port or parameter of the spec whose absence stopped a test."""
-    found = _MISSING.search(finding.message) if finding.blame == "test" else None
-    name = found and (found[1] or found[2])
+    name = finding.missing if finding.blame == "test" else None
     return name if name and mentions(spec, name) else None
 
 
@@ -90,25 +85,25 @@ def declaration(port: Port) -> str:
 
 def file_name(source: str) -> str:
     """After the module that no other one uses."""
-    code = re.sub(COMMENT, " ", source)
-    modules = re.findall(r"\bmodule\s+([A-Za-z_]\w{0,80})\b", code, re.ASCII)
-    words = Counter(re.findall(r"\w+", re.sub(r"endmodule\s*:\s*\w+", "", code)))
-    top = min(modules, key=words.__getitem__, default="design")
-    return top + (".sv" if words.keys() & {"logic", "always_ff", "always_comb", "typedef"} else ".v")
+    outline = outline_of(source)
+    top = next((name for name in outline.tops if re.fullmatch(r"\w{1,81}", name, re.ASCII)), "design")
+    words = outline.outer_words.union(*(unit.words for unit in outline.units))
+    return top + (".sv" if words & {"logic", "always_ff", "always_comb", "typedef"} else ".v")
 
 
 def _suspects(source: str) -> Iterator[tuple[int, str, str]]:
+    switch = "generated code must be the same for simulation and synthesis; remove this switch"
+    found = [(hidden.start(), switch) for hidden in _HIDDEN.finditer(source)]
+    for start, word in tokens(source):
+        if word[0] == "$" and not _HARMLESS.fullmatch(word):
+            found.append((start, f"{word} is not hardware, and generated code may not use it; remove it"))
+        elif word[0] == '"' and _ELSEWHERE.search(word):
+            found.append((start, "generated code may not reach a file or a function outside the design"))
+        elif word.lstrip("`") in _SWITCHES or word.startswith("`systemc_"):
+            found.append((start, switch))
     lines = source.split("\n")
     line = position = 0
-    for found in _SUSPECT.finditer(source):
-        if found["task"] and not _HARMLESS.fullmatch(found["task"]):
-            problem = f"{found['task']} is not hardware, and generated code may not use it; remove it"
-        elif found["string"] and _ELSEWHERE.search(found["string"]):
-            problem = "generated code may not reach a file or a function outside the design"
-        elif found["fork"] or (found[0].startswith("/") and _HIDDEN.search(found[0])):
-            problem = "generated code must be the same for simulation and synthesis; remove this switch"
-        else:
-            continue
-        line += source.count("\n", position, found.start())
-        position = found.start()
+    for start, problem in sorted(found):
+        line += source.count("\n", position, start)
+        position = start
         yield line + 1, lines[line].strip(), problem

@@ -4,7 +4,7 @@ import runpy
 from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 from bpy_extras.object_utils import world_to_camera_view
@@ -18,7 +18,14 @@ _SAMPLES = 16
 _GEOMETRY = {"MESH", "CURVE", "SURFACE", "META", "FONT"}
 
 
-def _visible_bodies() -> list[dict[str, Any]]:
+class Body(NamedTuple):
+    name: str
+    faces: int
+    corners: list[Any]
+    materials: list[str]
+
+
+def _visible_bodies() -> list[Body]:
     """Everything that has faces once modifiers and instancing are applied."""
     bodies = {}
     for instance in bpy.context.evaluated_depsgraph_get().object_instances:
@@ -30,12 +37,7 @@ def _visible_bodies() -> list[dict[str, Any]]:
             corners = [instance.matrix_world @ Vector(corner) for corner in body.bound_box]
             materials = [slot.material.name for slot in body.material_slots if slot.material]
             key = (body.name, tuple(instance.matrix_world.translation))  # a curve is listed twice
-            bodies[key] = {
-                "name": body.name,
-                "faces": len(mesh.polygons),
-                "corners": corners,
-                "materials": materials,
-            }
+            bodies[key] = Body(body.name, len(mesh.polygons), corners, materials)
         body.to_mesh_clear()
     return list(bodies.values())
 
@@ -56,12 +58,12 @@ def _add(scene: Any, data: Any, direction: Any) -> Any:
     return added
 
 
-def _complete(scene: Any, bodies: list[dict[str, Any]]) -> list[str]:
+def _complete(scene: Any, bodies: list[Body]) -> list[str]:
     """Add a camera, a sun and a grey world where the script made none. Returns what to warn of."""
     added = []
     scene.camera = scene.camera or next((item for item in scene.objects if item.type == "CAMERA"), None)
     if scene.camera is None:
-        low, high = _bounds([corner for body in bodies for corner in body["corners"]])
+        low, high = _bounds([corner for body in bodies for corner in body.corners])
         direction, distance = Vector((1, -1, 0.7)).normalized(), 2.5 * (high - low).length
         scene.camera = _add(scene, bpy.data.cameras.new("camera"), direction)
         scene.camera.location = (low + high) / 2 + direction * distance
@@ -103,13 +105,13 @@ def _render(scene: Any) -> None:
     bpy.ops.render.render(write_still=True)
 
 
-def _listed(body: dict[str, Any]) -> str:
-    low, high = _bounds(body["corners"])
+def _listed(body: Body) -> str:
+    low, high = _bounds(body.corners)
     size, centre = (
         ", ".join(f"{round(value, 2) + 0:g}" for value in v) for v in (high - low, (low + high) / 2)
     )
-    materials = ", ".join(body["materials"]) or "none"
-    return f"{body['name']}: {body['faces']} faces, size ({size}), centre ({centre}), materials: {materials}"
+    materials = ", ".join(body.materials) or "none"
+    return f"{body.name}: {body.faces} faces, size ({size}), centre ({centre}), materials: {materials}"
 
 
 def main() -> None:
@@ -126,7 +128,7 @@ def main() -> None:
     bpy.ops.wm.save_as_mainfile(filepath=str(journal.BUILT / "scene.blend"), compress=True)
     lights = sum(item.type == "LIGHT" for item in scene.objects)
     added = _complete(scene, bodies)
-    unseen = [body["name"] for body in bodies if not _in_view(scene, body["corners"])]
+    unseen = [body.name for body in bodies if not _in_view(scene, body.corners)]
     if len(unseen) == len(bodies):
         journal.fault("nothing-in-view", "the camera points away from every object")
         return

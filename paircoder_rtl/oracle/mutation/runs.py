@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 
+from paircoder_rtl.design.outline import with_module_renamed
 from paircoder_rtl.design.sources import PRELUDE
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.oracle.job import Job
@@ -66,9 +67,8 @@ def build(
     (folder / "_mutants.v").write_text("\n".join(parts), encoding="utf-8")
     is_bare = run.simulated.top == job.top and sources.order == job.sources.order
     # A bench may need the design's packages and macros, so those files stay and the top gives up its name.
-    declaration = re.compile(rf"\b(module\s+|endmodule\s*:\s*){re.escape(job.top)}(?![\w$])")
     for name in [] if is_bare else sources.code():
-        code = declaration.sub(r"\1paircoder_source", sources.text(name))
+        code = with_module_renamed(sources.text(name), job.top, "paircoder_source")
         (folder / name).write_text(
             code if run.test.is_cocotb else marked(code, name, "icarus"), encoding="utf-8"
         )

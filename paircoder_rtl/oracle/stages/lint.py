@@ -118,6 +118,7 @@ def _unknown_modules(job: Job) -> list[Finding]:
             + ("" if job.checks.generated else " Add its file, or declare it with (* blackbox *)."),
             place,
             blame="artifact" if job.checks.generated else "tool",
+            missing=name,
         )
         for name, place in job.elaboration.unknown_modules.items()
         if name not in job.checks.simulation_only

@@ -90,8 +90,8 @@ def _obstacle(job: Job, staged: StagedTest, simulated: SimulatedTop) -> Finding 
         nearest = suggestion(name, found.parameters)
         message = f"the test sets parameter {name}, which {simulated.top} lacks. {nearest}"
         if job.checks.generated and not staged.test.generated:
-            return job.finding("interface-mismatch", message, None, test=staged.name)
-        return staged.finding("test-parameters", message)
+            return job.finding("interface-mismatch", message, None, test=staged.name, missing=name)
+        return staged.finding("test-parameters", message).model_copy(update={"missing": name})
     if simulated.unmodelled:
         names = ", ".join(simulated.unmodelled)
         if job.checks.generated and set(simulated.unmodelled) - set(job.elaboration.unknown_modules) - set(
