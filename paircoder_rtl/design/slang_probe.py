@@ -170,7 +170,7 @@ def answer(request: Request) -> dict[str, Any]:
         top = choices[0] if len(result["tops"]) == 1 else None
     compilation = probe.compile(top) if top in modules else whole
     instance = next((root for root in compilation.getRoot().topInstances if root.name == top), None)
-    if instance is None:
+    if instance is None or top is None:
         diagnostics = compilation.getAllDiagnostics() if top in modules else probe.tree.diagnostics
         return result | {"errors": probe.errors(diagnostics)}
     result["errors"] = probe.errors(compilation.getAllDiagnostics())

@@ -7,20 +7,21 @@ from paircoder_rtl.design.readers.project import joined
 from paircoder_rtl.errors import InputError
 
 
-def _matches(root: Path, pattern: str) -> list[Path]:
-    if joined(root, pattern).exists():
-        return [joined(root, pattern)]
-    names = glob.glob(pattern.replace("\\", "/"), root_dir=root, recursive=True)  # noqa: PTH207 - it allows ..
-    return sorted(joined(root, name) for name in names)
-
-
-def matching_files(root: Path, patterns: list[str]) -> list[Path]:
-    files = []
+def matching_files(root: Path, patterns: list[str], kind: str = "file") -> list[Path]:
+    paths = []
     for pattern in patterns:
-        if not (found := [path for path in _matches(root, pattern) if path.is_file()]):
-            raise InputError(f"no file matches '{pattern}' in {root}")
-        files += found
-    return list(dict.fromkeys(files))
+        names = [pattern]
+        if not joined(root, pattern).exists():
+            names = glob.glob(pattern.replace("\\", "/"), root_dir=root, recursive=True)  # noqa: PTH207 - it allows ..
+        matches = sorted(joined(root, name) for name in names)
+        if not (found := list(filter(Path.is_file if kind == "file" else Path.is_dir, matches))):
+            raise InputError(f"no {kind} matches '{pattern}' in {root}")
+        paths += found
+    return list(dict.fromkeys(paths))
+
+
+def matching_folders(root: Path, patterns: list[str]) -> list[Path]:
+    return matching_files(root, patterns, "folder")
 
 
 def one_file(root: Path, pattern: str) -> Path:
@@ -28,12 +29,3 @@ def one_file(root: Path, pattern: str) -> Path:
     if others:
         raise InputError(f"'{pattern}' matches several files where one is needed")
     return first
-
-
-def matching_folders(root: Path, patterns: list[str]) -> list[Path]:
-    folders = []
-    for pattern in patterns:
-        if not (found := [path for path in _matches(root, pattern) if path.is_dir()]):
-            raise InputError(f"no folder matches '{pattern}' in {root}")
-        folders += found
-    return folders
