@@ -9,7 +9,8 @@ from pathlib import Path
 from paircoder_rtl.benchmarking.problem import RejectedError
 from paircoder_rtl.design.outline import outline_of
 from paircoder_rtl.design.tokens import edited, tokens
-from paircoder_rtl.toolchain import programs, sandbox
+from paircoder_rtl.sim import simulator
+from paircoder_rtl.toolchain import sandbox
 from paircoder_rtl.toolchain.catalog import ProgramSpec
 from paircoder_rtl.toolchain.executor import Files, unpack
 
@@ -34,14 +35,14 @@ _HARMLESS = re.compile(
 )
 
 
-def screen(solution: str, icarus: programs.Program, work: Path, seconds: float, context: Files) -> str:
+def screen(solution: str, icarus: ProgramSpec, work: Path, seconds: float, context: Files) -> str:
     """The solution with its macros expanded, once it is known to touch nothing but its own ports.
 
     It is compiled with no testbench in the folder, so a name that reaches into one does not resolve.
     `context` is the Verilog that the problem hands out.
     """
     unpack({**context, SOLUTION: solution.encode(errors="replace")}, work)
-    _run([icarus, "-g2012", "-E", "-o", "expanded.sv", SOLUTION], work, seconds, "does not compile")
+    _build(icarus, ["-E", "-o", "expanded.sv", SOLUTION], work, seconds, "does not compile")
     text = (work / "expanded.sv").read_text(encoding="utf-8", errors="replace")
     endings = []
     for (start, word), (after, following) in pairwise([*tokens(text), (len(text), "")]):
@@ -55,13 +56,13 @@ def screen(solution: str, icarus: programs.Program, work: Path, seconds: float, 
             raise RejectedError(f"uses {word}, which could reach the testbench or its files")
     text = edited(text, endings) + "\n`default_nettype wire\n"
     (work / SOLUTION).write_text(text, encoding="utf-8")
-    _run([icarus, "-g2012", "-t", "null", SOLUTION, *context], work, seconds, "does not compile alone")
+    _build(icarus, ["-t", "null", SOLUTION, *context], work, seconds, "does not compile alone")
     return text
 
 
 def simulate(
     solution: str,
-    spec: ProgramSpec,
+    icarus: ProgramSpec,
     bench: Files,
     order: Sequence[str],
     phrase: str,
@@ -72,18 +73,19 @@ def simulate(
 
     The testbench prints a secret in place of the phrase, so that the solution cannot print it too.
     """
-    icarus = programs.require(spec)
     screen(solution, icarus, work, seconds, {})
     secret = secrets.token_hex(8)
     sources = {name: bench[name].decode("utf-8-sig", "replace").replace(phrase, secret) for name in order}
     unpack({**bench, **{name: text.encode() for name, text in sources.items()}}, work)
     tops = [word for top in outline_of("\n".join(sources.values())).tops for word in ("-s", top)]
-    build: list[sandbox.Argument] = [icarus, "-g2012", "-o", "sim", *tops, SOLUTION, *order]
+    build = _build(icarus, [*tops, SOLUTION, *order], work, seconds, "does not compile with the testbench")
     # test.sv:7: warning: input port a is coerced to inout.
-    warnings = _run(build, work, seconds, "does not compile with the testbench")
-    if driven := re.search(r"input port (\S+) is coerced to inout", warnings):
+    if driven := re.search(r"input port (\S+) is coerced to inout", build.warnings):
         raise RejectedError(f"drives its input {driven[1]}")
-    output = _run([icarus.sibling("vvp"), "-n", "sim", "-none"], work, seconds, "stops the simulator")
+    outcome = build.run(seconds, stop_fails=False)
+    if not outcome.ok:
+        raise _rejected(outcome, seconds, "stops the simulator")
+    output = outcome.output
     if ENDED in output:
         raise RejectedError(ENDED)
     if phrase in output:
@@ -94,11 +96,17 @@ def simulate(
     return results
 
 
-def _run(argv: Sequence[sandbox.Argument], work: Path, seconds: float, failure: str) -> str:
-    outcome = sandbox.run(argv, work, limits=sandbox.Limits(seconds=seconds))
+def _build(
+    icarus: ProgramSpec, arguments: Sequence[str], work: Path, seconds: float, failure: str
+) -> simulator.Build:
+    try:
+        return simulator.icarus(work, arguments, sandbox.Limits(seconds), icarus)
+    except simulator.BuildError as error:
+        raise _rejected(error.outcome, seconds, failure) from None
+
+
+def _rejected(outcome: sandbox.Outcome, seconds: float, failure: str) -> RejectedError:
     if outcome.timed_out or outcome.overflowed:
-        raise RejectedError(f"runs past {seconds:g} s" if outcome.timed_out else "prints without end")
-    if not outcome.ok:
-        errors = [line for line in outcome.output.splitlines() if re.search("error|sorry", line)]
-        raise RejectedError(f"{failure}: {errors[0] if errors else outcome.output}")
-    return outcome.output
+        return RejectedError(f"runs past {seconds:g} s" if outcome.timed_out else "prints without end")
+    errors = [line for line in outcome.output.splitlines() if re.search("error|sorry", line)]
+    return RejectedError(f"{failure}: {errors[0] if errors else outcome.output}")

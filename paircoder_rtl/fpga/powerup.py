@@ -9,7 +9,7 @@ from paircoder_rtl.fpga import flow, primitives
 from paircoder_rtl.fpga.board_top import TOP, BoardTop, pin_name
 from paircoder_rtl.fpga.netlist import Cell, Netlist
 from paircoder_rtl.fpga.pinmap import Connection
-from paircoder_rtl.toolchain import programs, sandbox
+from paircoder_rtl.sim.simulator import own_bench
 from paircoder_rtl.verdict import Finding, clip
 
 IDLE_CYCLES = 1000
@@ -95,19 +95,13 @@ def constant_outputs(mapped: Netlist) -> list[Finding]:
 
 def simulate(folder: Path, top: BoardTop, *, seed: int, timeout: float) -> list[Finding]:
     """Run the mapped netlist beside the design as written: inputs idle, then all but the resets at random."""
-    netlists = "".join((folder / name).read_text(errors="replace") for name in (flow.REFERENCE, flow.NETLIST))
+    netlists = "\n".join(
+        (folder / name).read_text(errors="replace") for name in (flow.REFERENCE, flow.NETLIST)
+    )
     (folder / "cells.v").write_text(primitives.library(top.pins.board.family, netlists))
-    (folder / "bench.v").write_text(_bench(top, seed))
-    icarus = programs.require("iverilog")
-    files = ["cells.v", "bench.v", flow.REFERENCE, flow.NETLIST]
-    steps: list[list[sandbox.Argument]] = [
-        [icarus, "-g2012", "-s", "paircoder_bench", "-o", "bench.vvp", *files],
-        [icarus.sibling("vvp"), "-n", "bench.vvp"],
-    ]
-    for argv in steps:
-        outcome = sandbox.run(argv, folder, limits=sandbox.Limits(timeout))
-        if not outcome.ok:
-            break
+    outcome = own_bench(folder, "paircoder_bench", _bench(top, seed) + netlists, timeout, ["cells.v"]).run(
+        timeout
+    )
     said = re.search(r"^paircoder (done|held|differs)(?: (\d+) (\d+))?$", outcome.output, re.MULTILINE)
     if said is None:
         why = f"it ran for over {timeout:g} s" if outcome.timed_out else clip(outcome.output.strip(), 400)

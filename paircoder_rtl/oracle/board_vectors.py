@@ -67,7 +67,7 @@ class _Reads:
 
     def __iter__(self) -> Iterator[Read]:
         widths = {port.name: port.width for port in self.wiring.outputs}
-        for read, settled in trace.reads_with_phase(self.log):
+        for read, settled in trace.reads(self.log):
             port = read.name.partition("[")[0]
             if port in widths:
                 whole = len(read.value) == widths[port] and not read.value.strip("01xz")
@@ -123,13 +123,6 @@ def _is_cut_off(run: TestRun, waveform: Vcd, signals: Mapping[str, Signal], read
 
 def _dumped(job: Job, run: TestRun) -> Path:
     """A plain bench that passed ran with no waveform."""
-    outcome = simulator.Build(run.simulator, run.folder, run.simulated.top, None).run(
-        seed=job.checks.seed,
-        timeout=job.checks.timeout,
-        waves=True,
-        plusargs=[argument for argument in run.test.plusargs if argument.startswith("+")],
-        env=run.test.environment,
-    )
-    if outcome.timed_out or run.waveform is None:
+    if run.built.run(job.checks.timeout, waves=True).timed_out or run.waveform is None:
         raise HarnessLimit("it left no whole waveform to record")
     return run.waveform

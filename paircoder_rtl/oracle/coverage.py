@@ -8,9 +8,8 @@ from pathlib import Path
 
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.oracle.job import Job
-from paircoder_rtl.oracle.testrun import TestRun
+from paircoder_rtl.oracle.testrun import TestRun, build_test
 from paircoder_rtl.sim import simulator
-from paircoder_rtl.sim.cocotb_python import cocotb_python
 from paircoder_rtl.testkit import trace
 from paircoder_rtl.verdict import Finding, Metric, StageResult, clip
 
@@ -57,31 +56,13 @@ def measure_coverage(job: Job) -> StageResult:
 
 
 def _simulate(job: Job, test: TestRun) -> Path:
-    folder, sources = job.folder(_NAME), test.staged.sources
-    sources.write(folder)
-    (folder / "_models.v").write_text(f"`default_nettype wire\n{test.simulated.models}\n", encoding="utf-8")
+    flags = ["--coverage-line", "--coverage-toggle"]
     try:
-        made = simulator.build(
-            folder,
-            "verilator",
-            [*sources.order, "_models.v"],
-            test.simulated.top,
-            python=cocotb_python(test.test.python) if test.test.is_cocotb else None,
-            parameters=test.parameters,
-            systemverilog=test.simulated.systemverilog,
-            flags=["--coverage-line", "--coverage-toggle"],
-            timeout=job.checks.timeout,
-        )
+        built = build_test(job, test.staged, test.simulated, test.parameters, "verilator", flags=flags)
     except simulator.BuildError as error:
-        reason = clip(sources.restore_names(str(error)), 500)
+        reason = clip(test.staged.sources.restore_names(str(error)), 500)
         raise UnavailableError(f"coverage needs Verilator, which does not build this: {reason}") from error
-    done = made.run(
-        module=test.staged.module,
-        seed=job.checks.seed,
-        timeout=job.checks.timeout,
-        plusargs=[argument for argument in test.test.plusargs if argument.startswith("+")],
-        env=test.test.environment,
-    )
+    done, folder = built.run(job.checks.timeout), built.build.folder
     if not (folder / "coverage.dat").is_file():
         raise UnavailableError(f"{test.staged.name} did not end on Verilator: {done.output[-400:].strip()}")
     return folder

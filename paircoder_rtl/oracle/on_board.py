@@ -15,7 +15,7 @@ from paircoder_rtl.fpga.harness.session import Played
 from paircoder_rtl.oracle.board_vectors import Recorded, record
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.testkit.mismatch import shown
-from paircoder_rtl.testkit.trace import Case
+from paircoder_rtl.testkit.trace import Case, Evidence
 from paircoder_rtl.verdict import Attachment, Finding, Metric, StageResult
 
 _STAGE = "board"
@@ -131,7 +131,7 @@ def _mismatch(
         recorded.recording, recorded.rehearsed, mismatch, recorded.scope, job.top, path
     )
     name = next((case.name for case in run.cases if case.end >= differs.time), run.staged.name)
-    told = {"signal": differs.port, "expected": differs.expected, "actual": differs.actual}
+    told = Evidence(signal=differs.port, expected=differs.expected, actual=differs.actual)
     netlist = job.synthesis(recorded.parameters).elaborated
     found = explain(
         path,

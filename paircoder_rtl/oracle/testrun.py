@@ -1,20 +1,22 @@
 """Run one test once, on the design or on what stands in for it."""
 
 import re
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from paircoder_rtl.design.model import Parameters, Simulator, Testbench
 from paircoder_rtl.design.testbench import StagedTest
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.oracle.job import Job
+from paircoder_rtl.oracle.netlist_wrapper import ADDED
 from paircoder_rtl.oracle.simulated_top import SimulatedTop
 from paircoder_rtl.sim import simulator
 from paircoder_rtl.sim.cocotb_python import cocotb_python
-from paircoder_rtl.sim.results import bench_trace, marked, xml_trace
+from paircoder_rtl.sim.results import marked
 from paircoder_rtl.sim.stall import StallWatch
-from paircoder_rtl.testkit.trace import CASES, READS, WATCHED, Case, Trace, load
+from paircoder_rtl.sim.testing import BuiltTest
+from paircoder_rtl.testkit.trace import READS, WATCHED, Case, Trace
 from paircoder_rtl.toolchain.sandbox import Outcome
 from paircoder_rtl.verdict import clip
 
@@ -35,11 +37,18 @@ class TestRun:
     simulated: SimulatedTop
     parameters: Parameters
     """The overrides of the simulated top."""
-    simulator: Simulator
-    folder: Path
+    built: BuiltTest
     outcome: Outcome
-    trace: Trace = field(default_factory=Trace)
-    stalled: bool = False
+    trace: Trace
+    stalled: bool
+
+    @property
+    def simulator(self) -> Simulator:
+        return self.built.build.simulator
+
+    @property
+    def folder(self) -> Path:
+        return self.built.build.folder
 
     @property
     def test(self) -> Testbench:
@@ -85,6 +94,35 @@ class TestRun:
         return moved
 
 
+def build_test(
+    job: Job,
+    staged: StagedTest,
+    simulated: SimulatedTop,
+    parameters: Parameters,
+    chosen: Simulator,
+    replaced: Mapping[str, str] | None = None,
+    flags: Sequence[str] = (),
+) -> BuiltTest:
+    """`replaced` gives other text for staged files, and under ADDED more. Raises BuildError."""
+    test, folder, texts = staged.test, job.folder("simulate"), dict(replaced or {})
+    staged.sources.write(folder)
+    texts["_added.v"] = f"`default_nettype wire\n{simulated.models}\n{texts.pop(ADDED, '')}\n"
+    for name, text in texts.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    build = simulator.build(
+        folder,
+        chosen,
+        [*staged.sources.order, "_added.v"],
+        simulated.top,
+        python=cocotb_python(test.python) if test.is_cocotb else None,
+        parameters=parameters,
+        systemverilog=simulated.systemverilog,
+        flags=flags,
+        timeout=job.checks.timeout,
+    )
+    return BuiltTest(staged, build, job.sources.files, job.checks.seed)
+
+
 def run_test(
     job: Job,
     staged: StagedTest,
@@ -94,57 +132,29 @@ def run_test(
     replaced: Mapping[str, str] | None = None,
     waves: bool = True,
 ) -> TestRun:
-    """`replaced` gives other text for staged files. Raises BuildError if the simulator refuses the code."""
-    test = staged.test
-    folder = job.folder("simulate")
-    staged.sources.write(folder)
+    """Raises BuildError if the simulator refuses the code."""
+    test, texts = staged.test, dict(replaced or {})
     for name in staged.sources.code():
-        text = (replaced or {}).get(name, staged.sources.text(name))
         in_design = name in job.sources.files and staged.sources.origins[name] != staged.origin
-        (folder / name).write_text(_prepared(text, name, in_design, test.is_cocotb, chosen), encoding="utf-8")
-    (folder / "_models.v").write_text(
-        f"`default_nettype wire\n{simulated.models}\n{(replaced or {}).get('', '')}", encoding="utf-8"
-    )
-    python = cocotb_python(test.python) if test.is_cocotb else None
-    build = simulator.build(
-        folder,
-        chosen,
-        [*staged.sources.order, "_models.v"],
-        simulated.top,
-        python=python,
-        parameters=parameters,
-        systemverilog=simulated.systemverilog,
-        timeout=job.checks.timeout,
-    )
-
+        text = texts.get(name, staged.sources.text(name))
+        texts[name] = _prepared(text, name, in_design, test.is_cocotb, chosen)
+    built = build_test(job, staged, simulated, parameters, chosen, texts)
     # Verilator ends a loop that never settles by itself.
-    watch, watched = StallWatch(folder), waves and chosen == "icarus"
+    watch = StallWatch(built.build.folder) if waves and chosen == "icarus" else None
 
     def execute(dump: bool) -> Outcome:
-        return build.run(
-            module=staged.module,
-            seed=job.checks.seed,
-            timeout=job.checks.timeout,
-            waves=dump,
-            plusargs=[argument for argument in test.plusargs if argument.startswith("+")],
-            env={**test.environment, **({WATCHED: "1"} if watched else {})},
-            give_up=watch if watched else None,
-        )
+        return built.run(job.checks.timeout, waves=dump, env={WATCHED: "1"} if watch else {}, give_up=watch)
 
     # A plain bench may run for millions of cycles, so it dumps only to explain a failure.
-    run = TestRun(staged, simulated, parameters, chosen, folder, execute(waves and test.is_cocotb))
-    run.stalled = watch.stalled
-    if python is None:
-        run.trace = bench_trace(staged, job.sources.files, run.outcome)
-        if waves and any(case.outcome == "failed" for case in run.cases) and not run.outcome.timed_out:
+    outcome = execute(waves and test.is_cocotb)
+    stalled = bool(watch and watch.stalled)
+    run = TestRun(staged, simulated, parameters, built, outcome, built.trace(outcome), stalled)
+    if built.build.python is None:
+        if waves and any(case.outcome == "failed" for case in run.cases) and not outcome.timed_out:
             execute(True)
-    elif not python.hooked:
-        run.trace = xml_trace(folder / simulator.RESULTS, run.outcome)
-    elif run.reads.exists() or run.outcome.timed_out:
-        run.trace = load(folder / CASES)
-    else:
+    elif built.build.python.hooked and not run.reads.exists() and not outcome.timed_out:
         # The hook opens that file before it imports the test, so the test has had no part in this.
-        said = clip(" ".join(run.outcome.output.strip().split("\n")[-2:]), 400)
+        said = clip(" ".join(outcome.output.strip().split("\n")[-2:]), 400)
         raise UnavailableError(f"cocotb did not start in the simulator: {said}")
     return run
 

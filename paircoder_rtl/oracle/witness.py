@@ -3,7 +3,6 @@
 The test's expected values play no part, so it may be one that fails.
 """
 
-import heapq
 import itertools
 import re
 import shutil
@@ -21,8 +20,11 @@ from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.oracle.differences import ROWS, port_differences, shown, table
 from paircoder_rtl.oracle.inputs import Inputs
 from paircoder_rtl.oracle.job import Job
+from paircoder_rtl.oracle.simulated_top import simulated_top
+from paircoder_rtl.oracle.testrun import build_test
 from paircoder_rtl.sim import simulator, stimulus
-from paircoder_rtl.sim.cocotb_python import cocotb_python
+from paircoder_rtl.sim.stimulus import Bits
+from paircoder_rtl.sim.testing import BuiltTest
 from paircoder_rtl.testkit import trace
 from paircoder_rtl.toolchain import sandbox
 from paircoder_rtl.verdict import Attachment, Finding, StageResult, Verdict, clip
@@ -31,8 +33,6 @@ _NAME = "witness"
 _MODULE = "paircoder_witness"
 _CLOCK = re.compile(r"(?i)(^|_)[a-z]?cl(oc)?k(_?i|_in|_?[a-z0-9])?$")
 
-Bits = dict[str, str]
-
 
 @dataclass(frozen=True)
 class _Sample:
@@ -40,7 +40,7 @@ class _Sample:
 
     time: int
     inputs: Bits
-    outputs: tuple[Bits, Bits]
+    outputs: Sequence[Bits]
 
 
 @dataclass(frozen=True)
@@ -115,50 +115,39 @@ def _compare(jobs: Sequence[Job], names: tuple[str, str], out: Path | None) -> S
 
 
 def _record(job: Job, parameters: Parameters) -> tuple[Path, list[trace.Case]]:
-    body = stimulus.bundle(job.top, job.ports, "input") + stimulus.recorder("inputs", stimulus.INPUTS)
-    made = _build(job, parameters, body, with_test=True)
-    done = made.run(module=job.tests[0].module, seed=job.checks.seed, timeout=job.checks.timeout)
-    cases = [case for case in trace.load(made.folder / trace.CASES).cases if case.outcome != "skipped"]
-    recording = made.folder / stimulus.INPUTS
+    built = _build(job, parameters, stimulus.recorder(job.top, job.ports, "input"))
+    done = built.run(job.checks.timeout)
+    cases = [case for case in built.trace(done).cases if case.outcome != "skipped"]
+    recording = built.build.folder / stimulus.INPUTS
     if not cases or not recording.is_file():
         raise UnavailableError(f"the test did not run: {clip(done.output.strip(), 400)}")
     return recording, cases
 
 
 def _play(job: Job, parameters: Parameters, ports: Sequence[Port], recording: Path) -> Path:
-    body = stimulus.bundle(job.top, ports, "output") + stimulus.recorder("outputs", stimulus.OUTPUTS)
     # The wait lets the last change through a design that has delays.
-    made = _build(job, parameters, body + stimulus.player(job.top, ports, "#10000 $finish;"), with_test=False)
+    body = stimulus.recorder(job.top, ports, "output") + stimulus.player(job.top, ports, "#10000 $finish;")
+    made = replace(_build(job, parameters, body).build, python=None)
     shutil.copy(recording, made.folder)
-    done = made.run(timeout=job.checks.timeout, waves=True)
-    if not done.ok or "_witness.v" not in done.output.rpartition("$finish")[0].rpartition("\n")[2]:
+    done = made.run(job.checks.timeout, waves=True)
+    if not done.ok or "_added.v" not in done.output.rpartition("$finish")[0].rpartition("\n")[2]:
         raise UnavailableError(
             f"a design did not run to the end of the inputs: {clip(done.output.strip(), 400)}"
         )
     return made.folder
 
 
-def _build(job: Job, parameters: Parameters, body: str, *, with_test: bool) -> simulator.Build:
+def _build(job: Job, parameters: Parameters, body: str) -> BuiltTest:
     """On the source, or on its netlist where Icarus refuses the source."""
-    folder = job.folder(_NAME)
-    job.tests[0].sources.write(folder)
-    models = job.primitives.simulation if job.primitives else ""
+    staged, added = job.tests[0], netlist_wrapper.ADDED
+    # The stimulus is of the design's own ports, whatever top the test names.
+    simulated = simulated_top(job, staged)
 
-    def build(replaced: dict[str, str]) -> simulator.Build:
-        added = replaced.pop(netlist_wrapper.ADDED, "")
-        ours = f"`default_nettype wire\n{models}\n{added}\n"
-        ours += f"`timescale 1ps/1ps\nmodule {_MODULE};\n{body}endmodule\n"
-        for name, text in (replaced | {"_witness.v": ours}).items():
-            (folder / name).write_text(text, encoding="utf-8")
-        return simulator.build(
-            folder,
-            "icarus",
-            [*job.sources.order, "_witness.v"],
-            job.top,
-            python=cocotb_python() if with_test else None,
-            parameters=parameters,
-            systemverilog=job.elaboration.systemverilog,
-            flags=["-s", _MODULE],
+    def build(replaced: dict[str, str]) -> BuiltTest:
+        ours = f"{replaced.get(added, '')}\n`timescale 1ps/1ps\nmodule {_MODULE};\n{body}endmodule\n"
+        on_top = replace(simulated, top=job.top)
+        return build_test(
+            job, staged, on_top, parameters, "icarus", replaced | {added: ours}, ["-s", _MODULE]
         )
 
     try:
@@ -176,19 +165,8 @@ def _build(job: Job, parameters: Parameters, body: str, *, with_test: bool) -> s
 
 def _samples(ports: Sequence[Port], recording: Path, folders: Sequence[Path]) -> Iterator[_Sample]:
     inputs, outputs = (stimulus.of_direction(ports, direction) for direction in ("input", "output"))
-    streams = [
-        stimulus.read(recording, inputs),
-        *(stimulus.read(f / stimulus.OUTPUTS, outputs) for f in folders),
-    ]
-    tagged = [zip(itertools.repeat(number), stream) for number, stream in enumerate(streams)]
-    now: list[Bits] = [{}, {}, {}]
-    since = 0
-    for number, (time, bits) in heapq.merge(*tagged, key=lambda change: change[1][0]):
-        if number == 0 and time > since:
-            yield _Sample(since, now[0], (now[1], now[2]))
-            since = time
-        now[number] = bits
-    yield _Sample(since, now[0], (now[1], now[2]))
+    played = (stimulus.read(folder / stimulus.OUTPUTS, outputs) for folder in folders)
+    return itertools.starmap(_Sample, stimulus.responses(stimulus.read(recording, inputs), *played))
 
 
 def _by_case(

@@ -16,10 +16,7 @@ _DESCRIBE = (
     "import json, sys, cocotb, find_libpython; print(json.dumps([cocotb.__version__, cocotb.__path__[0], "
     "find_libpython.find_libpython(), [p for p in sys.path if p], [sys.prefix, sys.base_prefix]]))"
 )
-_WARM_UP = (
-    "import cocotb.regression, cocotb.clock, cocotb._init, "
-    "_pytest.assertion.rewrite, paircoder_rtl.testkit.hook"
-)
+_WARM_UP = "import cocotb.clock, _pytest.assertion.rewrite, paircoder_rtl.testkit.hook"
 
 
 @dataclass(frozen=True)

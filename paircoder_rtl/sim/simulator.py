@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from paircoder_rtl.design.model import Parameters, Simulator
@@ -13,15 +13,10 @@ from paircoder_rtl.design.values import escaped, literal
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.sim.cocotb_python import CocotbPython
 from paircoder_rtl.toolchain import cache, programs, sandbox
+from paircoder_rtl.toolchain.catalog import ProgramSpec
 from paircoder_rtl.verdict import clip
 
 WAVEFORM = "waves.vcd"
-RESULTS = "_results.xml"
-HOOK = (
-    "cocotb.logging:_configure",
-    "cocotb._init:init_package_from_simulation",
-    "paircoder_rtl.testkit.hook:run",
-)
 LARGEST_WAVEFORM = 1 << 30
 # A short limit is meant for the simulation; compiling C++ takes what it takes.
 _LEAST_BUILD_SECONDS = 300
@@ -30,67 +25,50 @@ _LEAST_BUILD_SECONDS = 300
 class BuildError(Exception):
     """The simulator refuses the code. The message is its output."""
 
+    def __init__(self, outcome: sandbox.Outcome) -> None:
+        super().__init__(outcome.output or "the compiler ran out of time or crashed")
+        self.outcome = outcome
+
 
 @dataclass(frozen=True)
 class Build:
     simulator: Simulator
+    program: programs.Program
     folder: Path
-    top: str
-    python: CocotbPython | None
+    top: str = ""
+    python: CocotbPython | None = None
     """None for a plain Verilog bench."""
+    warnings: str = ""
+
+    def command(self, seed: int = 1, waves: bool = False, stop_fails: bool = True) -> list[sandbox.Argument]:
+        """For a caller that talks to the simulation while it runs."""
+        if self.simulator == "verilator":
+            dump = ["--trace", "--trace-file", WAVEFORM] if waves and self.python else []
+            return [self.folder / "_obj" / "Vtop", f"+verilator+seed+{seed or 1}", *dump]
+        bridge: list[sandbox.Argument] = ["-m", self.python.icarus_module] if self.python else []
+        # With neither flag, $stop would wait at a prompt.
+        on_stop = "-N" if stop_fails else "-n"
+        return [self.program.sibling("vvp"), on_stop, *bridge, "_sim.vvp", "-vcd" if waves else "-none"]
 
     def run(
         self,
+        timeout: float,
         *,
-        module: str = "",
         seed: int = 1,
-        timeout: float = 300,
         waves: bool = False,
+        stop_fails: bool = True,
         plusargs: Sequence[str] = (),
         env: Mapping[str, str] | None = None,
         give_up: Callable[[], bool] | None = None,
     ) -> sandbox.Outcome:
-        """`module` is the cocotb test in the folder. `env` can replace the hook, through PYGPI_USERS."""
-        argv: list[sandbox.Argument]
-        if self.simulator == "icarus":
-            bridge: list[sandbox.Argument] = ["-m", self.python.icarus_module] if self.python else []
-            # -N: $stop ends the run with an error, where it would wait at a prompt.
-            argv = [programs.require("iverilog").sibling("vvp"), "-N", *bridge, "_sim.vvp"]
-            argv.append("-vcd" if waves else "-none")
-        else:
-            argv = [self.folder / "_obj" / "Vtop", f"+verilator+seed+{seed or 1}"]
-            argv += ["--trace", "--trace-file", WAVEFORM] if waves and self.python else []
-        readable = [
-            *programs.require(_PROGRAM[self.simulator]).readable,
-            *(self.python.readable if self.python else ()),
-        ]
         return sandbox.run(
-            [*argv, *plusargs],
+            [*self.command(seed, waves, stop_fails), *plusargs],
             self.folder,
-            readable=readable,
-            env={**self._cocotb_environment(module, seed), **(env or {})},
+            readable=[*self.program.readable, *(self.python.readable if self.python else ())],
+            env=env,
             limits=sandbox.Limits(timeout, output_mb=64),
             give_up=give_up,
         )
-
-    def _cocotb_environment(self, module: str, seed: int) -> dict[str, str]:
-        if self.python is None:
-            return {}
-        settings = {
-            "COCOTB_TOPLEVEL": self.top,
-            "COCOTB_RANDOM_SEED": str(seed),
-            "COCOTB_TEST_MODULES": module,
-        }
-        if self.python.hooked:
-            settings["PYGPI_USERS"] = ",".join(HOOK)
-        else:
-            settings |= {"TOPLEVEL": self.top, "RANDOM_SEED": str(seed), "MODULE": module}  # cocotb 1
-        if self.simulator == "verilator":
-            settings |= {"COCOTB_TRUST_INERTIAL_WRITES": "1", "LD_LIBRARY_PATH": str(self.python.libraries)}
-        return {**self.python.environment(), **settings, "COCOTB_RESULTS_FILE": RESULTS}
-
-
-_PROGRAM: dict[Simulator, str] = {"icarus": "iverilog", "verilator": "verilator"}
 
 
 def build(
@@ -99,65 +77,65 @@ def build(
     files: Sequence[str],
     top: str,
     *,
-    python: CocotbPython | None,
+    python: CocotbPython | None = None,
     parameters: Parameters | None = None,
     systemverilog: bool = True,
     flags: Sequence[str] = (),
     timeout: float = 300,
 ) -> Build:
     """`files` are relative to `folder`, and `flags` go to the compiler as they are."""
-    made = Build(simulator, folder, top, python)
     values = [f"{name}={literal(value)}" for name, value in (parameters or {}).items()]
     limits = sandbox.Limits(max(timeout, _LEAST_BUILD_SECONDS), memory_mb=8192)
-    compile_ = _compile_icarus if simulator == "icarus" else _compile_verilator
-    compile_(made, [*flags, *files], values, systemverilog, limits)
-    return made
-
-
-def _compile_icarus(
-    made: Build, files: list[str], values: list[str], systemverilog: bool, limits: sandbox.Limits
-) -> None:
-    (made.folder / "_dump.v").write_text(
+    if simulator == "verilator":
+        made = Build(simulator, programs.require("verilator"), folder, top, python)
+        _compile_verilator(made, [*flags, *files], values, systemverilog, limits)
+        return made
+    (folder / "_dump.v").write_text(
         f'`timescale 1ns/1ps\nmodule paircoder_dump; initial begin $dumpfile("{WAVEFORM}"); '
-        f"$dumplimit({LARGEST_WAVEFORM}); $dumpvars(0, {escaped(made.top)}); end endmodule\n"
+        f"$dumplimit({LARGEST_WAVEFORM}); $dumpvars(0, {escaped(top)}); end endmodule\n"
     )
-    argv: list[sandbox.Argument] = [
-        programs.require("iverilog"),
-        "-g2012" if systemverilog else "-g2005",
-        "-I.",
-    ]
-    argv += [
-        "-o",
-        "_sim.vvp",
-        "-s",
-        made.top,
-        "-s",
-        "paircoder_dump",
-        *(f"-P{made.top}.{value}" for value in values),
-    ]
-    done = sandbox.run([*argv, *files, "_dump.v"], made.folder, limits=limits)
+    arguments = ["-I.", "-s", top, "-s", "paircoder_dump", *(f"-P{top}.{value}" for value in values)]
+    made = icarus(folder, [*arguments, *flags, *files, "_dump.v"], limits, systemverilog=systemverilog)
+    return replace(made, top=top, python=python)
+
+
+def icarus(
+    folder: Path,
+    arguments: Sequence[str],
+    limits: sandbox.Limits,
+    release: str | ProgramSpec = "iverilog",
+    *,
+    systemverilog: bool = True,
+) -> Build:
+    """Icarus on these arguments, with nothing of ours in the simulation."""
+    program, language = programs.require(release), "-g2012" if systemverilog else "-g2005"
+    done = sandbox.run([program, language, "-o", "_sim.vvp", *arguments], folder, limits=limits)
     # Icarus reports a bad -P value and goes on with the default.
     if not done.ok or re.search(r"(?m)^<command line>: error", done.output):
-        raise BuildError(done.output or "Icarus ran out of time or crashed")
+        raise BuildError(done)
+    return Build("icarus", program, folder, warnings=done.output)
+
+
+def own_bench(folder: Path, top: str, text: str, timeout: float, files: Sequence[str] = ()) -> Build:
+    """A bench that we wrote around a netlist, so that a refusal is no fault of the design."""
+    (folder / f"{top}.v").write_text(text, encoding="utf-8")
+    try:
+        return icarus(folder, ["-s", top, *files, f"{top}.v"], sandbox.Limits(timeout))
+    except BuildError as error:
+        raise UnavailableError(
+            f"Icarus could not compile the {top} model: {clip(str(error), 600)}"
+        ) from error
 
 
 def _compile_verilator(
     made: Build, files: list[str], values: list[str], systemverilog: bool, limits: sandbox.Limits
 ) -> None:
-    verilator = programs.require("verilator")
+    verilator = made.program
     argv: list[sandbox.Argument] = [verilator, "--cc", "--exe", "--timing", "--assert", "--trace", "-I."]
     argv += ["--timescale", "1ns/1ps", "-Wno-fatal", "-Wno-lint", "-Wno-style", "-Wno-BLKANDNBLK"]
-    argv += [
-        "-Mdir",
-        "_obj",
-        "--prefix",
-        "Vtop",
-        "--top-module",
-        made.top,
-        *(f"-G{value}" for value in values),
-    ]
+    argv += ["-Mdir", "_obj", "--prefix", "Vtop", "--top-module", made.top]
+    argv += [f"-G{value}" for value in values]
     argv += [] if systemverilog else ["--default-language", "1364-2005"]
-    readable = [*verilator.readable]
     if made.python:
         # Copies inside the folder, since make cannot take a path with spaces.
         shutil.copytree(
@@ -170,7 +148,7 @@ def _compile_verilator(
         argv.append("--main")
     done = sandbox.run([*argv, *files], made.folder, limits=limits)
     if not done.ok:
-        raise BuildError(done.output or "Verilator ran out of time or crashed")
+        raise BuildError(done)
     objects = made.folder / "_obj"
     # Verilator's own library takes most of the time, and is the same for every design.
     switches = re.findall(
@@ -182,17 +160,9 @@ def _compile_verilator(
     for compiled in stored.glob("*.o") if stored else ():
         shutil.copyfile(compiled, objects / compiled.name)
     path = f"{verilator.path.resolve().parent}:/usr/local/bin:/usr/bin:/bin"
-    make = [
-        "make",
-        "-C",
-        "_obj",
-        "-f",
-        "Vtop.mk",
-        f"-j{min(os.cpu_count() or 1, 8)}",
-        "OPT_GLOBAL=-O1",
-        "OPT_FAST=-O1",
-    ]
-    done = sandbox.run(make, made.folder, readable=readable, env={"PATH": path}, limits=limits)
+    jobs = f"-j{min(os.cpu_count() or 1, 8)}"
+    make = ["make", "-C", "_obj", "-f", "Vtop.mk", jobs, "OPT_GLOBAL=-O1", "OPT_FAST=-O1"]
+    done = sandbox.run(make, made.folder, readable=verilator.readable, env={"PATH": path}, limits=limits)
     if not done.ok:
         raise UnavailableError(
             f"Verilator's C++ did not build (it needs make and g++): {clip(done.output[-1500:], 1500)}"

@@ -1,9 +1,12 @@
-"""Verilog that records what a test does to a design's ports, and plays the inputs back with no test.
+"""Stimulus: what was on a design's ports over time. Mutants, witnesses and the board all take it from here.
 
-Both files hold a line for each change: the time in simulator steps, then all inputs or outputs as bits.
+In Python it is `Steps`, as a waveform's reader gives them and its writer takes them. In a simulator it is
+a file with a line for each change: the time in simulator steps, then all inputs or all outputs as bits.
 """
 
-from collections.abc import Iterator, Sequence
+import heapq
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from pathlib import Path
 
 from paircoder_rtl.design.model import Port
@@ -12,24 +15,32 @@ from paircoder_rtl.design.values import escaped
 INPUTS = "inputs.txt"
 OUTPUTS = "outputs.txt"
 
+Bits = dict[str, str]
+"""For each port, one of 0, 1, x and z for each bit, the most significant first."""
+Steps = Iterable[tuple[int, Bits]]
+"""In order of time, the ports that take a value then."""
+
+_ONES = str.maketrans("xz", "00")
+_KNOWN = str.maketrans("01xz", "1100")
+
 
 def of_direction(ports: Sequence[Port], direction: str) -> list[Port]:
     return [port for port in ports if port.direction == direction]
 
 
-def bundle(top: str, ports: Sequence[Port], direction: str) -> str:
+def _bundle(top: str, ports: Sequence[Port], direction: str) -> str:
     """Declares a wire, named `inputs` or `outputs`, that holds all those ports and one bit more."""
     chosen = of_direction(ports, direction)
     names = "".join(f", {escaped(top)}.{escaped(port.name)}" for port in chosen)
     return f"  wire [{sum(port.width for port in chosen)}:0] {direction}s = {{1'b0{names}}};\n"
 
 
-def recorder(wire: str, file: str, when: str = "1") -> str:
+def recorder(top: str, ports: Sequence[Port], direction: str, when: str = "1") -> str:
     """`#0` lets logic settle first, so that the order in which ports were written leaves no trace."""
-    return f"""
-  integer {wire}_file;
+    wire = f"{direction}s"
+    return f"""{_bundle(top, ports, direction)}  integer {wire}_file;
   initial #0 if ({when}) begin
-    {wire}_file = $fopen("{file}", "w");
+    {wire}_file = $fopen("{INPUTS if direction == "input" else OUTPUTS}", "w");
     forever begin
       $fdisplay({wire}_file, "%0d %b", $time, {wire});
       $fflush({wire}_file);
@@ -64,7 +75,44 @@ def player(top: str, ports: Sequence[Port], then: str, when: str = "1") -> str:
 """
 
 
-def read(path: Path, ports: Sequence[Port]) -> Iterator[tuple[int, dict[str, str]]]:
+def comparer(ports: Sequence[Port], differs: str, when: str = "1") -> str:
+    """Beside a recorder of the outputs. `is_due` stays high while a recorded change has yet to come."""
+    return f"""
+  reg [{sum(port.width for port in of_direction(ports, "output"))}:0] expected;
+  time expected_at;
+  integer recorded;
+  reg is_due;
+  initial #0 if ({when}) begin
+    recorded = $fopen("{OUTPUTS}", "r");
+    is_due = $fscanf(recorded, "%d %b", expected_at, expected) == 2;
+    forever begin
+      if (!is_due || expected_at !== $time || expected !== outputs) {differs}
+      is_due = $fscanf(recorded, "%d %b", expected_at, expected) == 2;
+      @(outputs) #0;
+    end
+  end
+"""
+
+
+def packed(bits: str) -> tuple[int, int]:
+    """As hardware takes them: the ones, and which bits are known."""
+    return int("0" + bits.translate(_ONES), 2), int("0" + bits.translate(_KNOWN), 2)
+
+
+def responses(inputs: Steps, *outputs: Steps) -> Iterator[tuple[int, Bits, list[Bits]]]:
+    """The inputs from each time on, and what each design made of them before they changed again."""
+    tagged = [zip(repeat(number), steps) for number, steps in enumerate((inputs, *outputs))]
+    now: list[Bits] = [{} for _ in tagged]
+    since = 0
+    for number, (time, bits) in heapq.merge(*tagged, key=lambda change: change[1][0]):
+        if number == 0 and time > since:
+            yield since, now[0], now[1:]
+            since = time
+        now[number] = now[number] | bits
+    yield since, now[0], now[1:]
+
+
+def read(path: Path, ports: Sequence[Port]) -> Steps:
     """Each recorded change as the bits of every port. A line that was cut off is left out."""
     width = sum(port.width for port in ports)
     with path.open(encoding="ascii", errors="replace") as lines:

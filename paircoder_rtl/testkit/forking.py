@@ -9,15 +9,13 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
-import cocotb
-import cocotb.regression
 from cocotb import simulator
 
-from paircoder_rtl.testkit import trials
+from paircoder_rtl.testkit import internals, trials
 from paircoder_rtl.testkit.hook import describe, now
 from paircoder_rtl.testkit.trace import Case
 
@@ -29,36 +27,42 @@ class _Child(BaseException):
     """Unwinds a forked child out of the server's loop, so that it returns to the simulator."""
 
 
+class _Baseline(NamedTuple):
+    message: str = ""
+    touched: Sequence[str] = ()
+    end: int = 0
+
+
 class _Server:
-    def __init__(self, plan: dict[str, Any]) -> None:
+    def __init__(self, plan: trials.Plan, start_tests: Callable[[], None]) -> None:
         self.plan = plan
         self.control = simulator.get_root_handle(trials.CONTROL)
-        self.manager = cocotb.regression._manager_inst
-        self.seconds = float(plan["seconds"])
+        self.start_tests = start_tests
+        self.seconds = plan.seconds
         self.last_step = 0
         self.pause_step = 0
 
     def run(self) -> None:
         with Path(trials.RESULTS).open("w", buffering=1, encoding="utf-8") as results:
             outcome, cost = self._wait(self._fork(self._baseline, 0))
-            notes = json.loads(_NOTES.read_text(encoding="utf-8")) if _NOTES.exists() else {}
-            print(json.dumps([outcome, notes.get("message", "")]), file=results)
+            notes = _Baseline(*json.loads(_NOTES.read_text(encoding="utf-8")) if _NOTES.exists() else ())
+            print(json.dumps([outcome, notes.message]), file=results)
             if outcome != "survived":
                 return
             self._tune(notes, cost)
-            for mutant in range(1, self.plan["count"] + 1):
+            for mutant in range(1, self.plan.mutants + 1):
                 print(json.dumps([self._judge(mutant), ""]), file=results)
 
-    def _tune(self, notes: dict[str, Any], cost: float) -> None:
+    def _tune(self, notes: _Baseline, cost: float) -> None:
         self.seconds = trials.processor_limit(cost)
-        self.last_step = trials.time_limit(notes["end"], simulator.get_precision())
-        for name in notes["touched"]:
-            cocotb.top._get(name)  # type: ignore[attr-defined]
-        if self.plan["replayable"] is not None and set(notes["touched"]) <= set(self.plan["replayable"]):
+        self.last_step = trials.time_limit(notes.end, simulator.get_precision())
+        for name in notes.touched:
+            internals.look_up(name)
+        if self.plan.replayable is not None and set(notes.touched) <= set(self.plan.replayable):
             outcome, replay_cost = self._wait(self._fork(self._replay, 0))
             if outcome == "survived" and replay_cost < cost / 2:
                 # Pause a test once it has cost half of what a replay would: most kills come before that.
-                self.pause_step = max(1, int(notes["end"] * replay_cost / cost / 2))
+                self.pause_step = max(1, int(notes.end * replay_cost / cost / 2))
 
     def _judge(self, mutant: int) -> str:
         """A mutant whose outputs never differ under the recorded inputs cannot be told apart by the test."""
@@ -77,7 +81,7 @@ class _Server:
         if child := os.fork():
             return child
         signal.setitimer(signal.ITIMER_PROF, self.seconds)
-        signal.setitimer(signal.ITIMER_REAL, self.plan["seconds"])
+        signal.setitimer(signal.ITIMER_REAL, self.plan.seconds)
         self._set("mutant", mutant)
         start()
         raise _Child
@@ -104,8 +108,7 @@ class _Server:
 
     def _baseline(self) -> None:
         def finish(outcome: str, message: str) -> None:
-            touched = list(cocotb.top._sub_handles)  # type: ignore[attr-defined]
-            notes = {"message": message, "touched": touched, "end": now()}
+            notes = _Baseline(message, internals.looked_up(), now())
             _NOTES.write_text(json.dumps(notes), encoding="utf-8")
             if outcome != "survived":
                 _leave(outcome)
@@ -128,30 +131,26 @@ class _Server:
         """Run the tests until one fails a check of its own. After a crash, a later test still may."""
         ending = ["survived", ""]
 
-        def failed(result: BaseException | None = None, msg: str | None = None, **_: object) -> None:
-            case = Case(self.manager._test.name, "crashed", message=msg or "")
-            if result is not None:
-                describe(case, result)
+        def end(name: str, ended: str, error: BaseException | None, note: str | None) -> None:
+            if ended != "crashed":
+                return
+            case = Case(name, "crashed", message=note or "")
+            if error is not None:
+                describe(case, error)
             ending[:] = trials.outcome(case), f"{case.name}: {case.message or case.error}"
             if ending[0] == "killed":
                 finish(*ending)
 
-        def ignore(**_: object) -> None:
-            pass
-
-        self.manager._record_test_failed = failed  # type: ignore[method-assign,assignment]
-        self.manager._record_test_init_failed = failed  # type: ignore[method-assign]
-        self.manager._record_test_passed = ignore  # type: ignore[method-assign,assignment]
-        self.manager._tear_down = lambda: finish(*ending)  # type: ignore[method-assign]
-        self.manager.start_regression()
+        internals.watch_tests(lambda: None, end, lambda: finish(*ending), alone=True)
+        self.start_tests()
 
 
 def serve() -> None:
-    plan = json.loads(Path(trials.PLAN).read_text(encoding="utf-8"))
+    plan = trials.Plan(*json.loads(Path(trials.PLAN).read_text(encoding="utf-8")))
     sys.path.insert(0, "")
     logging.disable()
     os.environ["COCOTB_REWRITE_ASSERTION_FILES"] = ""
-    cocotb.regression._setup_regression_manager()
+    start_tests = internals.load_tests()
     # What thousands of runs print would overflow the cap on the simulator's output.
     nowhere = os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, 1)
@@ -159,7 +158,7 @@ def serve() -> None:
     # A collection in a child would write to, and so copy, every page of the parent.
     gc.freeze()
     try:
-        _Server(plan).run()
+        _Server(plan, start_tests).run()
     except _Child:
         return
     os._exit(0)

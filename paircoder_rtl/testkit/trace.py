@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
 CASES = "_cases.jsonl"
 READS = "_reads.tsv"
@@ -21,6 +21,19 @@ class Read(NamedTuple):
     """The path below the simulated top, such as `q` or `core.state`."""
     value: str
     """Bits, the most significant first, in 0, 1, x and z."""
+
+
+class Evidence(TypedDict, total=False):
+    """What a failed comparison says of itself. It comes from a test, so a reader checks each type."""
+
+    signal: str
+    time: int
+    clock: str | None
+    expected: int | str
+    actual: int | str
+    samples: list[tuple[int, str, str]]
+    unchecked: bool
+    """An X or a time-out, where no check of the test's failed."""
 
 
 @dataclass
@@ -44,8 +57,7 @@ class Case:
     """Whether it ended in the read-only phase, so that it saw the values after an edge."""
     reads: list[Read] = field(default_factory=list)
     """The last few, oldest first."""
-    evidence: dict[str, Any] = field(default_factory=dict)
-    """From the exception. `unchecked` marks an X or a time-out, where no check of the test's failed."""
+    evidence: Evidence = field(default_factory=Evidence)
 
 
 @dataclass
@@ -76,14 +88,8 @@ def load(path: Path) -> Trace:
     return trace
 
 
-def reads(path: Path) -> Iterator[Read]:
-    """Every read of a signal by the test, in order."""
-    for read, _ in reads_with_phase(path):
-        yield read
-
-
-def reads_with_phase(path: Path) -> Iterator[tuple[Read, bool]]:
-    """Each read, and whether it was made in the read-only phase."""
+def reads(path: Path) -> Iterator[tuple[Read, bool]]:
+    """Every read of a signal by the test, in order, and whether it was made in the read-only phase."""
     with path.open(encoding="utf-8", errors="replace") as lines:
         for line in lines:
             if line.endswith("\n") and len(fields := line[:-1].split("\t")) == 4 and fields[0].isdigit():

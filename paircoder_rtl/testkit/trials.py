@@ -1,6 +1,6 @@
 """What the forking simulator and the stage that starts it agree on. It needs no cocotb."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from paircoder_rtl.testkit.trace import Case
 
@@ -12,6 +12,13 @@ RECORD, REPLAY = 1, 2
 SAME, DIFFERENT = 1, 2
 PLAN = "plan.json"
 RESULTS = "results.jsonl"
+
+
+class Plan(NamedTuple):
+    mutants: int
+    seconds: float
+    replayable: list[str] | None
+    """The names that a test may touch and still be replayed from its inputs. None: it never can be."""
 
 
 def outcome(case: Case) -> Outcome:

@@ -50,7 +50,7 @@ def grade(problem: Problem, solution: str, work: Path, seconds: float) -> None:
     kept = {name: text for name, text in given.items() if _is_rtl(name) and name not in wanted}
     solution = without_modules(solution, outline_of("\n".join(kept.values())).modules)
     context = {PurePosixPath(name).name: text.encode() for name, text in kept.items()}
-    solution = icarus.screen(solution, simulator, work, seconds, context)
+    solution = icarus.screen(solution, icarus.ICARUS_13, work, seconds, context)
 
     code = {**given, **dict.fromkeys(wanted, ""), wanted[0]: solution}
     harness = {name: _CONTAINER_FOLDER.sub(lambda m: f"{work}{m[0]}", text) for name, text in harness.items()}

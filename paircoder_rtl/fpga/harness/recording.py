@@ -9,10 +9,9 @@ from typing import Literal, NamedTuple
 from paircoder_rtl.design.model import Port
 from paircoder_rtl.fpga.harness.dut import HarnessLimit, Wiring, lowest_bit
 from paircoder_rtl.fpga.harness.protocol import Vector
+from paircoder_rtl.sim.stimulus import packed
 from paircoder_rtl.sim.vcd import Signal, Vcd
 
-_ONES = str.maketrans("xz", "00")
-_KNOWN = str.maketrans("01xz", "1100")
 _PORTS_TRIED_ALONE = 4
 
 
@@ -164,7 +163,7 @@ class Recording:
         if read.value is None:
             return bits & before.known if before else 0, bits & after.known
         shift = lowest_bit(bits)
-        value, known = (int(read.value.translate(table), 2) << shift for table in (_ONES, _KNOWN))
+        value, known = (number << shift for number in packed(read.value))
         old, new = (
             known if span and (span.outputs & bits, span.known & bits) == (value, known) else 0
             for span in (before, after)
@@ -185,9 +184,8 @@ class Recording:
         for time, changes in self.waveform.steps(self.signals):
             values.update(changes)
             if len(changes) > 1 or wiring.clock not in changes:
-                inputs = int("0" + "".join([values[name] for name in input_names]).translate(_ONES), 2)
-                text = "".join([values[name] for name in output_names])
-                outputs, known = int(text.translate(_ONES), 2), int(text.translate(_KNOWN), 2)
+                inputs, _ = packed("".join([values[name] for name in input_names]))
+                outputs, known = packed("".join([values[name] for name in output_names]))
             yield time, inputs, outputs, known, wiring.clock is not None and values[wiring.clock] == "1"
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.fpga.harness.dut import MODULE, Dut, HarnessLimit
-from paircoder_rtl.fpga.harness.icarus import compile_bench
 from paircoder_rtl.fpga.harness.protocol import Vector
 from paircoder_rtl.fpga.harness.recording import Ordering, Recording
-from paircoder_rtl.toolchain import sandbox
+from paircoder_rtl.sim.configured import configured
+from paircoder_rtl.sim.simulator import Build, own_bench
 from paircoder_rtl.verdict import clip
 
 _BENCH = """
@@ -68,12 +68,12 @@ def rehearse(recording: Recording, dut: Dut, models: str, folder: Path, timeout:
         output_top=wiring.layout.output_bits - 1,
         release=";" if wiring.both_edges else "clock = 0;",
     )
-    command = compile_bench(folder, "rehearsal", bench, dut.verilog + models, timeout)
+    build = own_bench(folder, "rehearsal", configured(bench, dut.verilog + models), timeout)
     best, fewest_masked, complaint = None, 0, ""
     for ordering in recording.orderings():
         vectors = recording.vectors(ordering)
         masked = unknown = 0
-        for kind, number, bits in _play(command, folder, vectors, timeout):
+        for kind, number, bits in _play(build, vectors, timeout):
             if kind == "wrong":
                 complaint = complaint or _complaint(recording, ordering, number, bits)
                 break
@@ -90,13 +90,11 @@ def rehearse(recording: Recording, dut: Dut, models: str, folder: Path, timeout:
     return best
 
 
-def _play(
-    command: list[sandbox.Argument], folder: Path, vectors: list[Vector], timeout: float
-) -> list[tuple[str, int, int]]:
-    with (folder / "vectors.txt").open("w", encoding="ascii") as file:
+def _play(build: Build, vectors: list[Vector], timeout: float) -> list[tuple[str, int, int]]:
+    with (build.folder / "vectors.txt").open("w", encoding="ascii") as file:
         file.writelines(f"{v.inputs:x} {v.expected:x} {v.mask:x} {v.tick:d} {v.times}\n" for v in vectors)
-    outcome = sandbox.run(command, folder, limits=sandbox.Limits(timeout))
-    results = folder / "results.txt"
+    outcome = build.run(timeout)
+    results = build.folder / "results.txt"
     rows = [line.split() for line in results.read_text(encoding="ascii").splitlines()] if outcome.ok else []
     if not rows or rows[-1][0] == "unknown":
         cause = (

@@ -11,9 +11,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from paircoder_rtl.errors import UnavailableError
-from paircoder_rtl.fpga.harness.icarus import compile_bench
 from paircoder_rtl.fpga.harness.link import Line, LinkError, open_port
 from paircoder_rtl.fpga.harness.protocol import BITS_PER_BYTE
+from paircoder_rtl.sim.configured import configured
+from paircoder_rtl.sim.simulator import own_bench
 from paircoder_rtl.toolchain import sandbox
 
 DIVIDER = 2
@@ -82,7 +83,7 @@ def virtual_board(
 ) -> Iterator[Line]:
     """Power up `netlist`, whose top has the pins clk, rx and tx. The line's clock is simulated time."""
     bench = _BENCH.format(top=top, divider=divider, turn=_TURN_BYTES)
-    command = compile_bench(folder, "virtual_board", bench, netlist, timeout)
+    command = own_bench(folder, "virtual_board", configured(bench, netlist), timeout).command()
     baud = mhz * 1e6 / divider
     byte_seconds = BITS_PER_BYTE / baud
     deadline = time.monotonic() + timeout

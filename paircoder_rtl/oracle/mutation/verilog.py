@@ -48,21 +48,10 @@ def control(top: str, ports: Sequence[Port] | None) -> str:
 
 
 def _replay(top: str, ports: Sequence[Port]) -> str:
-    width = sum(port.width for port in stimulus.of_direction(ports, "output"))
-    return f"""{stimulus.bundle(top, ports, "input")}{stimulus.bundle(top, ports, "output")}
-{stimulus.recorder("inputs", stimulus.INPUTS, f"mode === {RECORD}")}
-{stimulus.recorder("outputs", stimulus.OUTPUTS, f"mode === {RECORD}")}
-  reg [{width}:0] expected;
-  time expected_at;
-  integer recorded;
-  reg is_due;
-  initial #0 if (mode === {REPLAY}) begin
-    recorded = $fopen("{stimulus.OUTPUTS}", "r");
-    is_due = $fscanf(recorded, "%d %b", expected_at, expected) == 2;
-    forever begin
-      if (!is_due || expected_at !== $time || expected !== outputs) verdict = {DIFFERENT};
-      is_due = $fscanf(recorded, "%d %b", expected_at, expected) == 2;
-      @(outputs) #0;
-    end
-  end
-{stimulus.player(top, ports, f"verdict = is_due ? {DIFFERENT} : {SAME};", f"mode === {REPLAY}")}"""
+    recording, replaying = f"mode === {RECORD}", f"mode === {REPLAY}"
+    return (
+        stimulus.recorder(top, ports, "input", recording)
+        + stimulus.recorder(top, ports, "output", recording)
+        + stimulus.comparer(ports, f"verdict = {DIFFERENT};", replaying)
+        + stimulus.player(top, ports, f"verdict = is_due ? {DIFFERENT} : {SAME};", replaying)
+    )

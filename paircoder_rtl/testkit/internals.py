@@ -1,0 +1,127 @@
+"""All that we use of cocotb's private names. A test looks each one up, and names any that an upgrade took."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, Literal
+
+import cocotb
+import cocotb._gpi_triggers
+import cocotb._init
+import cocotb.handle
+import cocotb.logging
+import cocotb.regression
+from cocotb.triggers import ReadOnly
+
+Handle = Any
+Ending = Literal["passed", "crashed", "skipped"]
+
+
+def start() -> None:
+    """The first entry of PYGPI_USERS: what cocotb does before it loads the tests."""
+    cocotb.logging._configure()
+    cocotb._init.init_package_from_simulation()
+
+
+def run_tests() -> None:
+    cocotb.regression._run_regression()
+
+
+def load_tests() -> Callable[[], None]:
+    """Gives the call that starts them."""
+    cocotb.regression._setup_regression_manager()
+    return cocotb.regression._manager_inst.start_regression
+
+
+def is_failed_check(error: BaseException) -> bool:
+    return isinstance(error, cocotb.regression._TestFailures)
+
+
+def is_read_only() -> bool:
+    return isinstance(cocotb._gpi_triggers.current_gpi_trigger(), ReadOnly)
+
+
+def below_top(handle: Handle) -> str:
+    return str(handle._path).partition(".")[2]
+
+
+def bits(handle: Handle) -> str:
+    return str(handle._handle.get_signal_val_binstr()).lower()
+
+
+def looked_up() -> list[str]:
+    """The names in the top that the tests have asked for."""
+    top: Handle = cocotb.top
+    return list(top._sub_handles)
+
+
+def look_up(name: str) -> None:
+    top: Handle = cocotb.top
+    top._get(name)
+
+
+def watch_signals(
+    read: Callable[[Handle], None], written: Callable[[Handle], None], awaited: Callable[[Handle], None]
+) -> None:
+    for kind in (
+        cocotb.handle.LogicObject,
+        cocotb.handle._LogicArrayObjectBase,
+        cocotb.handle.IntegerObject,
+        cocotb.handle.EnumObject,
+    ):
+        _after(kind, "get", read)
+        _after(kind, "_set_value", written)
+    _after(cocotb.handle.RealObject, "get", read)
+    _before(cocotb._gpi_triggers._EdgeBase, "_react", lambda trigger: awaited(trigger.signal))
+
+
+def watch_tests(
+    begin: Callable[[], None],
+    end: Callable[[str, Ending, BaseException | None, str | None], None],
+    finish: Callable[[], None],
+    *,
+    alone: bool = False,
+) -> None:
+    """`end` is told a test's name, ending, exception and note. `alone` spares cocotb its own records."""
+
+    def ends(ending: Ending) -> Callable[..., None]:
+        def tell(
+            manager: Any, result: BaseException | None = None, msg: str | None = None, **_: object
+        ) -> None:
+            told = (result or sys.exception(), msg) if ending == "crashed" else (None, None)
+            end(manager._test.name, ending, *told)
+
+        return tell
+
+    actions: dict[str, Callable[..., None]] = {
+        "_record_test_passed": ends("passed"),
+        "_record_test_skipped": ends("skipped"),
+        # A test that is expected to fail shows nothing about the design.
+        "_record_test_xfail": ends("skipped"),
+        "_record_test_failed": ends("crashed"),
+        "_record_test_init_failed": ends("crashed"),
+        "_tear_down": lambda _: finish(),
+    }
+    for method, action in actions.items():
+        (setattr if alone else _before)(cocotb.regression.RegressionManager, method, action)
+    _before(cocotb.regression.RegressionManager, "_schedule_next_test", lambda _: begin())
+
+
+def _before(owner: type, method: str, action: Callable[..., object]) -> None:
+    original = getattr(owner, method)
+
+    def wrapper(*args: Any, **keywords: Any) -> Any:
+        action(*args, **keywords)
+        return original(*args, **keywords)
+
+    setattr(owner, method, wrapper)
+
+
+def _after(owner: type, method: str, action: Callable[[Handle], None]) -> None:
+    original = getattr(owner, method)
+
+    def wrapper(handle: Handle, *args: Any) -> Any:
+        result = original(handle, *args)
+        action(handle)
+        return result
+
+    setattr(owner, method, wrapper)
