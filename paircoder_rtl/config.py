@@ -2,14 +2,25 @@
 
 import difflib
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import platformdirs
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    create_model,
+    model_validator,
+)
 
 from paircoder_rtl.errors import InputError
+from paircoder_rtl.option_kinds import Macros, Option, Options, Pairs
+from paircoder_rtl.options import LoopOptions, RtlOptions
 
 FILE_NAME = "paircoder.toml"
 VERSION = 1
@@ -19,26 +30,6 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | dict) else value
 
 
-def _as_defines(value: Any) -> Any:
-    if isinstance(value, str | list):
-        pairs = (str(item).partition("=") for item in _as_list(value))
-        return {name: text if equals else "1" for name, equals, text in pairs}
-    if isinstance(value, dict):
-        # `ifdef only asks whether a name is defined, so false has to mean absent.
-        return {name: "1" if text is True else str(text) for name, text in value.items() if text is not False}
-    return value
-
-
-def _as_parameter(value: Any) -> Any:
-    if isinstance(value, int | float | str):
-        return int(value) if isinstance(value, bool) else value
-    raise ValueError("should be a number or a string")
-
-
-def _as_clocks(value: Any) -> Any:
-    return value if isinstance(value, dict) else {"": value}
-
-
 def _as_tests(value: Any) -> Any:
     if not isinstance(value, str | dict | list):
         return value
@@ -46,8 +37,8 @@ def _as_tests(value: Any) -> Any:
 
 
 Words = Annotated[list[str], BeforeValidator(_as_list)]
-Defines = Annotated[dict[str, str], BeforeValidator(_as_defines)]
-Parameters = dict[str, Annotated[int | float | str, BeforeValidator(_as_parameter)]]
+Defines = Annotated[dict[str, str], BeforeValidator(Macros.from_toml)]
+Parameters = Annotated[dict[str, int | float | str], BeforeValidator(Pairs.from_toml)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Count = Annotated[int, Field(ge=0)]
@@ -71,15 +62,28 @@ class Table(BaseModel):
         return table
 
 
+def _with_keys_of(kind: type[Options]) -> Callable[[type[Table]], type[Table]]:
+    """Add a key for each option that is declared with `toml=True`."""
+
+    def key(option: Option[Any, Any]) -> Any:
+        def checked(value: Any) -> Any:
+            if broken := option.broken_rule(value):
+                raise ValueError(f"{option.name} {broken}")
+            return value
+
+        return Annotated[
+            option.plain, BeforeValidator(option.from_toml), AfterValidator(checked)
+        ] | None, None
+
+    keys = {name: key(option) for name, option in kind.declared().items() if option.toml}
+    return lambda table: create_model(table.__name__, __base__=table, __module__=table.__module__, **keys)
+
+
+@_with_keys_of(LoopOptions)
 class GenerateSettings(Table):
-    model: str | None = None
-    navigator_model: str | None = None
-    api_base: str | None = None
-    rounds: Count | None = None
-    switch: str | None = None
-    max_tokens: Annotated[int, Field(gt=0)] | None = None
-    max_cost: Positive | None = None
-    max_seconds: Positive | None = None
+    @property
+    def options(self) -> LoopOptions:
+        return LoopOptions(**self.model_dump(exclude_none=True))
 
 
 class TestSettings(Table):
@@ -118,35 +122,24 @@ class Budgets(Table):
     max_kill_loss: Share | None = None
 
 
+@_with_keys_of(RtlOptions)
 class TargetSettings(Table):
     """What is left out comes from `[defaults]`, then from the `project` file."""
 
     project: str | None = None
     project_target: str | None = None
-    top: str | None = None
     files: Words = []
     search: Words = []
-    includes: Words = []
-    defines: Defines = {}
-    data: Words = []
-    parameters: Parameters = {}
     parameter_sets: list[Parameters] = []
     tests: Annotated[list[TestSettings], BeforeValidator(_as_tests)] | None = None
     python: str | None = None
-    simulator: Literal["icarus", "verilator"] | None = None
-    seed: Annotated[int, Field(ge=0, lt=2**31)] | None = None
-    timeout: Positive | None = None
-    skip: Words = []
-    allow_latches: Words = []
-    simulation_only: Words = []
-    waiver_files: Words = []
-    mutants: Annotated[int, Field(ge=0, le=10_000)] | None = None
-    board: str | None = None
-    clock: Annotated[dict[str, Positive], BeforeValidator(_as_clocks)] = {}
-    pins: dict[str, str] = {}
-    constraints: str | None = None
     budgets: Budgets = Field(default_factory=Budgets)
     equivalent: bool = False
+
+    @property
+    def options(self) -> RtlOptions:
+        """Their paths are still patterns, relative to the file."""
+        return RtlOptions(**self.model_dump(include=set(RtlOptions.declared()), exclude_none=True))
 
     def over(self, defaults: "TargetSettings") -> "TargetSettings":
         """Tables merge key by key; any other value of this target replaces the default."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from paircoder_rtl.api.options import PathLike
+    from paircoder_rtl.option_kinds import PathLike
     from paircoder_rtl.verdict import Status, Verdict
 
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from paircoder_rtl.api.generate import generate
-from paircoder_rtl.api.options import PathLike
 from paircoder_rtl.api.pairing import RUNS
 from paircoder_rtl.bundled import bundled
+from paircoder_rtl.option_kinds import PathLike
 from paircoder_rtl.pair.events import Event, Listener
 from paircoder_rtl.pair.record import RECORD_NAME, TRANSCRIPT_NAME, RunRecord, read_record
 from paircoder_rtl.verdict import StageListener

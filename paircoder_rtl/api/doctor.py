@@ -18,7 +18,7 @@ from paircoder_rtl.sim.cocotb_python import cocotb_python
 from paircoder_rtl.toolchain import isolation, programs
 from paircoder_rtl.toolchain.cache import cache_dir
 from paircoder_rtl.toolchain.catalog import CATALOG, ProgramSpec
-from paircoder_rtl.toolchain.install import install_allowed
+from paircoder_rtl.toolchain.permissions import install_allowed
 from paircoder_rtl.verdict import Record, Status
 
 _ESSENTIAL = ("iverilog", "verilator", "yosys")
@@ -30,7 +30,7 @@ class Tool(Record):
     state: Literal["ready", "on first need", "missing"]
     essential: bool = False
     version: str | None = None
-    origin: str | None = None
+    origin: programs.Origin | Literal["Python package", "kernel"] | None = None
     path: str | None = None
     remedy: str = ""
 

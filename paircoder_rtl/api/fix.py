@@ -5,18 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Unpack
 
-from paircoder_rtl.api.options import PathLike, checks_from, design_from
+from paircoder_rtl.api.options import design_from
 from paircoder_rtl.api.pairing import (
     LONGEST_TEXT,
     RUNS,
-    PairOptions,
+    anchored,
     default_folder,
     open_pair,
     read_tests,
     read_text,
-    rtl_options,
     run_with_report,
     settings_from,
     task_from,
@@ -27,6 +25,9 @@ from paircoder_rtl.design.sources import stage
 from paircoder_rtl.domains.rtl import RtlDomain, Setup
 from paircoder_rtl.domains.rtl.preflight import refuse_bad_options
 from paircoder_rtl.errors import InputError
+from paircoder_rtl.option_kinds import takes
+from paircoder_rtl.options import FixOptions
+from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.pair.domain import Candidate
 from paircoder_rtl.pair.folder import open_folder
 from paircoder_rtl.pair.patch import in_style_of, patch_of
@@ -56,21 +57,12 @@ class _Project:
     """Of the sources and of the data files that they read."""
 
 
-def fix(
-    files: PathLike | Sequence[PathLike],
-    *,
-    tests: PathLike | Sequence[PathLike] = (),
-    change: str | None = None,
-    spec: PathLike | None = None,
-    new_ports: bool = False,
-    apply: bool = False,
-    **options: Unpack[PairOptions],
-) -> FixResult:
+@takes(FixOptions)
+def fix(options: FixOptions) -> FixResult:
     """Mend what fails in `files`, or make the `change` asked for in words. They change only with `apply`."""
-    if change is not None and not change.strip():
-        raise InputError("--change needs words that say what to change.")
-    rtl, own_tests = rtl_options(options), read_tests(tests)
-    design, checks = design_from(files, rtl), checks_from(rtl)
+    options, change, spec = anchored(options), options.change, options.spec
+    design, checks = design_from(options.files, options), Checks.asked(options)
+    own_tests = read_tests(options.tests)
     refuse_bad_options(design, checks, [Testbench(test.path) for test in own_tests if test.path])
     project = _read_project(design)
     if {(project.root / name) for name in project.sources} & {t.path.resolve() for t in own_tests if t.path}:
@@ -81,12 +73,12 @@ def fix(
         Setup(
             design=project.design,
             checks=checks,
-            mutants=rtl.get("mutants", Setup.mutants),
-            cache=rtl.get("cache", True),
+            mutants=options.given.get("mutants", Setup.mutants),
+            cache=options.cache,
             given=project.sources,
             beside=project.contents,
             editing=True,
-            new_ports=new_ports,
+            new_ports=options.new_ports,
         )
     )
     words = [read_text(spec, "spec") if spec else "", f"Make this change: {change}" if change else ""]
@@ -97,7 +89,7 @@ def fix(
     start = Start(
         tests=own_tests,
         draft=original,
-        answers=options.get("answers", ()),
+        answers=options.answers,
         editing=True,
         change_first=bool(change),
         write_test=bool(change or spec),
@@ -114,15 +106,13 @@ def fix(
         )
 
     with open_pair(options) as pair:
-        out = options.get("out") or default_folder(
-            f"fix-{design.files[0].stem}", task, settings, start, "rtl", pair
-        )
-        if Path(out).resolve() == project.root:
+        out = options.out or default_folder(f"fix-{design.files[0].stem}", task, settings, start, "rtl", pair)
+        if out.resolve() == project.root:
             raise InputError(
                 f"--out {out} is where the files are. Choose another folder; --apply changes them."
             )
-        record = run_with_report(domain, "rtl", replace(task, out=Path(out)), pair, settings, start, options)
-    return _deliver(FixResult(**dict(record), root=project.root), project, apply)
+        record = run_with_report(domain, "rtl", replace(task, out=out), pair, settings, start, options)
+    return _deliver(FixResult(**dict(record), root=project.root), project, options.apply)
 
 
 def _read_project(design: Design) -> _Project:

@@ -4,19 +4,20 @@ import hashlib
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, Unpack, cast
+from typing import Literal
 
 from pydantic import Field
 
-from paircoder_rtl.api.options import PathLike, RtlOptions, checks_from, design_from, paths
+from paircoder_rtl.api.options import design_from
 from paircoder_rtl.design.model import Design, Testbench
 from paircoder_rtl.errors import InputError, UnavailableError
 from paircoder_rtl.fpga import board_top, frequency, programmers, routing
 from paircoder_rtl.fpga.boards import Board, Memory, load_board
 from paircoder_rtl.fpga.routing_report import RouteDetails
+from paircoder_rtl.option_kinds import existing, takes
+from paircoder_rtl.options import DesignOptions, FlashOptions
 from paircoder_rtl.oracle import check as oracle
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.oracle.inputs import Inputs
@@ -34,16 +35,7 @@ _REASON_BY_RULE: dict[str, Reason] = {
     "dead-at-power-up": "power-up",
     "held-in-reset": "power-up",
 }
-_KEPT_FROM_RUN = (
-    "top",
-    "includes",
-    "defines",
-    "parameters",
-    "data",
-    "simulator",
-    "allow_latches",
-    "simulation_only",
-)
+_KEPT_FROM_RUN = (*DesignOptions.declared(), "simulator", "allow_latches", "simulation_only", "waiver_files")
 _KEPT_FOR_SAME_BOARD = ("board", "clock", "pins", "constraints")
 
 
@@ -70,38 +62,27 @@ class FlashResult(Record):
     verdict: Verdict | None = None
 
 
-def flash(
-    files: PathLike | Sequence[PathLike],
-    *,
-    tests: PathLike | Sequence[PathLike] = (),
-    dry_run: bool = False,
-    force: bool = False,
-    write_flash: bool = False,
-    serial: str | None = None,
-    out: PathLike | None = None,
-    on_stage: StageListener | None = None,
-    notify: Callable[[str], None] = lambda text: None,
-    **options: Unpack[RtlOptions],
-) -> FlashResult:
+@takes(FlashOptions)
+def flash(options: FlashOptions) -> FlashResult:
     """Load a run folder's design, or sources that pass `tests`. `notify` is told before any write."""
-    given = (
-        [Path(files)] if isinstance(files, str | Path) else list(map(Path, cast("Sequence[PathLike]", files)))
-    )
-    benches = [Testbench(path) for path in paths(tests)]
+    given, force, dry_run = list(options.files), options.force, options.dry_run
+    if not given:
+        raise InputError("flash needs a run folder or source files, or --self-test.")
+    benches = list(map(Testbench, options.tests))
     record = _run_record(given)
     if record:
         options = _with_recorded(options, record)
         given = [record.out / name for name in record.files]
-        benches += [Testbench(path) for path in paths(record.user_tests)]
+        benches += [Testbench(path) for path in existing(record.user_tests)]
         benches += [
             Testbench(path, generated=True)
-            for path in paths([record.out / record.test] if record.test else [])
+            for path in existing([record.out / record.test] if record.test else [])
         ]
-    design = design_from(given, options)
+    design = design_from(existing(given), options)
     # A board's real frequency would undo the scaling that lets a test end in seconds.
     scaled = tuple(filter(frequency.is_time_constant, design.parameters))
     benches = [replace(bench, own_values=scaled) for bench in benches]
-    checks = checks_from(options, benches, generated=record is not None)
+    checks = replace(Checks.asked(options), tests=tuple(benches), generated=record is not None)
     if checks.board is None:
         raise InputError("flash needs --board. `paircoder-rtl boards` lists the boards.")
     if dry_run and checks.on_board not in (None, "virtual"):
@@ -109,9 +90,8 @@ def flash(
             "--on-board with a serial port writes to the board, which --dry-run forbids. Drop one."
         )
     board = load_board(checks.board)
-    programmers.plan(
-        board, Path(), write_flash=write_flash, serial=serial
-    )  # Refuses bad flags before the long work.
+    # Refuses bad flags before the long work.
+    programmers.plan(board, Path(), write_flash=options.write_flash, serial=options.serial)
 
     objections = _objections_to_run(record) if record else []
     if not benches:
@@ -121,14 +101,14 @@ def flash(
         return _refusal(board, objections, None)
     with tempfile.TemporaryDirectory(prefix="paircoder-") as scratch:
         sources = Inputs.read(design, checks).sources
-        verdict = _check(design, checks, options, out, on_stage, notify)
+        verdict = _check(design, checks, options)
         if Inputs.read(design, checks).sources.digest != sources.digest:
             message = "the sources changed while they were being checked"
             objections.append(Objection(reason="changed", status="inconclusive", message=message))
         objections += _objections_to(verdict, tested=bool(benches))
         if verdict.top is None or (objections and not force):
             return _refusal(board, objections, verdict, can_force=verdict.top is not None)
-        built = _build(Job(design, checks, sources, [], Path(scratch)), board, out, on_stage)
+        built = _build(Job(design, checks, sources, [], Path(scratch)), board, options.out, options.on_stage)
     stages = [*(stage for stage in verdict.stages if stage.name != built.name), built]
     verdict = Verdict.of(stages, **verdict.model_dump(include={"top", "parameters", "seed", "tools"}))
     objections += _objections_to_build(built)
@@ -136,7 +116,7 @@ def flash(
     if bitstream is None or (objections and not force):
         return _refusal(board, objections, verdict, can_force=bitstream is not None)
 
-    plan = programmers.plan(board, bitstream, write_flash=write_flash, serial=serial)
+    plan = programmers.plan(board, bitstream, write_flash=options.write_flash, serial=options.serial)
     result = FlashResult(
         status="pass",
         board=board.name,
@@ -150,7 +130,7 @@ def flash(
     )
     if dry_run:
         return result
-    notify(f"{plan.notice} {board.note}".strip())
+    options.notify(f"{plan.notice} {board.note}".strip())
     try:
         programmers.load(plan)
     except UnavailableError as error:
@@ -172,22 +152,15 @@ def _run_record(given: list[Path]) -> RunRecord | None:
     return record
 
 
-def _with_recorded(options: RtlOptions, record: RunRecord) -> RtlOptions:
+def _with_recorded(options: FlashOptions, record: RunRecord) -> FlashOptions:
     """The run's settings, under those given now. Its clock and pins belong to its own board."""
-    same_board = record.options.get("board") is None or options.get("board") in (
-        None,
-        record.options["board"],
-    )
+    its_board = record.options.get("board")
+    same_board = its_board is None or options.board in (None, its_board)
     kept = (*_KEPT_FROM_RUN, *(_KEPT_FOR_SAME_BOARD if same_board else ()))
-    merged: dict[str, object] = {"seed": record.seed, "top": record.verdict.top}
-    merged |= {name: record.options[name] for name in kept if record.options.get(name)}
-    for name, value in options.items():
-        earlier = merged.get(name)
-        if value is not None:
-            merged[name] = (
-                {**earlier, **value} if isinstance(earlier, dict) and isinstance(value, dict) else value
-            )
-    return cast("RtlOptions", merged)
+    recorded = {name: record.options[name] for name in kept if record.options.get(name)}
+    options = options.over({"seed": record.seed, "top": record.verdict.top, **recorded})
+    options.check()
+    return options
 
 
 def _objections_to_run(record: RunRecord) -> list[Objection]:
@@ -207,14 +180,7 @@ def _objections_to_run(record: RunRecord) -> list[Objection]:
     return objections
 
 
-def _check(
-    design: Design,
-    checks: Checks,
-    options: RtlOptions,
-    out: PathLike | None,
-    on_stage: StageListener | None,
-    notify: Callable[[str], None],
-) -> Verdict:
+def _check(design: Design, checks: Checks, options: FlashOptions) -> Verdict:
     """All but the route stage, which the final build takes the place of."""
     return oracle.check(
         design,
@@ -226,10 +192,10 @@ def _check(
             clocks={},
             board=checks.on_board and checks.board,
         ),
-        out=Path(out) if out else None,
-        cache=options.get("cache", True),
-        on_stage=on_stage,
-        on_note=notify,
+        out=options.out,
+        cache=options.cache,
+        on_stage=options.on_stage,
+        on_note=options.notify,
     )
 
 
@@ -248,7 +214,7 @@ def _objections_to(verdict: Verdict, tested: bool) -> list[Objection]:
     return []
 
 
-def _build(job: Job, board: Board, out: PathLike | None, on_stage: StageListener | None) -> StageResult:
+def _build(job: Job, board: Board, out: Path | None, on_stage: StageListener | None) -> StageResult:
     checks = job.checks
     request = routing.Request(
         job.reader,
@@ -274,7 +240,7 @@ def _build(job: Job, board: Board, out: PathLike | None, on_stage: StageListener
         on_stage(routing.STAGE, built)
     # Named after its contents, so that a printed command always loads what was checked.
     contents = digest(*(made.path.read_bytes() for made in built.attachments if made.kind == "bitstream"))
-    home = Path(out) if out else cache_dir() / "flash" / f"{job.top}-{board.name}-{contents[:8]}"
+    home = out or cache_dir() / "flash" / f"{job.top}-{board.name}-{contents[:8]}"
     try:
         home.mkdir(parents=True, exist_ok=True)
         for source in (*folder.glob(board_top.FILE), *folder.glob("pins.*")):

@@ -1,20 +1,16 @@
 """From a spec to a verified artifact."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Unpack
 
-from paircoder_rtl.api.options import PathLike, RtlOptions, checks_from, design_from
+from paircoder_rtl.api.options import design_from
 from paircoder_rtl.api.pairing import (
     Pair,
-    PairOptions,
+    anchored,
     default_folder,
     open_pair,
     read_tests,
     read_text,
-    rtl_options,
     run_with_report,
     settings_from,
     task_from,
@@ -27,53 +23,45 @@ from paircoder_rtl.domains.rtl.prompts import render
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.models.seat import Model, Reply, Request
 from paircoder_rtl.models.transcript import read_transcript
-from paircoder_rtl.pair.domain import Candidate, Domain
+from paircoder_rtl.option_kinds import takes
+from paircoder_rtl.options import GenerateOptions, PairOptions, RtlOptions
+from paircoder_rtl.oracle.checks import Checks
+from paircoder_rtl.pair.domain import Candidate
 from paircoder_rtl.pair.events import Event
 from paircoder_rtl.pair.record import TRANSCRIPT_NAME, RunRecord
 from paircoder_rtl.pair.settings import Settings, Start
 from paircoder_rtl.toolchain import sandbox
 
-_FOR_EVERY_DOMAIN = {"data", "seed", "timeout", "cache"}
 _BOARD_TOP = "board_top"
 
 
-def generate(
-    spec: PathLike,
-    *,
-    tests: PathLike | Sequence[PathLike] = (),
-    domain: str = "rtl",
-    target: PathLike | None = None,
-    draft: PathLike | None = None,
-    draft_test: PathLike | None = None,
-    board_top: str | None = None,
-    **options: Unpack[PairOptions],
-) -> RunRecord:
+@takes(GenerateOptions)
+def generate(options: GenerateOptions) -> RunRecord:
     """Have the pair write what the file `spec` describes. The same call resumes an interrupted run.
 
     With `board_top`, words on how to wire the verified module to the board, a second run writes that
     top in the subfolder `board-top`, and its record is the one returned.
     """
+    options, name = anchored(options), options.domain.lower()
+    draft, board_top = options.draft, options.board_top
     # Under a board top the module's own ports go to no pins.
-    own: PairOptions = {**options, "pins": {}, "constraints": None} if board_top else options
-    name, rtl = domain.lower(), rtl_options(own)
-    task = task_from(read_text(spec, "spec"), own, target)
+    own = options.but(pins={}, constraints=None) if board_top else options
+    task = task_from(read_text(options.spec, "spec"), own, options.target)
     settings = settings_from(options)
     start = Start(
-        tests=read_tests(tests),
-        draft=Candidate(files={Path(draft).name: read_text(draft, "draft")}) if draft else None,
-        draft_test=read_text(draft_test, "test") if draft_test else None,
-        answers=options.get("answers", ()),
+        tests=read_tests(options.tests),
+        draft=Candidate(files={draft.name: read_text(draft, "draft")}) if draft else None,
+        draft_test=read_text(options.draft_test, "test") if options.draft_test else None,
+        answers=options.answers,
     )
-    if board_top is not None and not (board_top.strip() and rtl.get("board")):
+    if board_top is not None and not (board_top.strip() and options.board):
         raise InputError('--board-top needs --board, and words such as "button 0 counts, the LEDs show it".')
-    verifier = _rtl_domain(rtl, start) if name == "rtl" else _other_domain(name, rtl)
-    if target and name == "rtl":
-        raise InputError("--target is for domains that draw a picture, not for RTL.")
+    verifier = _rtl_domain(own, start) if name == "rtl" else load_domain(name)
     verifier.brief(task)
     sandbox.require_isolation()
     with open_pair(options) as pair:
-        out = options.get("out") or default_folder(Path(spec).stem, task, settings, start, name, pair)
-        record = run_with_report(verifier, name, replace(task, out=Path(out)), pair, settings, start, options)
+        out = options.out or default_folder(options.spec.stem, task, settings, start, name, pair)
+        record = run_with_report(verifier, name, replace(task, out=out), pair, settings, start, options)
         if board_top and record.status == "pass":
             return _write_board_top(record, board_top, pair, settings, options)
     return record
@@ -81,25 +69,17 @@ def generate(
 
 def _rtl_domain(options: RtlOptions, start: Start) -> RtlDomain:
     design = design_from((), options)
-    checks = checks_from(options, generated=True)
+    checks = replace(Checks.asked(options), generated=True)
     refuse_bad_options(design, checks, [Testbench(test.path) for test in start.tests if test.path])
     return RtlDomain(
         Setup(
             design=design,
             checks=checks,
-            mutants=options.get("mutants", Setup.mutants),
-            cache=options.get("cache", True),
+            mutants=options.given.get("mutants", Setup.mutants),
+            cache=options.cache,
             given={**(start.draft.files if start.draft else {}), **start.companions},
         )
     )
-
-
-def _other_domain(name: str, options: RtlOptions) -> Domain:
-    domain = load_domain(name)
-    checks_from(options)
-    for option in sorted(options.keys() - _FOR_EVERY_DOMAIN):
-        raise InputError(f"the option {option} is for RTL, not for the {name} domain.")
-    return domain
 
 
 def _write_board_top(
@@ -110,26 +90,21 @@ def _write_board_top(
 
     assert module.result is not None
     # With one pin named, every port has to find a pin, or the top goes back to its Driver.
-    options = {
-        **options,
-        "top": _BOARD_TOP,
-        "parameters": {},
-        "pins": {"clk": "clk", **options.get("pins", {})},
-    }
+    options = options.but(top=_BOARD_TOP, parameters={}, pins={"clk": "clk", **options.pins})
     spec = render(
         "board_top",
         name=_BOARD_TOP,
         wiring=wiring,
-        guide=guide(load_board(options["board"] or "")),
+        guide=guide(load_board(options.board or "")),
         interface=RtlDomain().interface(module.result),
         spec=module.spec,
     )
-    start = Start(companions=module.result.files, answers=options.get("answers", ()))
+    start = Start(companions=module.result.files, answers=options.answers)
     turns = Counter(exchange.seat for exchange in read_transcript(module.out / TRANSCRIPT_NAME))
-    if listener := options.get("on_event"):
+    if listener := options.on_event:
         listener(Event("round", f"The module passes, in {module.out}. Next: its board top"))
     return run_with_report(
-        _rtl_domain(rtl_options(options), start),
+        _rtl_domain(options, start),
         "rtl",
         replace(task_from(spec, options), out=module.out / "board-top"),
         Pair(_Continued(pair.driver, turns), _Continued(pair.navigator, turns)),

@@ -5,12 +5,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from paircoder_rtl.api.options import PathLike
 from paircoder_rtl.config import FILE_NAME, Config
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.gating import git, starter
 from paircoder_rtl.gating.discover import make_plan
 from paircoder_rtl.gating.repository import Repository
+from paircoder_rtl.option_kinds import PathLike
 from paircoder_rtl.verdict import Record, Status
 
 

@@ -4,44 +4,26 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import TypeVar
 
-from paircoder_rtl.api.options import PathLike, RtlOptions, paths
 from paircoder_rtl.config import load_config
 from paircoder_rtl.design.files import read_source
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.models.choice import choose_model
 from paircoder_rtl.models.opening import open_model
 from paircoder_rtl.models.seat import Model
+from paircoder_rtl.option_kinds import Places, existing
+from paircoder_rtl.options import PairOptions, RtlOptions
 from paircoder_rtl.pair.domain import Domain, Task, Test
-from paircoder_rtl.pair.events import Event, Listener
+from paircoder_rtl.pair.events import Event
 from paircoder_rtl.pair.record import RunRecord
 from paircoder_rtl.pair.run import identity, run_pair
-from paircoder_rtl.pair.settings import Ask, Settings, Start
-from paircoder_rtl.verdict import StageListener
+from paircoder_rtl.pair.settings import Settings, Start
 
 RUNS = Path("runs")
 LONGEST_TEXT = 400_000
 """Characters of a spec, or of the files to edit: about what the largest contexts hold beside the rest."""
-_CONFIGURED = ("rounds", "switch", "max_tokens", "max_cost", "max_seconds")
-
-
-class PairOptions(RtlOptions, total=False):
-    model: str | None
-    navigator_model: str | None
-    api_base: str | None
-    method: Literal["full", "paper"]
-    rounds: int | None
-    switch: str | None
-    max_tokens: int | None
-    max_cost: float | None
-    max_seconds: float | None
-    answers: Sequence[str]
-    fresh: bool
-    out: PathLike | None
-    on_event: Listener | None
-    on_stage: StageListener | None
-    ask: Ask | None
+_LIMITS = {"rounds", "switch", "max_tokens", "max_cost", "max_seconds"}
 
 
 @dataclass(frozen=True)
@@ -50,46 +32,47 @@ class Pair:
     navigator: Model
 
 
-def rtl_options(options: PairOptions) -> RtlOptions:
-    """The options that the oracle takes, with paths that hold from any folder."""
-    own = PairOptions.__annotations__.keys() - RtlOptions.__annotations__.keys()
-    rtl: dict[str, Any] = {name: value for name, value in options.items() if name not in own}
-    for name in rtl.keys() & {"includes", "data"}:
-        rtl[name] = [Path(path).absolute() for path in rtl[name]]
-    for name in ("constraints", "board"):
-        if rtl.get(name) and Path(rtl[name]).is_file():
-            rtl[name] = str(Path(rtl[name]).absolute())
-    return cast(RtlOptions, rtl)
+Taken = TypeVar("Taken", bound=RtlOptions)
+
+
+def anchored(options: Taken) -> Taken:
+    """With paths that hold from any folder."""
+    paths: dict[str, object] = {}
+    for name, value in RtlOptions.of(options).given.items():
+        if isinstance(options.declared()[name], Places):
+            paths[name] = [path.absolute() for path in getattr(options, name)]
+        elif name in ("constraints", "board") and value and Path(value).is_file():
+            paths[name] = str(Path(value).absolute())
+    return options.but(**paths)
 
 
 def settings_from(options: PairOptions) -> Settings:
-    method = options.get("method", "full")
-    if method not in ("full", "paper"):
-        raise InputError(f"--method is full or paper, not {method!r}.")
-    configured = load_config(Path()).generate.model_dump(exclude_none=True)
-    given = configured | {name: value for name, value in options.items() if value is not None}
-    chosen: dict[str, Any] = {name: given[name] for name in _CONFIGURED if name in given}
-    strength = max(Settings.strength, options.get("min_kill") or 0)
-    return Settings(method=method, fresh=options.get("fresh", False), strength=strength, **chosen)
-
-
-def task_from(spec: str, options: PairOptions, target: PathLike | None = None) -> Task:
-    """Its folder is chosen when it runs."""
-    rtl = rtl_options(options)
-    return Task(
-        spec=spec,
-        out=Path(),
-        target=paths(target)[0].absolute() if target else None,
-        data=paths(rtl.get("data", ())),
-        seed=rtl.get("seed", Task.seed),
-        timeout=rtl.get("timeout"),
-        options={name: value for name, value in rtl.items() if name not in ("cache", "timeout")},
-        on_stage=options.get("on_stage"),
+    given = options.over(load_config(Path()).generate.options.given).given
+    return Settings(
+        method="paper" if options.method == "paper" else "full",
+        fresh=options.fresh,
+        strength=max(Settings.strength, options.min_kill or 0),
+        **{name: given[name] for name in _LIMITS if given.get(name) is not None},
     )
 
 
-def read_text(path: PathLike, what: str) -> str:
-    [file] = paths(path)
+def task_from(spec: str, options: PairOptions, target: Path | None = None) -> Task:
+    """Its folder is chosen when it runs."""
+    rtl = anchored(RtlOptions.of(options))
+    return Task(
+        spec=spec,
+        out=Path(),
+        target=target and target.absolute(),
+        data=rtl.data,
+        seed=rtl.seed,
+        timeout=rtl.given.get("timeout"),
+        options={name: value for name, value in rtl.given.items() if name not in ("cache", "timeout")},
+        on_stage=options.on_stage,
+    )
+
+
+def read_text(file: Path, what: str) -> str:
+    existing([file])
     text = read_source(file)
     if not text.strip():
         raise InputError(f"the {what} {file} is empty.")
@@ -100,19 +83,19 @@ def read_text(path: PathLike, what: str) -> str:
     return text
 
 
-def read_tests(tests: PathLike | Sequence[PathLike]) -> list[Test]:
-    files = dict.fromkeys(path.absolute() for path in paths(tests))
+def read_tests(tests: Sequence[Path]) -> list[Test]:
+    files = dict.fromkeys(path.absolute() for path in tests)
     return [Test(name=path.name, text=read_source(path), path=path) for path in files]
 
 
 @contextmanager
 def open_pair(options: PairOptions) -> Iterator[Pair]:
-    configured = load_config(Path()).generate
-    api_base = options.get("api_base") or configured.api_base
-    driver = choose_model(options.get("model") or configured.model, api_base=api_base)
+    configured = load_config(Path()).generate.options
+    api_base = options.api_base or configured.api_base
+    driver = choose_model(options.model or configured.model, api_base=api_base)
     # A model named on the command line takes both seats, whatever the configuration says of the second.
-    second = None if options.get("model") else configured.navigator_model
-    navigator = options.get("navigator_model") or second or driver
+    second = None if options.model else configured.navigator_model
+    navigator = options.navigator_model or second or driver
     with ExitStack() as stack:
         models = {
             name: stack.enter_context(open_model(name, api_base=api_base))
@@ -132,7 +115,7 @@ def run_with_report(
 ) -> RunRecord:
     from paircoder_rtl.api.report import write_run_report
 
-    listener: Callable[[Event], None] = options.get("on_event") or (lambda event: None)
+    listener: Callable[[Event], None] = options.on_event or (lambda event: None)
     record = run_pair(
         domain,
         task,
@@ -142,7 +125,7 @@ def run_with_report(
         start,
         domain_name=name,
         listener=listener,
-        ask=options.get("ask"),
+        ask=options.ask,
     )
     # A report of the user's own making stays as it is.
     with suppress(InputError):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from paircoder_rtl.benchmarking.results import SUMMARY_NAME, read_bench
 from paircoder_rtl.errors import InputError
-from paircoder_rtl.pair.folder import REPORT_NAME, has_ledger, open_folder
+from paircoder_rtl.pair.folder import REPORT_NAME, OccupiedError, has_ledger, open_folder
 from paircoder_rtl.pair.record import RECORD_NAME, RunRecord, read_record
 from paircoder_rtl.reports.html import write_html
 
@@ -23,8 +23,8 @@ def report(folder: str | os.PathLike[str], *, html: str | os.PathLike[str] | Non
         return write_html(result, Path(html) if html else folder / REPORT_NAME)
     try:
         write_run_report(result)
-    except InputError as error:
-        raise InputError(str(error).replace("another --out", "another file with --html")) from error
+    except OccupiedError as error:
+        raise InputError(f"{error.trouble} or choose another file with --html") from error
     return folder / REPORT_NAME
 
 

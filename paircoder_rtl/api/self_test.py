@@ -1,28 +1,29 @@
 """`flash --self-test`: does the whole way to a real board work on this machine?"""
 
-from collections.abc import Callable, Mapping
-
 from serial.tools import list_ports
 
 from paircoder_rtl.api.flash import FlashResult, flash
 from paircoder_rtl.api.verify import verify
 from paircoder_rtl.bundled import bundled
-from paircoder_rtl.errors import UnavailableError
+from paircoder_rtl.errors import InputError, UnavailableError
 from paircoder_rtl.fpga.boards import Board, load_board
-from paircoder_rtl.verdict import StageListener
+from paircoder_rtl.options import FlashOptions
 
 
-def self_test(
-    board: str,
-    *,
-    on_board: str | None = None,
-    uart_pins: tuple[str, str] | None = None,
-    pins: Mapping[str, str] | None = None,
-    dry_run: bool = False,
-    on_stage: StageListener | None = None,
-    notify: Callable[[str], None] = lambda text: None,
-) -> FlashResult:
+def self_test(options: FlashOptions) -> FlashResult:
     """Run a counter's test on the chip, where there is a link to it, and leave the first LED blinking."""
+    board, on_board, uart_pins, dry_run = options.board, options.on_board, options.uart_pins, options.dry_run
+    if board is None or options.given.keys() - {
+        "self_test",
+        "board",
+        "on_board",
+        "uart_pins",
+        "pins",
+        "dry_run",
+    }:
+        raise InputError(
+            "--self-test takes --board, and else only --on-board, --uart-pins, --pin and --dry-run."
+        )
     found = load_board(board)
     if on_board is None and (uart_pins or (found.uart and found.uart.bridge)):
         on_board = "virtual" if dry_run else _serial_port(found)
@@ -31,15 +32,15 @@ def self_test(
         if dry_run:
             on_board = "virtual"
         elif found.note:
-            notify(found.note)
+            options.notify(found.note)
         counted = verify(
             bundled("examples") / "counter" / "counter.v",
             tests=[bundled("testbenches") / "test_counter.py"],
             board=board,
             on_board=on_board,
             uart_pins=uart_pins,
-            on_stage=on_stage,
-            on_note=notify,
+            on_stage=options.on_stage,
+            on_note=options.notify,
         )
         if counted.status != "pass":
             message = "The self-test stopped: the counter's test did not pass on the chip."
@@ -50,10 +51,10 @@ def self_test(
         tests=bundled("testbenches") / "test_blinky.py",
         board=board,
         parameters={"CLK_HZ": round(found.clock.mhz * 1e6)},
-        pins=pins or {},
+        pins=options.pins,
         dry_run=dry_run,
-        on_stage=on_stage,
-        notify=notify,
+        on_stage=options.on_stage,
+        notify=options.notify,
     )
     if result.verdict:
         others = [stage for stage in result.verdict.stages if not (stages and stage.name == "board")]

@@ -30,7 +30,8 @@ def methods_from(
     names: Sequence[str], switches: Sequence[str], rounds: int, max_tokens: int | None
 ) -> list[Method]:
     """One call always comes first, since it writes the draft that the others start from."""
-    wanted = {ONE_CALL, *(name.lower() for name in names)}
+    words = (word.strip().lower() for name in names for word in name.split(","))
+    wanted = {ONE_CALL, *("ours" if word == "full" else word for word in words)}
     if unknown := wanted - _LOOPS.keys():
         raise InputError(f"there is no method named {min(unknown)!r}. Choose from: {', '.join(_LOOPS)}")
     if switches and wanted.isdisjoint(_SWITCHING):

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from paircoder_rtl.cli.options import Json, MachineFlags
+from paircoder_rtl.cli.options import Json
 from paircoder_rtl.cli.output import finish
 
 if TYPE_CHECKING:
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 def command(
     *,
     install: Annotated[bool, Option("--install", help="Install the programs that verify needs now.")] = False,
-    machine: MachineFlags,
     as_json: Json = False,
 ) -> None:
     """Show each tool's version and origin, and what is missing."""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from paircoder_rtl.cli.options import Json, MachineFlags
+from paircoder_rtl.cli.options import Json
 from paircoder_rtl.cli.output import finish
 
 if TYPE_CHECKING:
@@ -20,7 +20,6 @@ def command(
         str | None, Option(metavar="OWNER/REPOSITORY@REF", help="Where the workflow finds our action.")
     ] = None,
     force: Annotated[bool, Option("--force", help="Replace files that exist.")] = False,
-    machine: MachineFlags,
     as_json: Json = False,
 ) -> None:
     """Find a repository's designs and tests, and write paircoder.toml."""

@@ -10,13 +10,14 @@ from typing import Annotated
 
 import typer
 
-from paircoder_rtl.cli.groups import expand_groups
+from paircoder_rtl.cli.options import with_flags
 from paircoder_rtl.errors import InputError, UnavailableError
 
 COMMANDS = (
     *("demo", "generate", "verify", "fix", "flash", "init", "gate"),
     *("bench", "report", "boards", "doctor", "mcp"),
 )
+_RUN_NO_TOOL = ("report", "boards")
 _INTERRUPTED = 130
 
 
@@ -63,7 +64,7 @@ def _application(arguments: Sequence[str]) -> typer.Typer:
     for name in chosen or COMMANDS:
         command = importlib.import_module(f"paircoder_rtl.cli.{name}").command
         if chosen:
-            app.command(name)(expand_groups(command))
+            app.command(name)(with_flags(command, runs_tools=name not in _RUN_NO_TOOL))
         else:
             # Only the summary is shown, and building every flag would double the time of --help.
             app.command(name, help=command.__doc__)(lambda: None)

@@ -296,8 +296,8 @@ class _Search:
         return self.add(table | self._extras(top))
 
     def _extras(self, top: Unit) -> Table:
-        table: Table = {} if self._defaults.board else dict(self._pinouts.for_top(top))
-        if self._waiver_files and not self._defaults.waiver_files:
+        table: Table = {} if self._defaults.options.board else dict(self._pinouts.for_top(top))
+        if self._waiver_files and not self._defaults.options.waiver_files:
             table["waiver_files"] = [self._repository.name_of(nearest(self._waiver_files, top.path))]
         return table
 

@@ -30,7 +30,7 @@ def moved(value: Value, move: Callable[[Path], Path]) -> Value:
         result = tuple(moved(item, move) for item in value)
     elif dataclasses.is_dataclass(value) and not isinstance(value, type):
         # An interpreter stays where it is installed.
-        fields = {name: moved(item, move) for name, item in vars(value).items() if name != "python"}
+        fields = {name: moved(getattr(value, name), move) for name in vars(value) if name != "python"}
         if isinstance(value, Checks) and value.board and value.board.lower().endswith(".toml"):
             fields["board"] = str(move(Path(value.board)))
         result = dataclasses.replace(value, **fields)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from paircoder_rtl.design.readers.project import joined
 from paircoder_rtl.errors import InputError
+from paircoder_rtl.option_kinds import File, Files, Places
+from paircoder_rtl.options import RtlOptions
 
 
 def matching_files(root: Path, patterns: list[str], kind: str = "file") -> list[Path]:
@@ -29,3 +31,15 @@ def one_file(root: Path, pattern: str) -> Path:
     if others:
         raise InputError(f"'{pattern}' matches several files where one is needed")
     return first
+
+
+def located(options: RtlOptions, root: Path) -> RtlOptions:
+    """With the files and folders that their patterns match."""
+    found: dict[str, object] = {}
+    for name, patterns in options.given.items():
+        option = options.declared()[name]
+        if isinstance(option, Places):
+            found[name] = (matching_files if isinstance(option, Files) else matching_folders)(root, patterns)
+        elif isinstance(option, File) and patterns:
+            found[name] = one_file(root, patterns)
+    return options.but(**found)

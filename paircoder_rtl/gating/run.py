@@ -7,9 +7,8 @@ import re
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import Executor, as_completed
-from dataclasses import dataclass
 from pathlib import Path
 
 from paircoder_rtl.config import find_config
@@ -25,6 +24,7 @@ from paircoder_rtl.gating.command import run_commands
 from paircoder_rtl.gating.remote import check_remotely
 from paircoder_rtl.gating.result import GateResult, TargetVerdict
 from paircoder_rtl.gating.targets import Target
+from paircoder_rtl.options import GateOptions
 from paircoder_rtl.oracle import check as oracle
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.toolchain import sandbox
@@ -35,19 +35,8 @@ from paircoder_rtl.verdict import StageResult, Status, Verdict, worst
 _CLUSTER_TASKS = 64
 
 
-@dataclass(frozen=True)
-class Options:
-    base: str | None = None
-    only: Sequence[str] = ()
-    update_baseline: bool = False
-    artifacts: Path | None = None
-    cache: bool = True
-    jobs: int | None = None
-    scheduler: str | None = None
-    on_target: Callable[[TargetVerdict], None] | None = None
-
-
-def run_gate(path: Path, options: Options) -> GateResult:
+def run_gate(options: GateOptions) -> GateResult:
+    path = options.path
     if options.update_baseline and options.base:
         raise InputError("--update-baseline needs every target, so it does not go with --base")
     root, tree, targets = _open(path, options.only)
@@ -95,7 +84,7 @@ def run_gate(path: Path, options: Options) -> GateResult:
 
 
 def _side_by_side(
-    targets: list[Target], before: dict[str, Target], tree: Tree, made: Path | None, options: Options
+    targets: list[Target], before: dict[str, Target], tree: Tree, made: Path | None, options: GateOptions
 ) -> Generator[tuple[Target, TargetVerdict], None, None]:
     """Each target with its verdict, as they finish. Leaving early, as on Ctrl-C, stops the tools."""
     abandoned = threading.Event()

@@ -5,18 +5,18 @@ import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from paircoder_rtl.config import TargetSettings, TestSettings
+from paircoder_rtl.config import Budgets, TargetSettings, TestSettings
 from paircoder_rtl.design.model import Design, Testbench
 from paircoder_rtl.design.outline import Unit
 from paircoder_rtl.design.readers.project import SOURCE_SUFFIXES, Project, joined
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga.boards import board_file, board_files
 from paircoder_rtl.gating.hierarchy import Hierarchy
-from paircoder_rtl.gating.patterns import matching_files, matching_folders, one_file
+from paircoder_rtl.gating.patterns import located, matching_files, matching_folders, one_file
 from paircoder_rtl.gating.repository import Repository, is_makefile
+from paircoder_rtl.options import DEFAULT_MUTANTS, RtlOptions
 from paircoder_rtl.oracle.checks import Checks
 
-_DEFAULT_MUTANTS = 100
 _SKIPPABLE = ("lint", "simulate", "synthesize", "netlist", "crossings")
 
 
@@ -60,6 +60,7 @@ class Target:
 
 def resolve(name: str, settings: TargetSettings, repository: Repository) -> Target:
     root = repository.root
+    options = located(settings.options, root)
     project = None
     if settings.project:
         project = repository.project(one_file(root, settings.project), settings.project_target)
@@ -73,14 +74,14 @@ def resolve(name: str, settings: TargetSettings, repository: Repository) -> Targ
     for other in lists:
         listed = _merged(listed, other.design)
     listed = _merged(listed, Design(tuple(files)))
-    if not (listed.files or settings.top):
+    if not (listed.files or options.top):
         raise InputError("it needs 'top', 'files' or 'project'")
 
     hierarchy = repository.hierarchy_of(listed.files)
-    entry = _entry(settings.top or listed.top, listed.files, hierarchy, settings, repository)
+    entry = _entry(options.top or listed.top, listed.files, hierarchy, settings, repository)
     if settings.search or not listed.files:
         listed, hierarchy = _searched(entry, listed, settings, repository)
-    wrapped = entry and not settings.top and hierarchy.is_for_testing(entry)
+    wrapped = entry and not options.top and hierarchy.is_for_testing(entry)
     top = (hierarchy.under_test(entry) if entry and wrapped else None) or entry
     units = hierarchy.below(top) if top else []
 
@@ -92,11 +93,11 @@ def resolve(name: str, settings: TargetSettings, repository: Repository) -> Targ
     design = replace(
         listed,
         files=tuple(path for path in listed.files if path not in benches) or listed.files,
-        top=top.name if top else settings.top,
-        includes=listed.includes + tuple(matching_folders(root, settings.includes)),
-        defines=listed.defines | settings.defines,
-        parameters=(listed.parameters if own_values else {}) | settings.parameters,
-        data=listed.data + tuple(matching_files(root, settings.data)),
+        top=top.name if top else options.top,
+        includes=listed.includes + options.includes,
+        defines=listed.defines | options.defines,
+        parameters=(listed.parameters if own_values else {}) | options.parameters,
+        data=listed.data + options.data,
     )
 
     offered = project.tests if project and settings.tests != [] else ()
@@ -113,7 +114,7 @@ def resolve(name: str, settings: TargetSettings, repository: Repository) -> Targ
         tests += _tests(test, design, repository, read)
     python = _python(root, settings.python)
     completed = [_completed(replace(t, python=t.python or python), design, repository) for t in tests]
-    checks = _checks(settings, project, completed, root)
+    checks = _checks(options, settings.budgets, project, completed, root)
     checks = replace(
         checks, waiver_files=checks.waiver_files + tuple(f for p in lists for f in p.waiver_files)
     )
@@ -259,38 +260,29 @@ def _completed(test: Testbench, design: Design, repository: Repository) -> Testb
     )
 
 
-def _checks(settings: TargetSettings, project: Project | None, tests: list[Testbench], root: Path) -> Checks:
-    for stage in set(settings.skip) - set(_SKIPPABLE):
+def _checks(
+    options: RtlOptions, budgets: Budgets, project: Project | None, tests: list[Testbench], root: Path
+) -> Checks:
+    for stage in set(options.skip) - set(_SKIPPABLE):
         raise InputError(f"skip takes {', '.join(_SKIPPABLE)}, not '{stage}'")
-    board = settings.board
-    constraints = one_file(root, settings.constraints) if settings.constraints else None
+    board, constraints = options.board, options.constraints
     if board and board.lower().endswith(".toml"):
         board = str(one_file(root, board))
     elif board:
         board_file(board)
     elif project and project.constraints and (project.board or "").lower() in board_files():
         board = project.board
-    if board and project and not settings.pins and (project.board or "").lower() == board.lower():
+    if board and project and not options.pins and (project.board or "").lower() == board.lower():
         constraints = constraints or project.constraints
-    budgets = settings.budgets
     judges_kills = budgets.min_kill is not None or budgets.max_kill_loss is not None
-    return Checks(
+    return replace(
+        Checks.asked(options),
         tests=tuple(test for n, test in enumerate(tests) if test not in tests[:n]),
-        simulator=settings.simulator or (project.simulator if project else None),
-        seed=Checks.seed if settings.seed is None else settings.seed,
-        timeout=settings.timeout or Checks.timeout,
-        skip=tuple(settings.skip),
-        allow_latches=tuple(settings.allow_latches),
-        simulation_only=tuple(settings.simulation_only),
-        waiver_files=(
-            *(project.waiver_files if project else ()),
-            *matching_files(root, settings.waiver_files),
-        ),
-        mutants=settings.mutants or _DEFAULT_MUTANTS * judges_kills,
+        simulator=options.simulator or (project.simulator if project else None),
+        waiver_files=(*(project.waiver_files if project else ()), *options.waiver_files),
+        mutants=options.mutants or DEFAULT_MUTANTS * judges_kills,
         min_kill=budgets.min_kill,
         board=board,
-        clocks=dict(settings.clock),
-        pins=dict(settings.pins),
         constraints=constraints if board else None,
     )
 

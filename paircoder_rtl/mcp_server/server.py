@@ -1,7 +1,9 @@
 """The tools. None takes `on_board` or reaches `flash`, so none can open a serial port or a programmer."""
 
 import contextlib
-from collections.abc import Iterator
+import functools
+import inspect
+from collections.abc import Awaitable, Callable, Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,14 +11,16 @@ from typing import Annotated, Any
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from paircoder_rtl.api.verify import verify
-from paircoder_rtl.errors import PaircoderError
+from paircoder_rtl.errors import InputError, PaircoderError
 from paircoder_rtl.fpga.boards import board_files
 from paircoder_rtl.mcp_server import waveform
 from paircoder_rtl.mcp_server.folder import Folder
 from paircoder_rtl.mcp_server.progress import with_progress
+from paircoder_rtl.option_kinds import Place, Places
+from paircoder_rtl.options import MOST_MUTANTS, VerifyOptions
 from paircoder_rtl.toolchain import sandbox
 from paircoder_rtl.verdict import StageListener, Verdict
 
@@ -24,14 +28,10 @@ _INSTRUCTIONS = """Checks Verilog and SystemVerilog with real tools. Paths are r
 outside it can be read. A status is pass, fail (the design is at fault) or inconclusive (no pass: a test or
 a tool is). Read `evidence` for the cause, and tell the user what `not_checked` lists."""
 _MOST_FINDINGS = 40
+_MOST_SECONDS = 3600
 
 Files = Annotated[list[str], Field(min_length=1, description="Verilog sources, or a .f list.")]
 Tests = Annotated[list[str], Field(description="cocotb 2 tests (.py) or Verilog benches (.v, .sv).")]
-Top = Annotated[str | None, Field(description="The top module, where there are several.")]
-Includes = Annotated[list[str] | None, Field(description="Include folders.")]
-Defines = Annotated[dict[str, str] | None, Field(description="Macros.")]
-Parameters = Annotated[dict[str, int | float | str] | None, Field(description="Overrides for the top.")]
-Timeout = Annotated[float, Field(gt=0, le=3600, description="Seconds for each run of a tool.")]
 Request = Context[Any, Any]
 
 
@@ -46,61 +46,40 @@ class Tools:
         request: Request,
         files: Files,
         tests: Tests = [],  # noqa: B006 - the schema's default, never changed
-        top: Top = None,
-        includes: Includes = None,
-        defines: Defines = None,
-        parameters: Parameters = None,
-        seed: int = 1,
-        timeout: Timeout = 300,
+        **options: Any,
     ) -> Verdict:
         """Lint, simulate and synthesize a design, and run the tests on its netlist too.
 
         Without a test, behaviour is not checked. A failure comes with a cycle table and a waveform.
         """
-        design = _Design(files=files, top=top, includes=includes, defines=defines, parameters=parameters)
-        return await self._verify(request, design, tests=tests, seed=seed, timeout=timeout)
+        return await self._verify(request, files=files, tests=tests, **options)
 
     async def score_test(
         self,
         request: Request,
         files: Files,
         tests: Annotated[Tests, Field(min_length=1)],
-        mutants: Annotated[int, Field(ge=1, le=10_000)] = 100,
-        min_kill: Annotated[
-            float | None, Field(ge=0, le=1, description="The share that must be caught.")
-        ] = None,
-        top: Top = None,
-        includes: Includes = None,
-        defines: Defines = None,
-        parameters: Parameters = None,
-        timeout: Timeout = 300,
+        mutants: Annotated[int, Field(ge=1, le=MOST_MUTANTS)] = 100,
+        **options: Any,
     ) -> Verdict:
         """Plant faults in a design that passes its tests, and count those that the tests catch.
 
         The `mutate` stage has killed, survived and equivalent, and the source line of each survivor.
         """
-        design = _Design(files=files, top=top, includes=includes, defines=defines, parameters=parameters)
-        return await self._verify(
-            request, design, tests=tests, mutants=mutants, min_kill=min_kill, timeout=timeout
-        )
+        return await self._verify(request, files=files, tests=tests, mutants=mutants, **options)
 
     async def check_equivalence(
         self,
         request: Request,
         files: Files,
         against: Annotated[Files, Field(description="The sources of the design to compare with.")],
-        top: Top = None,
-        includes: Includes = None,
-        defines: Defines = None,
-        parameters: Parameters = None,
-        timeout: Timeout = 300,
+        **options: Any,
     ) -> Verdict:
         """Prove that two designs behave alike, or find inputs on which they differ.
 
         The `equivalence` stage's proof is complete, bounded, refuted or unknown. Only complete is a pass.
         """
-        design = _Design(files=files, top=top, includes=includes, defines=defines, parameters=parameters)
-        return await self._verify(request, design, against=against, timeout=timeout)
+        return await self._verify(request, files=files, against=against, **options)
 
     async def time_design(
         self,
@@ -110,19 +89,13 @@ class Tools:
         clock_mhz: Annotated[
             float | dict[str, float] | None, Field(description="For all clocks or by port; else the board's.")
         ] = None,
-        top: Top = None,
-        includes: Includes = None,
-        defines: Defines = None,
-        parameters: Parameters = None,
-        seed: int = 1,
-        timeout: Timeout = 300,
+        **options: Any,
     ) -> Verdict:
         """Place and route a design for a board: resource use, Fmax and the critical path."""
-        design = _Design(files=files, top=top, includes=includes, defines=defines, parameters=parameters)
         with _as_tool_errors():
             if board.lower().endswith(".toml"):
                 self._folder.admit(board)
-        return await self._verify(request, design, board=board, clock=clock_mhz, seed=seed, timeout=timeout)
+        return await self._verify(request, files=files, board=board, clock=clock_mhz, **options)
 
     def list_boards(self) -> list[str]:
         """The names that time_design takes."""
@@ -142,37 +115,44 @@ class Tools:
         with _as_tool_errors():
             return waveform.query(self._folder.admit(path), signals or [], start, end, rows)
 
-    async def _verify(self, request: Request, design: "_Design", **options: Any) -> Verdict:
-        includes = design.includes or []
-
+    async def _verify(self, request: Request, **options: Any) -> Verdict:
         def work(on_stage: StageListener) -> Verdict:
             # What an agent wrote is generated code, whatever the file is called.
             sandbox.require_isolation()
-            for name in (*design.files, *includes, *options.get("tests", ()), *options.get("against", ())):
-                self._folder.admit(name)
+            asked = VerifyOptions(**options)
+            if asked.timeout > _MOST_SECONDS:
+                raise InputError(f"timeout is at most {_MOST_SECONDS} seconds.")
+            for path in asked.paths(Place, Places):
+                self._folder.admit(path)
             with self._folder.confined() as out:
-                return verify(
-                    design.files,
-                    top=design.top,
-                    includes=includes,
-                    defines=design.defines or {},
-                    parameters=design.parameters or {},
-                    out=out,
-                    on_stage=on_stage,
-                    **options,
-                )
+                return verify(out=out, on_stage=on_stage, **options)
 
         with _as_tool_errors():
             verdict = await with_progress(work, request.report_progress)
         return _for_an_agent(verdict)
 
 
-class _Design(BaseModel):
-    files: Files
-    top: Top
-    includes: Includes
-    defines: Defines
-    parameters: Parameters
+def _with_options(tool: Callable[..., Awaitable[Verdict]]) -> Callable[..., Awaitable[Verdict]]:
+    """The tool, with an argument in place of `**options` for each option that is declared for it."""
+
+    @functools.wraps(tool)
+    async def offered(**arguments: Any) -> Verdict:
+        return await tool(**{name: value for name, value in arguments.items() if value is not None})
+
+    signature = inspect.signature(tool)
+    *own, _ = signature.parameters.values()
+    declared = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=option.default or None,
+            annotation=Annotated[option.plain | None, Field(description=option.help)],
+        )
+        for name, option in VerifyOptions.declared().items()
+        if option.mcp is True or tool.__name__ in (option.mcp or ())
+    ]
+    offered.__signature__ = signature.replace(parameters=[*own, *declared])  # type: ignore[attr-defined]
+    return offered
 
 
 def _for_an_agent(verdict: Verdict) -> Verdict:
@@ -207,7 +187,9 @@ def build_server() -> MCPServer[None]:
     )
     tools = Tools(folder)
     for check in (tools.verify_design, tools.score_test, tools.check_equivalence, tools.time_design):
-        server.add_tool(check, annotations=ToolAnnotations(destructive_hint=False, open_world_hint=False))
+        server.add_tool(
+            _with_options(check), annotations=ToolAnnotations(destructive_hint=False, open_world_hint=False)
+        )
     for query in (tools.query_waveform, tools.list_boards):
         server.add_tool(query, annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
     return server

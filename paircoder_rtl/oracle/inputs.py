@@ -2,13 +2,14 @@
 
 import functools
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from paircoder_rtl.design.files import admitted
 from paircoder_rtl.design.model import Design
 from paircoder_rtl.design.sources import Sources, stage
 from paircoder_rtl.design.testbench import StagedTest, stage_test
+from paircoder_rtl.option_kinds import File, Files
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.toolchain.cache import digest
 
@@ -25,7 +26,7 @@ class Inputs:
 
     @classmethod
     def read(cls, design: Design, checks: Checks) -> "Inputs":
-        settings = list(map(admitted, [*checks.waiver_files, *filter(None, [checks.constraints])]))
+        settings = list(map(admitted, checks.paths(File, Files)))
         if checks.board:
             from paircoder_rtl.fpga.boards import board_file
 
@@ -54,11 +55,12 @@ class Inputs:
         """Paths count only as findings show them, so a moved checkout keeps its cache."""
         checks, against = self.checks, self.checks.against
         tests = [(test.top, test.generated, test.plusargs, test.environment) for test in checks.tests]
+        files = {name: None for name, option in checks.declared().items() if isinstance(option, File | Files)}
         return digest(
             _installation(),
             tools,
             (self.design.top, self.design.parameters, against and (against.top, against.parameters)),
-            replace(checks, tests=(), against=None, waiver_files=(), constraints=None),
+            checks.but(tests=(), against=None, **files),
             (tests, [test.parameter_sets for test in self.tests], [path.name for path in self.settings]),
             [sources.digest for sources in self.staged],
             *(path.read_bytes() for path in self.settings),
@@ -73,6 +75,5 @@ def _installation() -> str:
     code = [path for part in parts for path in (package / part).rglob("*") if path.suffix in (".py", ".v")]
     folders = [Path(entry) for entry in sys.path if entry.endswith("-packages")]
     packages = sorted(path.name for folder in folders for path in folder.glob("*.dist-info"))
-    return digest(
-        sys.version, packages, *(path.read_bytes() for path in sorted([*code, package / "verdict.py"]))
-    )
+    code += [package / "verdict.py", package / "options.py"]
+    return digest(sys.version, packages, *(path.read_bytes() for path in sorted(code)))

@@ -17,6 +17,17 @@ _LEDGER = "written.txt"
 _LOCK = "lock"
 
 
+class OccupiedError(InputError):
+    """A place cannot be written. `trouble` says why, for a command whose remedy is another flag."""
+
+    def __init__(self, trouble: str) -> None:
+        super().__init__(trouble)
+        self.trouble = trouble
+
+    def __str__(self) -> str:
+        return f"{self.trouble} or choose another --out"
+
+
 def sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
@@ -109,7 +120,7 @@ def open_folder(root: Path) -> Iterator[RunFolder]:
         (steps / _LEDGER).touch()
         held = FileLock(steps / _LOCK).acquire(timeout=0)
     except Timeout as error:
-        raise InputError(f"another run is using {root}; wait for it or choose another --out") from error
+        raise OccupiedError(f"another run is using {root}; wait for it") from error
     except OSError as error:
         raise InputError(f"cannot use {root} as the run folder: {error.strerror}") from error
     with held:
@@ -117,7 +128,6 @@ def open_folder(root: Path) -> Iterator[RunFolder]:
 
 
 def _in_the_way(path: Path) -> InputError:
-    return InputError(
-        f"{path} was not written by this run, or has been changed since, so it is left alone; "
-        "move it or choose another --out"
+    return OccupiedError(
+        f"{path} was not written by this run, or has been changed since, so it is left alone; move it"
     )

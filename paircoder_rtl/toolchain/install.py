@@ -9,12 +9,7 @@ from pathlib import Path
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.toolchain.cache import cache_dir
 
-NO_INSTALL = "PAIRCODER_NO_INSTALL"
 _COMPLETE = ".complete"
-
-
-def install_allowed() -> bool:
-    return os.environ.get(NO_INSTALL, "0") in ("", "0")
 
 
 def installed(package: str) -> Path | None:

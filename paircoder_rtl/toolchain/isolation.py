@@ -17,7 +17,6 @@ from paircoder_rtl.toolchain import landlock, programs
 
 Method = Literal["bubblewrap", "landlock", "none"]
 CHOICE = "PAIRCODER_SANDBOX"
-NO_ISOLATION = "PAIRCODER_NO_ISOLATION"
 
 _SYSTEM = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/sys/devices/system/cpu"),

@@ -13,7 +13,8 @@ from typing import Literal
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.toolchain.cache import cache_dir, digest
 from paircoder_rtl.toolchain.catalog import CATALOG, ProgramSpec
-from paircoder_rtl.toolchain.install import NO_INSTALL, install, install_allowed, installed
+from paircoder_rtl.toolchain.install import install, installed
+from paircoder_rtl.toolchain.permissions import NO_INSTALL, install_allowed
 
 Origin = Literal["override", "PATH", "cache"]
 

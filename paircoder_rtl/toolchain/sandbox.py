@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import IO
 
 from paircoder_rtl.errors import UnavailableError
-from paircoder_rtl.toolchain import isolation
+from paircoder_rtl.toolchain import isolation, permissions
 from paircoder_rtl.toolchain.programs import Program
 
 Argument = str | Path | Program
@@ -60,7 +60,7 @@ class Outcome:
 
 def require_isolation() -> None:
     """Call before running anything that a model wrote."""
-    if isolation.method() == "none" and os.environ.get(isolation.NO_ISOLATION, "0") in ("", "0"):
+    if isolation.method() == "none" and not permissions.isolation_waived():
         raise UnavailableError(
             "this machine gives no isolation (neither bubblewrap nor Landlock works), and generated code "
             "could read your files and reach the network. Pass --no-isolation to run it all the same."

@@ -35,7 +35,7 @@ def test_the_override_comes_first_then_path(tmp_path, monkeypatch):
 
 def test_an_old_program_is_passed_over_and_installing_can_be_forbidden(tmp_path, monkeypatch):
     stand_in(tmp_path / "bin" / "widget", "5.006")
-    monkeypatch.setenv(install.NO_INSTALL, "1")
+    monkeypatch.setenv("PAIRCODER_NO_INSTALL", "1")
     with pytest.raises(UnavailableError, match=r"5\.006, older than 5\.036.*forbidden.*PAIRCODER_WIDGET"):
         programs.require(SPEC)
     assert not (tmp_path / "programs").exists()

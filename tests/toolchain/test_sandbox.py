@@ -92,5 +92,5 @@ def test_generated_code_needs_a_flag_where_nothing_isolates(monkeypatch):
     monkeypatch.setenv(isolation.CHOICE, "none")
     with pytest.raises(UnavailableError, match="--no-isolation"):
         sandbox.require_isolation()
-    monkeypatch.setenv(isolation.NO_ISOLATION, "1")
+    monkeypatch.setenv("PAIRCODER_NO_ISOLATION", "1")
     sandbox.require_isolation()

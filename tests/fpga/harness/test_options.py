@@ -2,8 +2,9 @@
 
 import pytest
 
-from paircoder_rtl.api.options import checks_from
 from paircoder_rtl.errors import InputError
+from paircoder_rtl.options import RtlOptions
+from paircoder_rtl.oracle.checks import Checks
 
 
 @pytest.mark.parametrize(
@@ -19,11 +20,11 @@ from paircoder_rtl.errors import InputError
 )
 def test_options_that_would_run_nothing_on_a_chip_are_refused(options, message):
     with pytest.raises(InputError, match=message):
-        checks_from(options)
+        RtlOptions(**options).check()
 
 
 @pytest.mark.parametrize("where", ["virtual", "Virtual", "COM3", "/dev/virtual0"])
 def test_a_port_is_not_taken_for_a_typing_error(where):
-    assert (
-        checks_from({"on_board": where, "board_mode": "burst", "uart_pins": ("A1", "A2")}).on_board == where
-    )
+    options = RtlOptions(on_board=where, board_mode="burst", uart_pins=("A1", "A2"))
+    options.check()
+    assert Checks.asked(options).on_board == where
