@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -144,6 +144,10 @@ StageListener = Callable[[str, StageResult | None], None]
 def worst(statuses: Iterable[Status]) -> Status:
     rank: Mapping[Status, int] = {"pass": 0, "inconclusive": 1, "fail": 2}
     return max(statuses, key=rank.__getitem__, default="pass")
+
+
+def by_severity(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: get_args(Severity).index(finding.severity))
 
 
 def status_of(findings: Iterable[Finding]) -> Status:

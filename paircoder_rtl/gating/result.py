@@ -98,6 +98,9 @@ class GateResult(Record):
             counts.append(f"{len(self.unchanged)} not reached by the change")
         return ", ".join(counts) or "nothing to check"
 
+    def worst_first(self) -> list[TargetVerdict]:
+        return sorted(self.targets, key=lambda target: ("fail", "inconclusive", "pass").index(target.status))
+
     def located(self) -> list[Located]:
         """Every finding once, however many targets share its module; errors first."""
         found: dict[tuple[str, str | None], Located] = {}

@@ -13,7 +13,7 @@ _TITLES = {"luts": "LUTs", "flip_flops": "Flip-flops", "fmax_mhz": "Fmax (MHz)",
 
 
 def markdown(result: GateResult) -> str:
-    targets = sorted(result.targets, key=lambda target: ("fail", "inconclusive", "pass").index(target.status))
+    targets = result.worst_first()
     lines = [
         f"## paircoder-rtl: {result.status}",
         "",

@@ -2,7 +2,6 @@
 
 import json
 from importlib.metadata import version
-from typing import Any
 from urllib.parse import quote
 
 from paircoder_rtl.gating.baseline import Fingerprints
@@ -39,9 +38,9 @@ def sarif(result: GateResult) -> str:
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=1) + "\n"
 
 
-def _result(located: Located, fingerprints: Fingerprints) -> dict[str, Any]:
+def _result(located: Located, fingerprints: Fingerprints) -> dict[str, object]:
     finding = located.finding
-    entry: dict[str, Any] = {
+    entry: dict[str, object] = {
         "ruleId": finding.rule,
         "level": finding.severity,
         # Square brackets would otherwise start a link.

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import TextIO
 
-from paircoder_rtl.verdict import StageResult, Verdict, clip
+from paircoder_rtl.verdict import StageResult, Verdict, by_severity, clip
 
 _COLOURS = {"pass": "32", "fail": "31", "inconclusive": "33", "skipped": "2", "error": "31", "warning": "33"}
 _FINDINGS_SHOWN = 20
@@ -43,8 +43,7 @@ def print_verdict(verdict: Verdict, copied_to: Path | None = None) -> None:
     for stage in verdict.stages:
         print(f"{stage.name:<12} {paint(f'{stage.status:<13}', stage.status, out)}{printable(stage.summary)}")
     # Survivors are in their stage's evidence, at more length.
-    findings = [finding for finding in verdict.findings if finding.rule != "mutant-survived"]
-    findings.sort(key=lambda finding: ("error", "warning", "note").index(finding.severity))
+    findings = by_severity(finding for finding in verdict.findings if finding.rule != "mutant-survived")
     if findings:
         print()
     for finding in findings[:_FINDINGS_SHOWN]:

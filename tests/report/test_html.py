@@ -75,12 +75,17 @@ def verdict_of_markup():
     step = {"name": MARKUP, "kind": "logic", "delay_ns": 1.5, "file": "a.v", "line": 1}
     routed = {
         "resources": [{"name": "LUT", "used": 1320, "available": 5280}],
-        "clocks": [{"name": MARKUP, "fmax_mhz": 55.5, "constraint_mhz": 12, "path": [step]}],
+        "clocks": [
+            {"name": MARKUP, "fmax_mhz": 55.5, "constraint_mhz": 12, "path": [step], "sources": []},
+            {"name": "divided", "fmax_mhz": 31.5, "constraint_mhz": None, "path": [], "sources": []},
+        ],
     }
     mutated = {"survivors": [{"file": "a.v", "line": 1, "change": MARKUP}]}
     survivor = Finding(rule="mutant-survived", severity="note", message=f"`{MARKUP}`", file="a.v", line=1)
     stages = [
-        StageResult.judged("simulate", [finding, survivor], summary=MARKUP, details={"failures": [failure]}),
+        StageResult.judged(
+            "simulate", [finding, survivor], summary=MARKUP, details={"failures": [failure, {}]}
+        ),
         StageResult(name="mutate", status="pass", evidence=MARKUP, not_checked=[MARKUP], details=mutated),
         StageResult(name="route", status="pass", details=routed),
         StageResult(name="netlist", status="skipped"),
@@ -148,7 +153,8 @@ def test_a_run_full_of_markup(tmp_path, opened, width, scheme):
         "12,345",
         "$0.2500",
         "1,320 of 5,280",
-        "55.5 MHz",
+        "55.5 MHz and needs 12;",
+        "divided reaches 31.5 MHz;",
         "{{ 7*7 }}",
     ):
         assert words in page.inner_text("body")

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import jinja2
 from markdown_it import MarkdownIt
@@ -31,8 +30,7 @@ def write_html(
     files: Iterable[Path] = (),
 ) -> Path:
     """For a verdict, `files` are the sources to show, and findings name files relative to `root`."""
-    template, context = _contents(result, root, files)
-    page = _environment().get_template(template).render(context)
+    page = _page(result, root, files)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(page, encoding="utf-8", errors="replace")
@@ -41,25 +39,23 @@ def write_html(
     return path
 
 
-def _contents(result: object, root: Path, files: Iterable[Path]) -> tuple[str, dict[str, Any]]:
+def _page(result: object, root: Path, files: Iterable[Path]) -> str:
+    template = _environment().get_template
     match result:
         case RunRecord():
             view = view_of(result.verdict, sources_of(result), result.out)
-            return "run.html", {
-                "run": result,
-                "view": view,
-                "rounds": rounds_of(result),
-                "calls": calls_of(result),
-            }
+            rounds, calls = rounds_of(result), calls_of(result)
+            return template("run.html").render(run=result, view=view, rounds=rounds, calls=calls)
         case GateResult():
-            targets = sorted(result.targets, key=lambda t: ("fail", "inconclusive", "pass").index(t.status))
-            views = [view_of(target, read_sources(target, result.root, ())) for target in targets]
-            return "gate.html", {"gate": result, "views": views}
+            views = [
+                view_of(target, read_sources(target, result.root, ())) for target in result.worst_first()
+            ]
+            return template("gate.html").render(gate=result, views=views)
         case BenchResult():
             plot = Markup(bench_plot(result)) if result.methods else ""
-            return "bench.html", {"bench": result, "columns": bench_columns(result), "plot": plot}
+            return template("bench.html").render(bench=result, columns=bench_columns(result), plot=plot)
         case Verdict():
-            return "verdict.html", {"view": view_of(result, read_sources(result, root, files))}
+            return template("verdict.html").render(view=view_of(result, read_sources(result, root, files)))
     raise TypeError(f"there is no report for a {type(result).__name__}")
 
 

@@ -5,14 +5,17 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated
+
+from pydantic import BeforeValidator
 
 from paircoder_rtl.debug.account import Account
 from paircoder_rtl.design.files import shown
+from paircoder_rtl.fpga.routing_report import ClockDetails, ResourceUse
 from paircoder_rtl.reports.html.diagram import Diagram, diagram_of
 from paircoder_rtl.reports.html.listing import Listing, Note, listing_of
 from paircoder_rtl.reports.html.waveform import Waveform, waveform_of
-from paircoder_rtl.verdict import Finding, Verdict
+from paircoder_rtl.verdict import Finding, Record, StageResult, Verdict, by_severity
 
 _VERILOG = (".v", ".sv", ".vh", ".svh")
 _LARGEST_FILE = 8 << 20
@@ -20,18 +23,38 @@ _MOST_DIAGRAMS = 8
 _PICTURE_TYPES = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg"}
 
 
+class _Place(Record):
+    file: str | None = None
+    line: int | None = None
+    change: str = ""
+
+
+class _Drawn(Record):
+    """What a page draws from the details of any stage."""
+
+    # A failure that has no waveform leaves an empty entry.
+    failures: Annotated[list[Account], BeforeValidator(lambda entries: list(filter(None, entries)))] = []
+    survivors: list[_Place] = []
+    uncovered: list[_Place] = []
+
+
+class _Routed(Record):
+    resources: list[ResourceUse] = []
+    clocks: list[ClockDetails] = []
+
+
 @dataclass(frozen=True)
 class View:
     verdict: Verdict
     findings: list[Finding]
     failures: list[tuple[Account, Waveform | None]]
+    undrawn: list[StageResult]
+    """Stages whose evidence is only text."""
     pictures: list[tuple[str, str]]
     """A caption and a data URL."""
     listings: list[Listing]
     diagrams: list[Diagram]
-
-    def details(self, stage: str, key: str) -> list[Any]:
-        return _details(self.verdict, key, stage)
+    routed: _Routed
 
     def anchor(self, file: str | None, line: int | None) -> str | None:
         holding = (listing for listing in self.listings if listing.name == file and line in listing.numbers)
@@ -39,18 +62,21 @@ class View:
 
 
 def view_of(verdict: Verdict, sources: Mapping[str, str], run_folder: Path | None = None) -> View:
-    accounts = [Account.model_validate(entry) for entry in _details(verdict, "failures") if entry]
+    accounts = [account for stage in verdict.stages for account in stage.read(_Drawn).failures]
+    route = verdict.stage("route")
     notes: dict[str, list[Note]] = {}
     for file, note in _notes(verdict):
         notes.setdefault(file, []).append(note)
     owner = getattr(verdict, "name", "")
     return View(
         verdict=verdict,
-        findings=sorted(verdict.findings, key=lambda f: ("error", "warning", "note").index(f.severity)),
+        findings=by_severity(verdict.findings),
         failures=[(account, waveform_of(account.table) if account.table else None) for account in accounts],
+        undrawn=[stage for stage in verdict.stages if stage.evidence and not stage.read(_Drawn).failures],
         pictures=list(_pictures(verdict, run_folder)),
         listings=[listing_of(name, text, notes.get(name, []), owner) for name, text in sources.items()],
         diagrams=_diagrams(sources, accounts, verdict.top),
+        routed=route.read(_Routed) if route else _Routed(),
     )
 
 
@@ -66,23 +92,16 @@ def read_sources(verdict: Verdict, root: Path, files: Iterable[Path]) -> dict[st
     return sources
 
 
-def _details(verdict: Verdict, key: str, stage: str | None = None) -> list[Any]:
-    lists = (s.details.get(key) for s in verdict.stages if stage in (None, s.name))
-    return [entry for entries in lists if isinstance(entries, list) for entry in entries]
-
-
 def _notes(verdict: Verdict) -> Iterator[tuple[str, Note]]:
-    survivors = _details(verdict, "survivors")
+    drawn = [stage.read(_Drawn) for stage in verdict.stages]
+    places = [(place, "mutant", "surviving mutant") for each in drawn for place in each.survivors]
     for finding in verdict.findings:
-        if finding.file and finding.line and not (survivors and finding.rule == "mutant-survived"):
+        if finding.file and finding.line and not (places and finding.rule == "mutant-survived"):
             yield finding.file, Note(finding.line, finding.severity, finding.rule, finding.message)
-    for entries, kind, label in (
-        (survivors, "mutant", "surviving mutant"),
-        (_details(verdict, "uncovered"), "note", "never ran"),
-    ):
-        for entry in entries:
-            if entry.get("file") and entry.get("line"):
-                yield entry["file"], Note(entry["line"], kind, label, entry.get("change", ""))
+    places += [(place, "note", "never ran") for each in drawn for place in each.uncovered]
+    for place, kind, label in places:
+        if place.file and place.line:
+            yield place.file, Note(place.line, kind, label, place.change)
 
 
 def _diagrams(sources: Mapping[str, str], accounts: list[Account], top: str | None) -> list[Diagram]:
