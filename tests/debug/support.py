@@ -37,17 +37,20 @@ class Failed:
         return {column.name: column.values[: table.failing + 1] for column in table.columns}
 
 
-def checked(folder: Path, verilog: str, test: str) -> Verdict:
+def checked(folder: Path, verilog: str, test: str, skip: tuple[str, ...] = ()) -> Verdict:
     (folder / "dut.sv").write_text(dedent(verilog).lstrip("\n"))
     (folder / "test_dut.py").write_text(test)
     design = Design((folder / "dut.sv",), root=folder)
-    return oracle.check(
-        design, Checks(tests=(Testbench(folder / "test_dut.py"),)), out=folder / "out", cache=False
-    )
+    checks = Checks(tests=(Testbench(folder / "test_dut.py"),), skip=skip)
+    return oracle.check(design, checks, out=folder / "out", cache=False)
+
+
+def simulated(folder: Path, verilog: str, test: str) -> Verdict:
+    return checked(folder, verilog, test, skip=("lint", "synthesize", "netlist", "crossings"))
 
 
 def failed(folder: Path, verilog: str, body: str) -> Failed:
-    verdict = checked(folder, verilog, _HEAD + indent(dedent(body), "    "))
+    verdict = simulated(folder, verilog, _HEAD + indent(dedent(body), "    "))
     stage = verdict.stage("simulate")
     assert stage.status == "fail", verdict.evidence
     return Failed(verdict, Account.model_validate(stage.details["failures"][0]))

@@ -10,7 +10,7 @@ from paircoder_rtl.design.model import Design, Port
 from paircoder_rtl.design.sources import stage
 from paircoder_rtl.sim.vcd import write_vcd
 from paircoder_rtl.testkit.trace import Case
-from tests.debug.support import checked, failed
+from tests.debug.support import failed, simulated
 
 COUNTER = """module dut(input c, input e, output reg [7:0] q = 0);
   always @(posedge c)
@@ -139,7 +139,7 @@ def test_an_x_is_followed_to_where_it_began(tmp_path, logic, cause):
 @pytest.mark.slow
 def test_a_state_machine_is_named_and_gtkwave_gets_a_view(tmp_path):
     design = (bundled("examples") / "uart_tx/uart_tx.v").read_text().replace("sent == 7", "sent == 6")
-    verdict = checked(tmp_path, design, (bundled("testbenches") / "test_uart_tx.py").read_text())
+    verdict = simulated(tmp_path, design, (bundled("testbenches") / "test_uart_tx.py").read_text())
     account = Account.model_validate(verdict.stage("simulate").details["failures"][0])
     assert re.search(r"START -> DATA at \d+ ns, DATA -> STOP at \d+ ns, STOP -> IDLE", verdict.evidence)
     [driver] = [finding for finding in verdict.findings if finding.rule == "failing-driver"]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from paircoder_rtl import testkit
 from paircoder_rtl.testkit.mismatch import matches, pattern_of
-from tests.debug.support import checked, failed
+from tests.debug.support import checked, failed, simulated
 
 GUIDE = Path(testkit.__file__).with_name("guide.md").read_text()
 PROBE = """
@@ -107,7 +107,7 @@ def test_the_trace_format_is_read_without_cocotb():
 
 @pytest.mark.slow
 def test_timing_and_errors_in_a_simulator(tmp_path):
-    stage = checked(tmp_path, PROBE, PROBING).stage("simulate")
+    stage = simulated(tmp_path, PROBE, PROBING).stage("simulate")
     assert (stage.status, stage.metrics["tests"]) == ("pass", 2), stage.findings
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from paircoder_rtl.bundled import bundled
-from tests.debug.support import checked
+from tests.debug.support import checked, simulated
 
 FAULTS = {
     "alu": ("{a[WIDTH-1], a}", "{1'b0, a}"),
@@ -30,4 +30,4 @@ def test_example(tmp_path, name):
     verdict = checked(tmp_path, design, test)
     assert (verdict.status, verdict.stage("netlist").status) == ("pass", "pass"), verdict.evidence
     assert [finding for finding in verdict.findings if finding.severity != "note"] == []
-    assert checked(tmp_path, design.replace(*FAULTS[name]), test).stage("simulate").status == "fail"
+    assert simulated(tmp_path, design.replace(*FAULTS[name]), test).stage("simulate").status == "fail"
