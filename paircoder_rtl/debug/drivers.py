@@ -3,55 +3,54 @@
 import re
 from collections.abc import Mapping
 
-from paircoder_rtl.debug.logic import Bit, Logic
 from paircoder_rtl.debug.moment import Moment
 from paircoder_rtl.design.outline import outline_of
-
-Place = tuple[str, int]
+from paircoder_rtl.netlist.model import Bit, Netlist
+from paircoder_rtl.netlist.places import Place
 
 _DECLARES_VARIABLE = re.compile(r"\b(?:reg|logic|integer|bit)\b[^;]*$")
 
 
-def assignments(files: Mapping[str, str], logic: Logic | None, top: str, signal: str) -> list[Place]:
+def assignments(files: Mapping[str, str], netlist: Netlist | None, top: str, signal: str) -> list[Place]:
     """Those of the signal under each of its names: an output may be assigned deep inside an instance.
 
     `files` are the sources with their comments blanked.
     """
-    if logic is None or signal not in logic.nets:
+    if netlist is None or signal not in netlist.nets:
         return _in_module(files, top, signal, None)
-    bits = logic.nets[signal].bits
+    bits = netlist.nets[signal].bits
     aliases = {
-        name for bit in bits for name in logic.names_of(bit) if set(logic.nets[name].bits) <= set(bits)
+        name for bit in bits for name in netlist.names_of(bit) if set(netlist.nets[name].bits) <= set(bits)
     }
     places = []
     for name in [signal, *sorted(aliases - {signal})]:
-        places += _in_module(files, top, name, logic.nets[name].place)
-    cells = (logic.driver(bit) for bit in bits)
+        places += _in_module(files, top, name, netlist.nets[name].place)
+    cells = (netlist.drivers.get(bit) for bit in bits)
     return list(dict.fromkeys(places or (cell.place for cell in cells if cell and cell.place)))
 
 
 def likeliest(
-    places: list[Place], logic: Logic, signal: str, now: Moment, before: Moment | None
+    places: list[Place], netlist: Netlist, signal: str, now: Moment, before: Moment | None
 ) -> Place | None:
     """Of a signal's assignments, the one on the branch that was taken."""
-    bit: Bit = logic.nets[signal].bits[0]
+    bit: Bit = netlist.nets[signal].bits[0]
     moment = now
-    register = logic.driver(bit)
-    if register and register.is_register and before and "D" in register.ports:
-        bit, moment = register.ports["D"][logic.drivers[bit][1]], before
+    register = netlist.drivers.get(bit)
+    if register and register.is_flip_flop and before and "D" in register.pins:
+        bit, moment = register.pins["D"][netlist.positions[bit]], before
     found = None
     passed = set()
-    while (cell := logic.driver(bit)) and cell not in passed and not cell.is_register:
+    while (cell := netlist.drivers.get(bit)) and cell not in passed and not cell.is_flip_flop:
         passed.add(cell)
-        chosen = moment.chosen(cell) if cell.kind in ("$mux", "$pmux") else None
+        chosen = moment.chosen(cell) if cell.type in ("$mux", "$pmux") else None
         if cell.place in places and chosen is None:
             return cell.place
         if chosen is None:
             break
-        if cell.place and cell.kind == "$mux" and chosen != cell.ports["A"]:
+        if cell.place and cell.type == "$mux" and chosen != cell.pins["A"]:
             file, line = cell.place
             found = next((place for place in places if place[0] == file and place[1] >= line), found)
-        bit = chosen[logic.drivers[bit][1]]
+        bit = chosen[netlist.positions[bit]]
     return found
 
 

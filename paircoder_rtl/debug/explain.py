@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 from paircoder_rtl.debug import drivers
 from paircoder_rtl.debug.account import Account, MachineRun, SourceLine
 from paircoder_rtl.debug.failure import Failure, failure_of
-from paircoder_rtl.debug.logic import Logic
 from paircoder_rtl.debug.machines import Machine, state_machines
 from paircoder_rtl.debug.moment import Moment
 from paircoder_rtl.debug.patterns import Scene
@@ -19,6 +17,10 @@ from paircoder_rtl.debug.timeline import Timeline, Trace
 from paircoder_rtl.debug.unknowns import origin_of_unknown
 from paircoder_rtl.design.model import Port
 from paircoder_rtl.design.sources import PRELUDE, Sources
+from paircoder_rtl.netlist import cones
+from paircoder_rtl.netlist.clocks import clock_signals
+from paircoder_rtl.netlist.model import Netlist
+from paircoder_rtl.netlist.places import Place
 from paircoder_rtl.sim.vcd import Vcd, VcdError
 from paircoder_rtl.testkit.mismatch import matches, shown
 from paircoder_rtl.testkit.trace import Case
@@ -34,10 +36,15 @@ _TRANSITIONS = 5
 @dataclass(frozen=True)
 class Explanation:
     text: str
-    details: dict[str, Any] = field(default_factory=dict)
-    """An `Account` as JSON; empty where the waveform could not be read."""
+    account: Account | None = None
+    """None where the waveform could not be read."""
     file: str | None = None
     line: int | None = None
+
+    @property
+    def details(self) -> dict[str, object]:
+        """The account as a stage's result carries it."""
+        return self.account.model_dump(mode="json") if self.account else {}
 
 
 def explain(
@@ -47,20 +54,29 @@ def explain(
     ports: Sequence[Port],
     case: Case,
     sources: Sources,
-    netlist: Path | None,
+    netlist: Netlist | None,
     work: Path,
 ) -> Explanation:
-    """`netlist` is Yosys's JSON after `proc; flatten; opt_clean`. Without it there is no cone of logic."""
+    """`netlist` is the design as elaborated. Without it there is no cone of logic."""
+    if netlist:
+        # A waveform does not escape names.
+        netlist = replace(netlist, nets={name.replace("\\", ""): net for name, net in netlist.nets.items()})
     try:
         trace = Trace(Vcd(vcd), top, case.start, case.end)
-        return _Inquiry(trace, top, ports, case, sources, Logic.read(netlist, top)).explanation(work)
+        return _Inquiry(trace, top, ports, case, sources, netlist).explanation(work)
     except VcdError:
         return Explanation("No waveform evidence: the waveform is missing, damaged or cut off.")
 
 
 class _Inquiry:
     def __init__(
-        self, trace: Trace, top: str, ports: Sequence[Port], case: Case, sources: Sources, logic: Logic | None
+        self,
+        trace: Trace,
+        top: str,
+        ports: Sequence[Port],
+        case: Case,
+        sources: Sources,
+        netlist: Netlist | None,
     ) -> None:
         self.trace, self.top, self.ports, self.case, self.sources = trace, top, ports, case, sources
         self.files = sources.code()
@@ -70,12 +86,13 @@ class _Inquiry:
         self.targets = (
             [self.failure.signal] if self.failure.signal else (self.failure.suspects or outputs)[:4]
         )
-        self.logic = logic if logic and all(name in logic.nets for name in self.targets) else None
-        self.cone = self.logic.cone(self.targets) if self.logic else None
-        if self.logic and self.cone:
+        self.netlist = netlist if netlist and all(name in netlist.nets for name in self.targets) else None
+        self.cone = cones.cone(self.netlist, self.targets) if self.netlist else None
+        if self.netlist and self.cone:
             # A constant has no clock of its own; the design's keeps its table in cycles.
-            constant = self.logic.is_constant(self.cone)
-            self.clocks = self._clocks_in_source() if constant else self.logic.clocks(self.cone)
+            constant = cones.is_constant(self.netlist, self.cone)
+            cells = self.netlist.cells if constant else self.cone.cells
+            self.clocks = {name: str(level) for name, level in clock_signals(self.netlist, cells).items()}
             self.names = [*self.targets, *(name for name in self.cone.names if name in widths)]
         else:
             self.clocks = self._clocks_in_source()
@@ -92,12 +109,12 @@ class _Inquiry:
             ended = trace.vcd.time_text(trace.vcd.end_time)
             return Explanation(f"{self._headline()}\nThe waveform ends at {ended}, before the failure.")
         machines = self._machines(work)
-        columns = chosen_signals(trace, self.logic, self.ports, self.targets, self.names, list(machines))
+        columns = chosen_signals(trace, self.netlist, self.ports, self.targets, self.names, list(machines))
         timeline = trace.timeline(self.names, columns, self.time, self.clocks)
-        pattern = Scene(failure, trace, timeline, self.logic, self.cone).pattern()
+        pattern = Scene(failure, trace, timeline, self.netlist, self.cone).pattern()
         notes = [f"Pattern: {pattern.name}: {pattern.reason}."] if pattern else self._last_change(timeline)
         places = (
-            drivers.assignments(self.files, self.logic, self.top, failure.signal) if failure.signal else []
+            drivers.assignments(self.files, self.netlist, self.top, failure.signal) if failure.signal else []
         )
         blamed = self._likeliest(places, timeline)
         unknown_notes, unknown_place = self._unknown(timeline)
@@ -106,7 +123,9 @@ class _Inquiry:
             dict.fromkeys(filter(None, [unknown_place, blamed, *places, *self._feeding_lines(columns)]))
         )
         lines = [self._source_line(place) for place in places[:_MOST_LINES] if place[0] in self.files]
-        checked = self.logic.followed_by(self.targets) if self.logic else columns
+        checked = (
+            cones.cone(self.netlist, self.targets, across_clocks=False).names if self.netlist else columns
+        )
         account = Account(
             test=self.case.name,
             headline=self._headline(),
@@ -120,7 +139,7 @@ class _Inquiry:
             traces=[s.name + s.bit_range for s in trace.select([timeline.clock or "", *columns]).values()],
         )
         file, line = (lines[0].file, lines[0].line) if lines and failure.signal else (None, None)
-        return Explanation(_text(account), account.model_dump(mode="json"), file, line)
+        return Explanation(_text(account), account, file, line)
 
     def _timed(self, failure: Failure) -> tuple[Failure, int]:
         """The moment to sample: outside ReadOnly, a test sees the values from before its time step."""
@@ -171,12 +190,14 @@ class _Inquiry:
             return [f"{signal} had that value a cycle before: it changed too early, or should not have."]
         return []
 
-    def _unknown(self, timeline: Timeline) -> tuple[list[str], drivers.Place | None]:
+    def _unknown(self, timeline: Timeline) -> tuple[list[str], Place | None]:
         signal = next((name for name in self.targets if timeline.now.values.get(name, "").strip("01")), None)
         if signal is None:
             return [], None
         origin = (
-            origin_of_unknown(self.trace, self.logic, self.names, signal, self.time) if self.logic else None
+            origin_of_unknown(self.trace, self.netlist, self.names, signal, self.time)
+            if self.netlist
+            else None
         )
         if origin is None:
             since = self.trace.vcd.time_text(
@@ -199,28 +220,29 @@ class _Inquiry:
             signal=machine.signal, visited=visited
         )
 
-    def _likeliest(self, places: list[drivers.Place], timeline: Timeline) -> drivers.Place | None:
-        if not (self.logic and self.failure.signal):
+    def _likeliest(self, places: list[Place], timeline: Timeline) -> Place | None:
+        if not (self.netlist and self.failure.signal):
             return None
-        before = Moment(self.logic, timeline.previous.values) if timeline.previous else None
-        now = Moment(self.logic, timeline.now.values)
-        if found := drivers.likeliest(places, self.logic, self.failure.signal, now, before):
+        before = Moment(self.netlist, timeline.previous.values) if timeline.previous else None
+        now = Moment(self.netlist, timeline.now.values)
+        if found := drivers.likeliest(places, self.netlist, self.failure.signal, now, before):
             return found
         # A register that merely holds got its value on the branch that was taken when it last changed.
         for change in self.trace.changes(self.failure.signal, self.time, 1):
-            before = Moment(self.logic, self.trace.at(self.names, max(change.time - 1, 0)))
-        return drivers.likeliest(places, self.logic, self.failure.signal, now, before)
+            before = Moment(self.netlist, self.trace.at(self.names, max(change.time - 1, 0)))
+        return drivers.likeliest(places, self.netlist, self.failure.signal, now, before)
 
-    def _feeding_lines(self, columns: Sequence[str]) -> list[drivers.Place]:
+    def _feeding_lines(self, columns: Sequence[str]) -> list[Place]:
         """`assign q = count;` says little: go on to what drives the nearest signals."""
-        inner = [name for name in reversed(columns) if self.logic and name not in self.logic.inputs]
+        inputs = [port.name for port in self.ports if port.direction != "output"]
+        inner = [name for name in reversed(columns) if self.netlist and name not in inputs]
         return [
             place
             for name in inner[:4]
-            for place in drivers.assignments(self.files, self.logic, self.top, name)
+            for place in drivers.assignments(self.files, self.netlist, self.top, name)
         ]
 
-    def _source_line(self, place: drivers.Place) -> SourceLine:
+    def _source_line(self, place: Place) -> SourceLine:
         name, number = place
         text = clip(" ".join(self.sources.line(name, number).split()), 140)
         return SourceLine(file=self.sources.origin(name), line=number, text=text)

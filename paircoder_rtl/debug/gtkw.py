@@ -5,7 +5,6 @@ from pathlib import Path
 
 from vcd.gtkw import GTKWColor, GTKWSave
 
-from paircoder_rtl.debug.account import Account
 from paircoder_rtl.debug.explain import Explanation
 
 _PIXELS = 700
@@ -13,9 +12,8 @@ _PIXELS = 700
 
 def write_view(vcd: Path, explanation: Explanation) -> Path | None:
     """Write `<name>.gtkw` beside `vcd`, with the cycle table's signals. None if there is no table."""
-    if not explanation.details:
+    if (account := explanation.account) is None:
         return None
-    account = Account.model_validate(explanation.details)
     path = vcd.with_suffix(".gtkw")
     with path.open("w", encoding="utf-8") as file:
         view = GTKWSave(file)

@@ -7,7 +7,7 @@ in the rest: which branch was taken, and what the next clock edge would bring. I
 import operator
 from collections.abc import Callable, Iterable, Mapping
 
-from paircoder_rtl.debug.logic import Bit, Cell, Logic
+from paircoder_rtl.netlist.model import Bit, Cell, Netlist
 
 UNKNOWN = "?"
 """What we could not work out, as opposed to an X that the simulator would show."""
@@ -44,17 +44,18 @@ _REDUCTIONS: dict[str, Callable[[str], int]] = {
 
 
 class Moment:
-    def __init__(self, logic: Logic, values: Mapping[str, str]) -> None:
+    def __init__(self, netlist: Netlist, values: Mapping[str, str]) -> None:
         """`values` are named signals as a waveform has them."""
-        self._logic = logic
+        self._netlist = netlist
         self._known: dict[Bit, str] = {}
         self._depth = 0
+        self._inputs = netlist.port_bits("input", "inout")
         for name, value in values.items():
-            if name in logic.nets and len(logic.nets[name].bits) == len(value):
-                self._known.update(zip(logic.nets[name].bits, reversed(value), strict=True))
+            if name in netlist.nets and len(netlist.nets[name].bits) == len(value):
+                self._known.update(zip(netlist.nets[name].bits, reversed(value), strict=True))
 
     def of(self, name: str) -> str:
-        return self.word(self._logic.nets[name].bits)
+        return self.word(self._netlist.nets[name].bits)
 
     def word(self, bits: Iterable[Bit]) -> str:
         """The most significant bit first."""
@@ -64,10 +65,10 @@ class Moment:
         if isinstance(bit, str):
             return bit
         if bit not in self._known:
-            cell = self._logic.driver(bit)
-            if cell is None or "Y" not in cell.ports or self._depth > _DEEPEST:
+            cell = self._netlist.drivers.get(bit)
+            if cell is None or "Y" not in cell.pins or self._depth > _DEEPEST:
                 return UNKNOWN
-            outputs = cell.ports["Y"]
+            outputs = cell.pins["Y"]
             missing = [output for output in outputs if output not in self._known]
             self._known.update(dict.fromkeys(missing, UNKNOWN))  # ends a walk round a loop
             self._depth += 1
@@ -78,53 +79,53 @@ class Moment:
 
     def chosen(self, cell: Cell) -> list[Bit] | None:
         """The input that a multiplexer passes on; None if its select is not known."""
-        select = self.word(cell.ports["S"])[::-1]
-        width = len(cell.ports["Y"])
+        select = self.word(cell.pins["S"])[::-1]
+        width = len(cell.pins["Y"])
         if "1" in select:
-            return cell.ports["B"][select.index("1") * width :][:width]
-        return None if select.strip("0") else cell.ports["A"]
+            return cell.pins["B"][select.index("1") * width :][:width]
+        return None if select.strip("0") else cell.pins["A"]
 
     def with_only(self, kept: Iterable[Bit], inputs: Mapping[str, str]) -> "Moment":
         """These bits as they are, other values at the inputs, and all else to be worked out again."""
-        changed = Moment(self._logic, {name: inputs[name] for name in self._logic.inputs if name in inputs})
+        changed = Moment(self._netlist, {name: inputs[name] for name in self._inputs if name in inputs})
         changed._known.update({bit: self.bit(bit) for bit in kept})
         return changed
 
     def after_edge(self, cells: Iterable[Cell], clock: str, level: str) -> "Moment":
         """One edge later, with the inputs as they are. Registers on any other edge become unknown."""
-        later = Moment(self._logic, {name: self.of(name) for name in self._logic.inputs})
-        edge = (self._logic.nets[clock].bits, int(level))
+        later = Moment(self._netlist, {name: self.of(name) for name in self._inputs})
+        edge = (self._netlist.nets[clock].bits, int(level))
         for cell in cells:
-            if cell.kind in ("$dff", "$adff") and (cell.ports["CLK"], cell.number("CLK_POLARITY")) == edge:
-                in_reset = "ARST" in cell.ports and self.word(cell.ports["ARST"]) == str(
+            if cell.type in ("$dff", "$adff") and (cell.pins["CLK"], cell.number("CLK_POLARITY")) == edge:
+                in_reset = "ARST" in cell.pins and self.word(cell.pins["ARST"]) == str(
                     cell.number("ARST_POLARITY")
                 )
-                taken = self.word(cell.ports["Q" if in_reset else "D"])
-                later._known.update(zip(cell.ports["Q"], reversed(taken), strict=True))
+                taken = self.word(cell.pins["Q" if in_reset else "D"])
+                later._known.update(zip(cell.pins["Q"], reversed(taken), strict=True))
         return later
 
     def _compute(self, cell: Cell) -> str:
-        width = len(cell.ports["Y"])
-        if cell.kind in ("$mux", "$pmux"):
+        width = len(cell.pins["Y"])
+        if cell.type in ("$mux", "$pmux"):
             chosen = self.chosen(cell)
-            return self.word(chosen) if chosen else _lost(self.word(cell.ports["S"])) * width
-        a, b = (self.word(cell.ports.get(port, ["0"])) or "0" for port in "AB")
+            return self.word(chosen) if chosen else _lost(self.word(cell.pins["S"])) * width
+        a, b = (self.word(cell.pins.get(port, ["0"])) or "0" for port in "AB")
         a_signed, b_signed = bool(cell.number("A_SIGNED")), bool(cell.number("B_SIGNED"))
-        if cell.kind in ("$and", "$or"):
+        if cell.type in ("$and", "$or"):
             pairs = zip(_extended(a, width, a_signed), _extended(b, width, b_signed), strict=True)
-            return "".join(_gate(x + y, "0" if cell.kind == "$and" else "1") for x, y in pairs)
-        if cell.kind in ("$logic_and", "$logic_or"):
-            truth = _gate(_gate(a, "1") + _gate(b, "1"), "0" if cell.kind == "$logic_and" else "1")
+            return "".join(_gate(x + y, "0" if cell.type == "$and" else "1") for x, y in pairs)
+        if cell.type in ("$logic_and", "$logic_or"):
+            truth = _gate(_gate(a, "1") + _gate(b, "1"), "0" if cell.type == "$logic_and" else "1")
             return truth.rjust(width, "0")
         if (a + b).strip("01"):
             return _lost(a + b) * width
         right = _number(b, b_signed)
-        if cell.kind in _REDUCTIONS:
-            result = _REDUCTIONS[cell.kind](a)
-        elif cell.kind in ("$shr", "$shift", "$shiftx") and right >= 0:
+        if cell.type in _REDUCTIONS:
+            result = _REDUCTIONS[cell.type](a)
+        elif cell.type in ("$shr", "$shift", "$shiftx") and right >= 0:
             result = int(_extended(a, max(width, len(a)), a_signed), 2) >> right
-        elif cell.kind in _ARITHMETIC and not ("sh" in cell.kind and right < 0):
-            result = _ARITHMETIC[cell.kind](_number(a, a_signed), right)
+        elif cell.type in _ARITHMETIC and not ("sh" in cell.type and right < 0):
+            result = _ARITHMETIC[cell.type](_number(a, a_signed), right)
         else:
             return UNKNOWN * width
         return format(result & ((1 << width) - 1), f"0{width}b")

@@ -5,9 +5,12 @@ from functools import cached_property
 from itertools import pairwise
 
 from paircoder_rtl.debug.failure import Failure, Sample
-from paircoder_rtl.debug.logic import Cone, Logic, Reset
 from paircoder_rtl.debug.moment import Moment
 from paircoder_rtl.debug.timeline import Timeline, Trace
+from paircoder_rtl.netlist import cones, names
+from paircoder_rtl.netlist.cones import Cone
+from paircoder_rtl.netlist.model import Netlist
+from paircoder_rtl.netlist.resets import Reset, resets
 from paircoder_rtl.testkit.mismatch import matches, shown
 
 _CYCLES_AHEAD = 16
@@ -29,7 +32,7 @@ class Scene:
     failure: Failure
     trace: Trace
     timeline: Timeline
-    logic: Logic | None
+    netlist: Netlist | None
     cone: Cone | None
 
     def pattern(self) -> Pattern | None:
@@ -54,10 +57,11 @@ class Scene:
 
     @cached_property
     def _resets(self) -> list[Reset]:
-        if not (self.logic and self.cone):
+        if not (self.netlist and self.cone):
             return []
-        registers = (cell for cell in self.cone.cells if cell.is_register and "D" in cell.ports)
-        return list(dict.fromkeys(filter(None, map(self.logic.reset_of, registers))))
+        found = resets(self.netlist)
+        in_cone = dict.fromkeys(found[cell][0] for cell in self.cone.cells if cell in found)
+        return [reset for reset in in_cone if reset.port in self.netlist.ports]
 
     def _reset_polarity(self) -> Pattern | None:
         if not self.timeline.clock:
@@ -65,7 +69,7 @@ class Scene:
         for reset in self._resets:
             if reason := self._misread(reset, self.timeline.clock):
                 return Pattern(
-                    "reset polarity", f"the design resets while {reset.port} is {reset.active}, {reason}"
+                    "reset polarity", f"the design resets while {reset.port} is {reset.level}, {reason}"
                 )
         return None
 
@@ -79,7 +83,7 @@ class Scene:
         levels = [change for change in changes[first or 0 :] if change.value in "01"]
         if (first is None and len(changes) == 4) or not levels:
             return None
-        idle = "1" if reset.active == "0" else "0"
+        idle = str(1 - reset.level)
         began = max(levels[0].time, trace.start)
         if len(levels) == 3 and not trace.edges(clock, self.timeline.level, levels[1].time - 1, 1):
             levels, began = levels[1:], levels[1].time  # the test idled for a moment before its reset pulse
@@ -95,20 +99,24 @@ class Scene:
             return None
         if len(levels) == 2:
             return (
-                f"but the test began with {reset.port}={idle} and has held {reset.active} since "
+                f"but the test began with {reset.port}={idle} and has held {reset.level} since "
                 f"{trace.vcd.time_text(until)}, so the design is still in reset"
             )
-        if "x" in (self.failure.actual or "") and _named_for(reset.port) == idle:
+        misnamed = names.mentions_reset(reset.port) and names.active_level(reset.port) != reset.level
+        if "x" in (self.failure.actual or "") and misnamed:
             return f"but the test has held it at {idle} from the start, so the design was never reset"
         return None
 
     def _ahead(self, signal: str, inputs: dict[str, str]) -> list[str]:
         """The signal over the next cycles, as far as it can be worked out, if the inputs are held."""
-        logic, cone, clock = self.logic, self.cone, self.timeline.clock
-        if not (logic and cone and clock and clock in logic.nets) or len(cone.cells) > _MOST_CELLS_EVALUATED:
+        netlist, cone, clock = self.netlist, self.cone, self.timeline.clock
+        if (
+            not (netlist and cone and clock and clock in netlist.nets)
+            or len(cone.cells) > _MOST_CELLS_EVALUATED
+        ):
             return []
-        registers = {bit for cell in cone.cells if cell.is_register for bit in cell.ports["Q"]}
-        now = Moment(logic, self.timeline.now.values)
+        registers = {bit for cell in cone.cells if cell.is_flip_flop for bit in cell.pins["Q"]}
+        now = Moment(netlist, self.timeline.now.values)
         moment = now.with_only(registers, inputs)
         values = []
         for _ in range(_CYCLES_AHEAD):
@@ -162,7 +170,8 @@ class Scene:
             )
         if self.failure.read_before:
             return None  # it passed earlier checks, so it is not always inverted
-        if self.logic and self.cone and self.logic.is_inverted(signal):
+        last = map(self.netlist.drivers.get, self.netlist.nets[signal].bits) if self.netlist else [None]
+        if all(cell and cell.type == "$not" for cell in last):
             return Pattern(
                 "inverted", f"every bit of {signal} is the opposite, and the design inverts it last of all"
             )
@@ -174,14 +183,14 @@ class Scene:
     def _stuck(self, signal: str) -> Pattern | None:
         actual = self.failure.actual or ""
         name = f"stuck at {shown(actual)}"
-        if self.logic and self.cone and self.logic.is_constant(self.cone):
+        if self.netlist and self.cone and cones.is_constant(self.netlist, self.cone):
             return Pattern(name, f"{signal} is a constant: no input or register reaches it")
         known = [c.value for c in self.trace.changes(signal, self.trace.end, 3) if not c.value.strip("01")]
         if known != [actual]:
             return None
         if sum(not matches(s.expected, s.actual) for s in self.failure.samples) >= _FEWEST_SAMPLES:
             return Pattern(name, f"{signal} has had no other value in the whole run")
-        in_reset = any(self.timeline.now.values.get(reset.port) == reset.active for reset in self._resets)
+        in_reset = any(self.timeline.now.values.get(reset.port) == str(reset.level) for reset in self._resets)
         if not in_reset and self._future == [actual] * _CYCLES_AHEAD:
             reason = (
                 f"{signal} has never changed, nor would it in {_CYCLES_AHEAD} more cycles of these inputs"
@@ -218,11 +227,3 @@ def _cycles(count: int) -> str:
 
 def _flipped(bits: str) -> str:
     return bits.translate(str.maketrans("01", "10"))
-
-
-def _named_for(port: str) -> str | None:
-    """The active level that a reset's name suggests, if it suggests one."""
-    name = port.lower()
-    if "rst" not in name and "reset" not in name:
-        return None
-    return "0" if name.endswith(("n", "_b", "_ni", "_l")) or name.startswith("n") else "1"

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 
 from paircoder_rtl.debug.account import Column, Table
 from paircoder_rtl.debug.failure import Failure
-from paircoder_rtl.debug.logic import Logic
 from paircoder_rtl.debug.machines import Machine
 from paircoder_rtl.debug.timeline import Timeline, Trace
 from paircoder_rtl.design.model import Port
+from paircoder_rtl.netlist.model import Netlist
 
 _MOST_COLUMNS = 12
 _MOST_INPUTS = 7
@@ -16,7 +16,7 @@ _WIDEST_VALUE = 34
 
 def chosen_signals(
     trace: Trace,
-    logic: Logic | None,
+    netlist: Netlist | None,
     ports: Sequence[Port],
     targets: Sequence[str],
     cone: Sequence[str],
@@ -28,7 +28,9 @@ def chosen_signals(
     nets: dict[object, str] = {}
     for name in [*targets, *states, *nearest_inputs, *cone]:
         if name in trace.signals and trace.signals[name].kind != "parameter":
-            nets.setdefault(tuple(logic.nets[name].bits) if logic and name in logic.nets else name, name)
+            nets.setdefault(
+                tuple(netlist.nets[name].bits) if netlist and name in netlist.nets else name, name
+            )
     chosen = list(nets.values())[:_MOST_COLUMNS]
     inner = [name for name in reversed(chosen) if name not in inputs and name not in targets]
     return [name for name in inputs if name in chosen] + inner + [name for name in targets if name in chosen]

@@ -7,7 +7,7 @@ from pathlib import Path
 from paircoder_rtl.formal.aig import FALSE, TRUE, Aig
 from paircoder_rtl.formal.explicit import BOX, UnprovableError, make_explicit
 from paircoder_rtl.netlist import yosys
-from paircoder_rtl.netlist.model import Bit, Cell, Netlist, span_of
+from paircoder_rtl.netlist.model import Bit, Cell, Netlist, Wire
 
 Values = dict[str, list[int]]
 """The literals of each port, lowest bit first."""
@@ -105,12 +105,12 @@ class Circuit:
     def _register(self, cell: Cell, initial: Mapping[Bit, str]) -> Register:
         (bit,) = cell.pins["Q"]
         signal, position = self._gates.names.get(bit, (cell.name, 0))
-        net = self._gates.nets.get(signal, {"bits": [bit], "attributes": {}})
-        span = cell.span or span_of(net["attributes"])
+        net = self._gates.nets.get(signal, Wire([bit]))
+        span = cell.span or net.span
         is_latch = cell.type == _LATCH
         return Register(
             f"{signal}[{position}]",
-            (len(net["bits"]), span.line if span else 0, len(signal), signal, position),
+            (len(net.bits), span.line if span else 0, len(signal), signal, position),
             int(initial[bit]) if bit in initial else None,
             is_latch,
             *(self._literal(cell.pins[pin][0]) for pin in ("Q", "D", "E" if is_latch else "C", "S", "R")),

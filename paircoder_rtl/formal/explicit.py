@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from paircoder_rtl.netlist.model import Bit, Cell, Netlist, constant
+from paircoder_rtl.netlist.cones import cells_behind
+from paircoder_rtl.netlist.model import Bit, Cell, Netlist, Wire, constant
 from paircoder_rtl.toolchain.cache import digest
 
 UNKNOWN = "$unknown"
@@ -25,11 +26,11 @@ def make_explicit(netlist: Netlist) -> None:
     outputs = netlist.port_bits("output", "inout")
     boxes = [cell for cell in netlist.cells if _is_box(netlist, cell)]
     seen = [*(bit for bits in outputs.values() for bit in bits), *(b for box in boxes for b in box.inputs())]
-    live = netlist.cone(seen)
+    live = cells_behind(netlist, seen)
     driven = Counter(
         bit
         for cell in netlist.cells
-        for pin, direction in cell.data.get("port_directions", {}).items()
+        for pin, direction in cell.directions.items()
         if direction == "output"
         for bit in cell.pins.get(pin, [])
     )
@@ -49,9 +50,9 @@ def make_explicit(netlist: Netlist) -> None:
 
 def _is_box(netlist: Netlist, cell: Cell) -> bool:
     if cell.memory:
-        memory = netlist.module["memories"][cell.memory]
-        return bool(memory["width"] * memory["size"] > LARGEST_MEMORY_BITS)
-    return not cell.type.startswith("$")
+        memory = netlist.memories[cell.memory]
+        return memory.width * memory.size > LARGEST_MEMORY_BITS
+    return cell.is_primitive
 
 
 def _cut_out(netlist: Netlist, boxes: list[Cell]) -> None:
@@ -60,20 +61,20 @@ def _cut_out(netlist: Netlist, boxes: list[Cell]) -> None:
     copies: Counter[str] = Counter()
     for cell in boxes:
         netlist.cells.remove(cell)
-        settings = {k: v for k, v in cell.data["parameters"].items() if k not in ("MEMID", "PRIORITY")}
+        settings = {k: v for k, v in cell.parameters.items() if k not in ("MEMID", "PRIORITY")}
         if cell.memory:
-            memory = netlist.module["memories"][cell.memory]
-            settings["memory"] = memories.index(cell.memory), memory["size"], memory["start_offset"]
+            memory = netlist.memories[cell.memory]
+            settings["memory"] = f"{memories.index(cell.memory)} {memory.size} {memory.start_offset}"
         kind = f"{cell.type}:{digest(sorted(settings.items()))}"
         copies[kind] += 1
         for pin, bits in cell.pins.items():
-            direction = cell.data.get("port_directions", {}).get(pin)
+            direction = cell.directions.get(pin)
             if bits and direction not in ("input", "output"):
                 _cut_out_pad(netlist, f"{BOX}{kind}:{copies[kind]}:{pin}", cell, bits)
             elif bits:
                 _add_port(netlist, f"{BOX}{kind}:{copies[kind]}:{pin}", bits, is_input=direction == "output")
     for name in filter(None, memories):
-        del netlist.module["memories"][name]
+        del netlist.memories[name]
 
 
 def _cut_out_pad(netlist: Netlist, name: str, cell: Cell, bits: list[Bit]) -> None:
@@ -88,16 +89,16 @@ def _add_pads(netlist: Netlist, outputs: dict[str, list[Bit]]) -> dict[Bit, Bit]
     tristate = {bit for cell in netlist.cells if cell.type == "$tribuf" for bit in cell.pins["Y"]}
     for name, bits in outputs.items():
         port = netlist.ports[name]
-        if port["direction"] == "inout" or "z" in bits or not tristate.isdisjoint(bits):
+        if port.direction == "inout" or "z" in bits or not tristate.isdisjoint(bits):
             outside = netlist.wire(len(bits))
             _add_port(netlist, PAD + name, outside, is_input=True)
             pads |= {
                 bit: pad
                 for bit, pad in zip(bits, outside, strict=True)
-                if isinstance(bit, int) and (bit in tristate or port["direction"] == "inout")
+                if isinstance(bit, int) and (bit in tristate or port.direction == "inout")
             }
-            port["direction"] = "output"
-            port["bits"] = [pad if bit == "z" else bit for bit, pad in zip(bits, outside, strict=True)]
+            port.direction = "output"
+            port.bits = [pad if bit == "z" else bit for bit, pad in zip(bits, outside, strict=True)]
     return pads
 
 
@@ -109,19 +110,19 @@ def _guard(netlist: Netlist, cell: Cell, pads: dict[Bit, Bit]) -> None:
         netlist.add("$mux", pins["Y"], A=[pads.get(bit, "x") for bit in pins["Y"]], B=pins["A"], S=pins["EN"])
     elif cell.type in _DIVISIONS and not set(pins["B"]) <= {"0", "1"}:
         _unknown_unless(netlist, cell, "Y", netlist.add("$reduce_bool", 1, A=pins["B"]).pins["Y"])
-    elif cell.type.startswith("$memrd"):
-        memory = netlist.module["memories"][cell.memory]
-        index = netlist.add("$sub", 33, A=pins["ADDR"], B=constant(memory["start_offset"], 32)).pins["Y"]
-        if memory["start_offset"] or memory["size"] < 2 ** len(pins["ADDR"]):
-            inside = netlist.add("$lt", 1, A=index, B=constant(memory["size"], 32))
+    elif cell.memory and cell.type.startswith("$memrd"):
+        memory = netlist.memories[cell.memory]
+        index = netlist.add("$sub", 33, A=pins["ADDR"], B=constant(memory.start_offset, 32)).pins["Y"]
+        if memory.start_offset or memory.size < 2 ** len(pins["ADDR"]):
+            inside = netlist.add("$lt", 1, A=index, B=constant(memory.size, 32))
             _unknown_unless(netlist, cell, "DATA", inside.pins["Y"])
     elif cell.type == "$shiftx":
         result, width = pins["Y"], len(pins["Y"])
-        cell.data["type"] = "$shift"
-        cell.data["parameters"]["A_SIGNED"] = 0
+        cell.type = "$shift"
+        cell.parameters["A_SIGNED"] = "0"
         pins["Y"] = netlist.wire(width)
         inside = netlist.add("$shift", width, A=["1"] * len(pins["A"]), B=pins["B"])
-        inside.data["parameters"] = cell.data["parameters"]
+        inside.parameters = cell.parameters
         outside = netlist.add("$not", width, A=inside.pins["Y"])
         unknown = netlist.add("$and", width, A=outside.pins["Y"], B=["x"] * width)
         netlist.add("$or", result, A=pins["Y"], B=unknown.pins["Y"])
@@ -152,18 +153,18 @@ def _name_unknowns(netlist: Netlist, pads: dict[Bit, Bit]) -> None:
             pins = ["ADDR"]
         for pin in pins:
             cell.pins[pin] = [named(bit) for bit in cell.pins[pin]]
-        if "x" in cell.data["parameters"].get("ARST_VALUE", ""):
+        if "x" in cell.parameters.get("ARST_VALUE", ""):
             raise UnprovableError(f"`{netlist.label(cell.pins['Q'][0])}` is reset to x")
     for name, bits in netlist.port_bits("output").items():
-        netlist.ports[name]["bits"] = [named(bit) for bit in bits]
-        if name in netlist.nets and netlist.nets[name]["bits"] != netlist.ports[name]["bits"]:
+        netlist.ports[name].bits = [named(bit) for bit in bits]
+        if name in netlist.nets and netlist.nets[name].bits != netlist.ports[name].bits:
             netlist.nets[f"$was${name}"] = netlist.nets.pop(name)
     if unknown:
         _add_port(netlist, UNKNOWN, unknown, is_input=True)
 
 
 def _add_port(netlist: Netlist, name: str, bits: list[Bit], *, is_input: bool) -> None:
-    netlist.ports[name] = {"direction": "input" if is_input else "output", "bits": bits}
+    netlist.ports[name] = Wire(bits, "input" if is_input else "output")
 
 
 def _source_order(cell: Cell) -> tuple[int, int, str, int, str]:

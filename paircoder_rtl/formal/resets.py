@@ -1,15 +1,12 @@
 """Which inputs reset a design, at which level, and how long they take."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from paircoder_rtl.formal.aig import FALSE, TRUE, Aig
 from paircoder_rtl.formal.circuit import Circuit, Register
+from paircoder_rtl.netlist import names
 
-_NAME = re.compile(r"(?i)(?<![fo]i)(?<!bu)(?<!wo)rst|reset|(^|_)res(_?n)?$")
-_CLEAR = re.compile(r"(?i)(^|_)[an]?(clr|clear)(_?n)?$")
-_ACTIVE_LOW = re.compile(r"(?i)(n|_b|_l)(_?i|_in)?$|(^|_)n_?(rst|reset|clr)")
 _LONGEST = 8
 
 
@@ -40,12 +37,12 @@ def find_reset(circuits: Sequence[Circuit], fixed: Mapping[str, list[int]]) -> R
         name for name, bits in first.inputs.items() if len(bits) == 1 and name not in fixed and name[0] != "$"
     ]
     levels: dict[str, int] = {}
-    for name in list(filter(_NAME.search, single)) or filter(_CLEAR.search, single):
+    for name in list(filter(names.mentions_reset, single)) or filter(names.is_clear, single):
         for circuit in circuits:
             idle = len(cleared(circuit, {}, fixed)[0])
             low, high = (len(cleared(circuit, {name: level}, fixed)[0]) for level in (0, 1))
             if max(low, high) > idle:
-                levels[name] = int(high > low if high != low else not _ACTIVE_LOW.search(name))
+                levels[name] = int(high > low) if high != low else names.active_level(name)
                 break
     needy = [
         {n for n, register in enumerate(each.registers) if register.initial is None} for each in circuits

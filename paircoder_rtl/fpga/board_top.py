@@ -8,9 +8,15 @@ from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga import pll
 from paircoder_rtl.fpga.families.family import Pad
 from paircoder_rtl.fpga.flow import INNER_CLOCK
-from paircoder_rtl.fpga.netlist import Netlist
 from paircoder_rtl.fpga.pinmap import Connection, PinMap
 from paircoder_rtl.fpga.timing import asked
+from paircoder_rtl.netlist.clocks import (
+    clock_nets,
+    clock_ports,
+    reference_ports,
+)
+from paircoder_rtl.netlist.cones import upstream
+from paircoder_rtl.netlist.model import Netlist
 
 TOP = "paircoder_top"
 FILE = f"{TOP}.v"
@@ -50,20 +56,18 @@ def pin_name(bit: Connection) -> str:
 
 def inner_clock(design: Netlist) -> str | None:
     """The name of the busiest clock that comes from a PLL or an oscillator inside the design."""
-    for net in sorted(
-        design.clock_nets, key=lambda net: -sum(net in c.clocks for c in design.cells.values())
-    ):
-        for bit in design.upstream([net]):
-            if bit in design.driver and design.driver[bit].makes_clock and design.names.get(bit):
-                return design.names[bit][0]
+    for net in sorted(clock_nets(design), key=lambda net: -sum(net in c.clocks for c in design.cells)):
+        for bit in upstream(design, [net]):
+            if bit in design.drivers and design.drivers[bit].makes_clock and design.labels_of(bit):
+                return design.labels_of(bit)[0]
     return None
 
 
 def wrap(top: str, design: Netlist, pins: PinMap, wanted: Mapping[str, float], *, add_pll: bool) -> BoardTop:
     """`wanted` is --clock. With `add_pll`, the board's clock is turned into the one that it asks for."""
     board = pins.board
-    clock_ports = {*design.clock_ports, *design.reference_ports}
-    clock_bits = [bit for bit in pins.connections if bit.label in clock_ports]
+    clocking = {*clock_ports(design), *reference_ports(design)}
+    clock_bits = [bit for bit in pins.connections if bit.label in clocking]
     on_board_clock = [
         bit
         for bit in clock_bits
@@ -157,7 +161,7 @@ def _clock_source(
     elif not add_pll or pll.same_frequency(board.clock.mhz, mhz):
         return None
     else:
-        source = None if design.reference_ports else pll.pll(board, pin_name(bits[0]), mhz)
+        source = None if reference_ports(design) else pll.pll(board, pin_name(bits[0]), mhz)
     if add_pll and not (source and pll.same_frequency(source.mhz, mhz)):
         nearest = f" At best {source.description}." if source else ""
         raise InputError(

@@ -14,7 +14,9 @@ from dataclasses import dataclass, replace
 
 from paircoder_rtl.fpga.families.family import Family
 from paircoder_rtl.fpga.flow import Step
-from paircoder_rtl.fpga.netlist import Cell, Netlist, nets
+from paircoder_rtl.netlist.cones import downstream, upstream
+from paircoder_rtl.netlist.model import Cell, Netlist, Wire, nets
+from paircoder_rtl.netlist.places import Placed
 
 _OPERATORS = {
     **dict.fromkeys(("$div", "$mod", "$divfloor", "$modfloor"), "division"),
@@ -54,7 +56,7 @@ class Tracer:
         else:
             last, feeding = self._output(bits[-1])
         chain = self._heaviest_chain(feeding, start, self._as_written(bits[1:]))
-        source = self._mapped.driver.get(bits[0])
+        source = self._mapped.drivers.get(bits[0])
         first = self._holder(source)[0] if source else self._port("input", bits[0])
         return [first, *self._operators(chain), last]
 
@@ -62,19 +64,19 @@ class Tracer:
         """How many cells of a resource each register, memory or output takes, most first."""
         site = self._family.sites.get(resource)
         kinds = re.compile((site and site.cells) or re.escape(resource))
-        holders = [cell for cell in self._mapped.cells.values() if not cell.is_logic]
+        holders = [cell for cell in self._mapped.cells if not cell.is_logic]
         cones = [(*self._holder(cell), {cell}, cell.reads) for cell in holders]
         cones += [
-            (*self._output(bit), set(), [bit]) for bit in nets([[*self._mapped.port_bits("output").values()]])
+            (*self._output(bit), set(), [bit]) for bit in nets(self._mapped.port_labels("output").values())
         ]
         cells: dict[Place, set[Cell]] = defaultdict(set)
         feeding: dict[Place, set[int]] = defaultdict(set)
         seen: set[int] = set()
         for place, written_bits, own, reads in cones:
-            drivers = (self._mapped.driver.get(bit) for bit in self._mapped.upstream(reads, seen))
+            drivers = (self._mapped.drivers.get(bit) for bit in upstream(self._mapped, reads, seen))
             cells[place] |= own | {cell for cell in drivers if cell and cell.is_logic}
             feeding[place].update(written_bits)
-        counts = Counter({place: sum(bool(kinds.fullmatch(c.kind)) for c in cells[place]) for place in cells})
+        counts = Counter({place: sum(bool(kinds.fullmatch(c.type)) for c in cells[place]) for place in cells})
         return [
             (count, self._with_cause(place, feeding[place]))
             for place, count in counts.most_common(5)
@@ -86,12 +88,12 @@ class Tracer:
         costliest = max(chain, key=_cost, default=None)
         if costliest is None or _cost(costliest) < 8:
             return holder
-        place = self._at(f"{_describe(costliest)} for {holder.what}", costliest.source)
+        place = self._at(f"{_describe(costliest)} for {holder.what}", costliest)
         return place if place.line else holder
 
     def _end(self, packed_name: str, last_bit: int) -> Cell | None:
         """The mapped register or memory where a path ends. None where it ends at a port."""
-        cells = self._mapped.cells
+        cells = self._mapped.cell_named
         cell = cells.get(packed_name) or cells.get(re.sub(self._family.cell_marks, "", packed_name))
         if cell and not cell.is_logic:
             return cell
@@ -105,47 +107,47 @@ class Tracer:
         """A mapped register or memory as the source has it, and the nets that feed it there."""
         if cell.is_flip_flop:
             for bit in sorted(self._as_written(cell.drives)):
-                if (register := self._written.driver.get(bit)) and register.clocks:
-                    name = _word(self._written.names.get(bit, ["(unnamed)"])[0])
-                    return self._at(f"register {name}", register.source), register.reads
-            return self._at("a register", cell.source), []
+                if (register := self._written.drivers.get(bit)) and register.clocks:
+                    name = _word(next(iter(self._written.labels_of(bit)), "(unnamed)"))
+                    return self._at(f"register {name}", register), register.reads
+            return self._at("a register", cell), []
         name = re.sub(r"(\.\d+)+$", "", cell.name)
-        original = self._written.cells.get(name, cell)
-        is_memory = original.kind == "$mem_v2"
-        place = self._at(f"{'memory' if is_memory else cell.kind} {name}", original.source)
+        original = self._written.cell_named.get(name, cell)
+        is_memory = original.type == "$mem_v2"
+        place = self._at(f"{'memory' if is_memory else cell.type} {name}", original)
         return replace(place, is_memory=is_memory), [] if original is cell else original.reads
 
     def _output(self, bit: int) -> tuple[Place, list[int]]:
-        outputs = self._mapped.port_bits("output", "inout")
-        cone = set(self._mapped.downstream([bit]))
+        outputs = self._mapped.port_labels("output", "inout")
+        cone = set(downstream(self._mapped, [bit]))
         label = next((label for label, net in outputs.items() if net == bit), None)
         label = label or next((label for label, net in outputs.items() if net in cone), "")
-        wire = self._written.module["netnames"].get(_word(label), {"bits": [], "attributes": {}})
-        return self._at(f"output {_word(label)}", wire["attributes"].get("src", "")), nets([wire["bits"]])
+        wire = self._written.nets.get(_word(label), Wire([]))
+        return self._at(f"output {_word(label)}", wire), nets(wire.bits)
 
     def _port(self, direction: str, bit: int) -> Place:
-        ports = self._mapped.port_bits(direction, "inout")
+        ports = self._mapped.port_labels(direction, "inout")
         name = _word(next((label for label, net in ports.items() if net == bit), ""))
-        wire = self._written.module["netnames"].get(name, {"attributes": {}})
-        return self._at(f"{direction} {name}", wire["attributes"].get("src", ""))
+        wire = self._written.nets.get(name, Wire([]))
+        return self._at(f"{direction} {name}", wire)
 
     def _as_written(self, bits: Iterable[int]) -> set[int]:
         found = []
-        for label in (label for bit in bits for label in self._mapped.names.get(bit, [])):
+        for label in (label for bit in bits for label in self._mapped.labels_of(bit)):
             # A recoded state machine keeps its name, but not its width.
-            whole = self._written.module["netnames"].get(_word(label), {"bits": []})["bits"]
+            whole = self._written.nets.get(_word(label), Wire([])).bits
             found.append([self._written.by_label[label]] if label in self._written.by_label else whole)
-        return set(nets(found))
+        return set(nets(*found))
 
     def _heaviest_chain(self, ends: Iterable[int], start: set[int], waypoints: set[int]) -> list[Cell]:
         """Of the chains of operators that reach `ends`, the costliest that begins at `start`, if one does."""
 
         def logic(bits: Iterable[int]) -> list[Cell]:
-            drivers = dict.fromkeys(self._written.driver.get(bit) for bit in bits)
-            return [cell for cell in drivers if cell and (cell.is_logic or cell.kind == "$mem_v2")]
+            drivers = dict.fromkeys(self._written.drivers.get(bit) for bit in bits)
+            return [cell for cell in drivers if cell and (cell.is_logic or cell.type == "$mem_v2")]
 
         def operands(cell: Cell) -> list[int]:
-            return nets([cell.inputs["RD_ADDR"]]) if cell.kind == "$mem_v2" else cell.reads
+            return nets(cell.pins["RD_ADDR"]) if cell.type == "$mem_v2" else cell.reads
 
         last = logic(sorted(ends))
         before: dict[Cell, list[Cell]] = {}
@@ -178,7 +180,7 @@ class Tracer:
         """One entry for each source line, however often a loop passes it."""
         by_line: dict[Place, list[Cell]] = defaultdict(list)
         for cell in chain:
-            if (place := self._at("", cell.source)).line:
+            if (place := self._at("", cell)).line:
                 by_line[place].append(cell)
         places = []
         for at, cells in by_line.items():
@@ -187,12 +189,9 @@ class Tracer:
             places.append(Place(what, at.file, at.line, sum(map(_cost, cells))))
         return places
 
-    def _at(self, what: str, source: str) -> Place:
-        # fifo.v:31.5-33.8|/usr/share/yosys/ice40/ff_map.v:2.1-2.9
-        for file, line in re.findall(r"([^|]+):([1-9]\d*)\.\d+", source):
-            if file in self._files:
-                return Place(what, file, int(line))
-        return Place(what)
+    def _at(self, what: str, part: Placed) -> Place:
+        place = part.place
+        return Place(what, *place) if place and place[0] in self._files else Place(what)
 
 
 def _word(label: str) -> str:
@@ -200,11 +199,11 @@ def _word(label: str) -> str:
 
 
 def _width(cell: Cell) -> int:
-    return max((len(nets([cell.inputs.get(pin, [])])) for pin in "AB"), default=0) or 1
+    return max((len(nets(cell.pins.get(pin, []))) for pin in "AB"), default=0) or 1
 
 
 def _describe(cell: Cell) -> str:
-    kind = _OPERATORS.get(cell.kind, "logic" if cell.kind.startswith("$") else cell.kind)
+    kind = _OPERATORS.get(cell.type, cell.type if cell.is_primitive else "logic")
     return (
         f"{_width(cell)}-bit {kind}"
         if kind in ("division", "multiplication", "addition", "comparison")
@@ -223,4 +222,4 @@ def _cost(cell: Cell) -> float:
         "shift": 1 + math.log2(width),
         "memory": 8.0,
     }
-    return by_kind.get(_OPERATORS.get(cell.kind, ""), 1.0)
+    return by_kind.get(_OPERATORS.get(cell.type, ""), 1.0)

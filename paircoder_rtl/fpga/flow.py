@@ -10,8 +10,8 @@ from paircoder_rtl.errors import InputError, UnavailableError
 from paircoder_rtl.fpga import constraints, tools
 from paircoder_rtl.fpga.boards import Board
 from paircoder_rtl.fpga.families.family import Family, Pad
-from paircoder_rtl.fpga.netlist import Netlist
-from paircoder_rtl.netlist.yosys import Reader, run_script
+from paircoder_rtl.netlist.model import Netlist
+from paircoder_rtl.netlist.yosys import FLATTEN, Reader, run_script
 from paircoder_rtl.toolchain import sandbox
 from paircoder_rtl.verdict import clip
 
@@ -24,12 +24,6 @@ MAPPED = "mapped.json"
 NETLIST = "mapped.v"
 LOG = "nextpnr.log"
 INNER_CLOCK = "paircoder_clock"
-_FLATTEN = (
-    "setattr -unset keep_hierarchy",
-    "setattr -mod -unset keep_hierarchy",
-    "flatten",
-    "delete t:$scopeinfo",
-)
 
 # Info: 	         ICESTORM_LC:     379/   5280     7%
 _USE = re.compile(r"^Info:\s+(\w+):\s+(\d+)/\s*(\d+)\s+\d+%", re.MULTILINE)
@@ -99,14 +93,14 @@ def export(reader: Reader, folder: Path, *, inner_clock: str | None = None) -> N
     """
     commands = ["proc -latches warn", "delete t:$print t:$check"]
     if inner_clock:
-        commands += [*_FLATTEN, f"cd {reader.top}", f"add -output {INNER_CLOCK} 1"]
+        commands += [*FLATTEN, f"cd {reader.top}", f"add -output {INNER_CLOCK} 1"]
         commands += [f"connect -set {INNER_CLOCK} \\{inner_clock}", "cd"]
-    commands += ["select =* =A:blackbox %d", f"write_rtlil -selected {DESIGN}", "select -clear", *_FLATTEN]
+    commands += ["select =* =A:blackbox %d", f"write_rtlil -selected {DESIGN}", "select -clear", *FLATTEN]
     commands += ["tribuf", "opt_expr", "opt_dff", "opt_clean", "json -o design.json A:top"]
     done = reader.run(folder, commands)
     if not done.ok:
         raise UnavailableError(f"Yosys could not read the design: {reader.sources.restore_names(done.error)}")
-    return Netlist(folder / "design.json")
+    return Netlist.load(folder / "design.json")
 
 
 def build(
@@ -142,15 +136,14 @@ def synthesize(
     script += [f"{synth} -run :{family.mapping_starts_at}", "proc -latches warn"]
     if from_zero:
         script += ["tribuf", "opt_clean", "zinit -all"]
-    script += ["design -save whole", *_FLATTEN, "opt_clean", "memory_collect", f"json -o {GENERIC} A:top"]
+    script += ["design -save whole", *FLATTEN, "opt_clean", "memory_collect", f"json -o {GENERIC} A:top"]
     if from_zero:
         script += ["rename -top paircoder_reference", f"write_verilog -noattr {REFERENCE}"]
     script += [
         "design -load whole",
         f"{synth} -run {family.mapping_starts_at}:check",
-        *_FLATTEN,
+        *FLATTEN,
         "blackbox =A:whitebox",
-        "delete t:$print t:$check",
         f"write_json {MAPPED}",
         # Memory with no contents is loaded with zeros, and single nets simulate faster than buses.
         "setundef -zero -params " + " ".join(f"t:{kind}" for kind in family.memory_cells),

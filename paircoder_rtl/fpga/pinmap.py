@@ -1,7 +1,6 @@
 """Which pin, constant or nothing each bit of a design's ports is connected to."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +10,9 @@ from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga import constraints, port_names
 from paircoder_rtl.fpga.boards import Board, Resource
 from paircoder_rtl.fpga.families.family import Constraints
-from paircoder_rtl.fpga.netlist import Netlist, labels
+from paircoder_rtl.netlist import names
+from paircoder_rtl.netlist.model import Netlist
+from paircoder_rtl.netlist.resets import reset_level
 
 _NUMBER = re.compile(r"(?:\d*'|0)(?P<base>[bhxd])(?P<digits>[0-9a-f_]+)|(?P<decimal>\d+)")
 _BASES = {"b": 2, "d": 10, "h": 16, "x": 16}
@@ -80,32 +81,18 @@ def map_ports(
     return PinMap(board, connections, unmapped, given)
 
 
-def resetting_inputs(design: Netlist) -> dict[str, Counter[int]]:
-    """For each input that sets or clears registers directly, how many it does at each level."""
-    inputs = {bit: label for label, bit in design.port_bits("input").items()}
-    found: dict[str, Counter[int]] = {}
-    for cell in design.cells.values():
-        for pin in ("ARST", "SRST"):
-            if label := inputs.get(cell.inputs.get(pin, ["x"])[0]):
-                found.setdefault(label, Counter())[int(cell.parameters[f"{pin}_POLARITY"], 2)] += len(
-                    cell.drives
-                )
-    return found
-
-
 class _Mapper:
     def __init__(self, board: Board, ports: Sequence[Port], design: Netlist) -> None:
-        self._board, self._ports = board, ports
-        self._resetting = resetting_inputs(design)
-        tristate = {bit for cell in design.cells.values() if cell.kind == "$tribuf" for bit in cell.drives}
+        self._board, self._ports, self._design = board, ports, design
+        tristate = {bit for cell in design.cells if cell.type == "$tribuf" for bit in cell.drives}
         self._direct = {
             label
-            for label, bit in design.port_bits("input", "output").items()
+            for label, bit in design.port_labels("input", "output").items()
             if bit in tristate or bit in design.pad_nets or bit == "z"
-        } | design.port_bits("inout").keys()
-        self.bits = {port.name: labels(port.name, design.module["ports"][port.name]) for port in ports}
+        } | design.port_labels("inout").keys()
+        self.bits = {port.name: list(design.ports[port.name].labels(port.name)) for port in ports}
         self.found = {
-            label: Connection(port, label, reset_level=self._asserted(port, label))
+            label: Connection(port, label, reset_level=reset_level(self._design, label))
             for port in filter(port_names.is_reset, ports)
             for label in self.bits[port.name]
         }
@@ -179,7 +166,7 @@ class _Mapper:
         if marked := re.fullmatch(r"([~!]?)reset(?:\+(.+))?", term):
             if not is_input:
                 raise InputError("only an input can be a reset.")
-            bit = replace(bit, reset_level=self._asserted(bit.port, bit.label) ^ bool(marked[1]))
+            bit = replace(bit, reset_level=reset_level(self._design, bit.label) ^ bool(marked[1]))
             return self._connect(bit, marked[2]) if marked[2] else bit
         if term == "open":
             if is_input:
@@ -206,19 +193,14 @@ class _Mapper:
                     f"{bit.label} is three-state or belongs to an I/O primitive: it cannot be inverted."
                 )
         elif resource.kind in ("led", "button", "switch"):
-            low = port_names.is_active_low(bit.port.name) if bit.reset_level is None else not bit.reset_level
+            low = not (names.active_level(bit.port.name) if bit.reset_level is None else bit.reset_level)
             invert ^= resource.active_low ^ low
         return replace(bit, resource=resource, inverted=invert)
 
     def _blank(self, port: Port, label: str) -> Connection:
         return Connection(
-            port, label, reset_level=self._asserted(port, label) if port_names.is_reset(port) else None
+            port, label, reset_level=reset_level(self._design, label) if port_names.is_reset(port) else None
         )
-
-    def _asserted(self, port: Port, label: str) -> int:
-        """The level that resets: what the registers do outranks what the name suggests."""
-        levels = self._resetting.get(label)
-        return levels.most_common(1)[0][0] if levels else int(not port_names.is_active_low(port.name))
 
 
 def _refuse_conflicts(board: Board, connections: list[Connection]) -> None:

@@ -1,16 +1,14 @@
-"""What the name of a port says: a clock, a reset, an active-low signal, or one of a board's resources."""
+"""Which of a board's resources a port takes by its name."""
 
 import re
 from collections.abc import Sequence
 
 from paircoder_rtl.design.model import Port
 from paircoder_rtl.fpga.boards import Board, Resource
+from paircoder_rtl.netlist import names
 
-_DIRECTION_MARKS = re.compile(r"^(i|o|io|in|out)_|_(i|o|io|in|out)$")
-_CLOCK = re.compile(r"(sys_?|board_|a)?cl(oc)?k(_?\d+(m|mhz)?)?")
-_RESET = re.compile(r"(sys_?|wb_|(w|r|wr|rd)_?|[as]_?)?(n_?)?(rst|reset)(_?(n|ni|b|l))?")
-_LOW_RESET = re.compile(r"n_?(rst|reset)|(rst|reset)_?(n|ni|b|l)$")
 _SYNONYMS = {
+    r"(sys_?|board_|a)?cl(oc)?k(_?\d+(m|mhz)?)?": "clk",
     r"leds": "led",
     r"btns|buttons?": "btn",
     r"sws|switch(es)?": "sw",
@@ -21,25 +19,16 @@ _SYNONYMS = {
 }
 
 
-def _plain(name: str) -> str:
-    return _DIRECTION_MARKS.sub("", name.lower())
-
-
 def is_reset(port: Port) -> bool:
-    return port.direction == "input" and port.width == 1 and bool(_RESET.fullmatch(_plain(port.name)))
-
-
-def is_active_low(name: str) -> bool:
-    name = _plain(name)
-    return name.endswith(("_n", "_ni", "_no")) or bool(_LOW_RESET.search(name))
+    return port.direction == "input" and port.width == 1 and names.is_reset(port.name)
 
 
 def resources_for(board: Board, port: Port) -> list[Resource]:
     """The resources that a port takes by its name alone, lowest bit first. Empty if there are none."""
-    name = _plain(port.name).removesuffix("_n")
+    name = names.plain(port.name).removesuffix("_n")
     for pattern, meaning in _SYNONYMS.items():
         name = re.sub(f"^(?:{pattern})$", meaning, name)
-    single = board.find("clk" if _CLOCK.fullmatch(name) else name)
+    single = board.find(name)
     found = ([single] if single else board.group(name))[: port.width]
     suits = len(found) == port.width and all(r.direction in (port.direction, "inout") for r in found)
     return found if suits else []

@@ -7,8 +7,9 @@ from paircoder_rtl.design.sources import Sources
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.fpga import flow, primitives
 from paircoder_rtl.fpga.board_top import TOP, BoardTop, pin_name
-from paircoder_rtl.fpga.netlist import Cell, Netlist
 from paircoder_rtl.fpga.pinmap import Connection
+from paircoder_rtl.netlist.model import Cell, Netlist
+from paircoder_rtl.netlist.resets import resets
 from paircoder_rtl.sim.simulator import own_bench
 from paircoder_rtl.verdict import Finding, clip
 
@@ -49,41 +50,31 @@ def unreset_state(design: Netlist, top: BoardTop, sources: Sources) -> list[Find
     """Registers that only some input puts in their starting state, in a design with no power-on reset."""
     if top.resets:
         return []
-    inputs = {bit: label for label, bit in design.port_bits("input").items()}
-    initialized = {
-        bit
-        for wire in design.module["netnames"].values()
-        for bit, value in zip(wire["bits"], str(wire["attributes"].get("init", ""))[::-1], strict=False)
-        if value in "01"
-    }
+    initial = design.initial_values()
     return [
-        _needs_reset(design, cell, port, bit, sources)
-        for cell in design.cells.values()
-        for pin in ("ARST", "SRST")
-        if (port := inputs.get(cell.inputs.get(pin, ["x"])[0]))
+        _needs_reset(design, cell, reset.port, bit, sources)
+        for cell, (reset, values) in resets(design).items()
         for bit in [
-            bit
-            for bit, value in zip(cell.drives, cell.parameters[f"{pin}_VALUE"][::-1], strict=False)
-            if value == "1" and bit not in initialized
+            q for q, value in zip(cell.drives, values, strict=False) if value == "1" and q not in initial
         ][:1]
     ]
 
 
 def _needs_reset(design: Netlist, cell: Cell, port: str, bit: int, sources: Sources) -> Finding:
-    name = design.names.get(bit, ["a register"])[0]
-    place = re.match(r"([^|:]+):(\d+)", cell.source)
+    name = next(iter(design.labels_of(bit)), "a register")
+    place = cell.place
     return Finding(
         rule="dead-at-power-up",
         message=f"{name} powers up as 0, and only {port} sets it to its starting value. "
         f"If {port} is a reset, map it with --pin {port}=reset (or reset+btn0); otherwise give the "
         "register an initial value",
-        file=sources.origin(place[1]) if place else None,
-        line=int(place[2]) if place else None,
+        file=sources.origin(place[0]) if place else None,
+        line=place[1] if place else None,
     )
 
 
 def constant_outputs(mapped: Netlist) -> list[Finding]:
-    outputs = mapped.port_bits("output", "inout").values()
+    outputs = mapped.port_labels("output", "inout").values()
     if any(isinstance(bit, int) for bit in outputs):
         return []
     message = (

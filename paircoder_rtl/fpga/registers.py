@@ -4,20 +4,19 @@ The registers are added after synthesis: none of the design's logic can be optim
 of them, and the counts of its cells are its own.
 """
 
-import itertools
-import json
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from paircoder_rtl.fpga.families.family import Family
-from paircoder_rtl.fpga.netlist import Cell, Netlist, nets
+from paircoder_rtl.netlist.clocks import clock_nets, clock_ports, on_rising_edge, reference_ports
+from paircoder_rtl.netlist.cones import downstream, upstream
+from paircoder_rtl.netlist.model import Bit, Cell, Netlist, Wire, nets
 
 ADDED_CLOCK = "added_clock"
 PREFIX = "$registers$"
 
-_Edge = tuple[int, bool]
+_Edge = tuple[Bit, bool]
 """A clock net, and whether its falling edge is used."""
 
 
@@ -29,75 +28,67 @@ class Enclosed:
 
 def enclose(mapped: Netlist, family: Family, target: Path) -> Enclosed:
     """Write `mapped` with a register in place of each port bit, but for clocks and I/O primitives' pads."""
-    module = mapped.module
-    cells, names = dict(module["cells"]), dict(module["netnames"])
-    fresh = itertools.count(max(nets(wire["bits"] for wire in names.values()), default=1) + 1)
-    spare_clock = next(fresh)
-    kept = {*mapped.clock_ports, *mapped.reference_ports}
-    ports: dict[str, dict[str, Any]] = {
-        label: {"direction": direction, "bits": [bit]}
+    enclosed = replace(mapped, cells=list(mapped.cells), nets=dict(mapped.nets))
+    kept = {*clock_ports(mapped), *reference_ports(mapped)}
+    enclosed.ports = {
+        label: Wire([bit], direction)
         for direction in ("input", "output", "inout")
-        for label, bit in mapped.port_bits(direction).items()
+        for label, bit in mapped.port_labels(direction).items()
         if label in kept or bit in mapped.pad_nets
     }
-    pins = set(nets(port["bits"] for port in ports.values()))
-    launched = [bit for bit in nets([[*mapped.port_bits("input", "inout").values()]]) if bit not in pins]
-    captured = [bit for bit in nets([[*mapped.port_bits("output", "inout").values()]]) if bit not in pins]
-    for buffer in (cell for cell in mapped.cells.values() if cell.kind == "$_TBUF_"):
+    pins = set(nets(*(port.bits for port in enclosed.ports.values())))
+    launched = [bit for bit in nets(mapped.port_labels("input", "inout").values()) if bit not in pins]
+    captured = [bit for bit in nets(mapped.port_labels("output", "inout").values()) if bit not in pins]
+    for buffer in (cell for cell in mapped.cells if cell.type == "$_TBUF_"):
         if not pins.intersection(buffer.drives):
-            del cells[buffer.name]
+            enclosed.cells.remove(buffer)
             captured = [bit for bit in captured if bit not in buffer.drives] + buffer.reads
             launched += buffer.drives
-    driven = {bit for bit, cell in mapped.driver.items() if cell.name in cells}
+    driven = {bit for cell in enclosed.cells for bit in cell.drives}
     launched = [bit for bit in launched if bit not in driven]
 
-    edges = Counter(_edge(cell) for cell in mapped.cells.values() if cell.clocks)
-    usual = edges.most_common(1)[0][0] if edges else (spare_clock, False)
-    ahead, behind = _edges_ahead(mapped), _edges_behind(mapped)
-    added = [
-        _register(family, ahead.get(bit, usual), "0", bit)
+    edges = Counter(_edge(cell) for cell in mapped.cells if cell.clocks)
+    if not edges:
+        enclosed.ports[ADDED_CLOCK] = Wire(enclosed.wire(1, ADDED_CLOCK), "input")
+    usual = edges.most_common(1)[0][0] if edges else (enclosed.ports[ADDED_CLOCK].bits[0], False)
+    ahead, behind, clocks = _edges_ahead(mapped), _edges_behind(mapped), clock_nets(mapped)
+    added: list[tuple[_Edge, Bit, Bit]] = [
+        (ahead.get(bit, usual), "0", bit)
         for bit in dict.fromkeys(launched)
-        if bit in mapped.readers or bit in captured
+        if mapped.readers[bit] or bit in captured
     ]
     added += [
-        _register(family, behind.get(bit, usual), bit, next(fresh))
+        (behind.get(bit, usual), bit, enclosed.wire(1)[0])
         for bit in dict.fromkeys(captured)
-        if bit not in mapped.clock_nets
+        if bit not in clocks
     ]
-    cells |= {f"{PREFIX}{number}": register for number, register in enumerate(added)}
-    if not edges:
-        ports[ADDED_CLOCK] = {"direction": "input", "bits": [spare_clock]}
-        names[ADDED_CLOCK] = {"hide_name": 0, "bits": [spare_clock], "attributes": {}}
-    enclosed = {**module, "ports": ports, "cells": cells, "netnames": names}
-    target.write_text(json.dumps({"modules": {"enclosed": enclosed}}))
+    enclosed.cells += [_register(f"{PREFIX}{number}", family, *each) for number, each in enumerate(added)]
+    target.write_text(enclosed.text(), encoding="utf-8")
     return Enclosed(len(added), not edges)
 
 
 def _edge(cell: Cell) -> _Edge:
-    return cell.clocks[0], cell.kind.startswith("SB_DFFN") or cell.parameters.get("CLKMUX") == "INV"
+    pin = next(pin for pin in cell.clock_pins if nets(cell.pins[pin]))
+    return cell.clocks[0], not on_rising_edge(cell, pin)
 
 
 def _edges_ahead(mapped: Netlist) -> dict[int, _Edge]:
     """For each net, the clock edge of a register that it leads to."""
     seen: set[int] = set()
-    clocked = [cell for cell in mapped.cells.values() if cell.clocks]
-    return {bit: _edge(cell) for cell in clocked for bit in mapped.upstream(cell.reads, seen)}
+    clocked = [cell for cell in mapped.cells if cell.clocks]
+    return {bit: _edge(cell) for cell in clocked for bit in upstream(mapped, cell.reads, seen)}
 
 
 def _edges_behind(mapped: Netlist) -> dict[int, _Edge]:
     seen: set[int] = set()
-    clocked = [cell for cell in mapped.cells.values() if cell.clocks]
-    return {bit: _edge(cell) for cell in clocked for bit in mapped.downstream(cell.drives, seen)}
+    clocked = [cell for cell in mapped.cells if cell.clocks]
+    return {bit: _edge(cell) for cell in clocked for bit in downstream(mapped, cell.drives, seen)}
 
 
-def _register(family: Family, edge: _Edge, data: int | str, output: int) -> dict[str, Any]:
+def _register(name: str, family: Family, edge: _Edge, data: Bit, output: Bit) -> Cell:
     clock, falling = edge
     cell = family.flip_flop(falling)
-    inputs = {cell.clock_pin: [clock], cell.data_pin: [data], **{pin: ["0"] for pin in cell.tied_low}}
-    return {
-        "type": cell.kind,
-        "parameters": cell.parameters,
-        "attributes": {},
-        "port_directions": {**dict.fromkeys(inputs, "input"), "Q": "output"},
-        "connections": {**inputs, "Q": [output]},
-    }
+    inputs: dict[str, list[Bit]] = {cell.clock_pin: [clock], cell.data_pin: [data]}
+    inputs |= {pin: ["0"] for pin in cell.tied_low}
+    directions = dict.fromkeys(inputs, "input") | {"Q": "output"}
+    return Cell(name, cell.kind, inputs | {"Q": [output]}, directions, dict(cell.parameters))

@@ -9,9 +9,14 @@ from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga import board_top, flow, frequency, pinmap, powerup, primitives, registers, timing
 from paircoder_rtl.fpga.boards import Board, load_board
 from paircoder_rtl.fpga.families import ROOMIEST
-from paircoder_rtl.fpga.netlist import Netlist
 from paircoder_rtl.fpga.pll import same_frequency
 from paircoder_rtl.fpga.routing_report import ClockDetails, RouteDetails, RoutingReport
+from paircoder_rtl.netlist.clocks import (
+    clock_nets,
+    clock_ports,
+    reference_ports,
+)
+from paircoder_rtl.netlist.model import Netlist
 from paircoder_rtl.netlist.yosys import Reader
 from paircoder_rtl.verdict import Attachment, Finding, StageResult, status_of
 
@@ -51,7 +56,7 @@ def route(request: Request, folder: Path) -> StageResult:
     """The attachments are files in `folder`."""
     board, found = request.board, request.elaboration
     design = flow.export(request.reader, folder)
-    vendor = primitives.for_modules({cell.kind for cell in design.cells.values()})
+    vendor = primitives.for_modules({cell.type for cell in design.cells})
     if vendor and vendor.family != board.family:
         names = ", ".join(sorted(vendor.modules))
         message = f"{names}: {vendor.family.name} primitives, which the {board.part} lacks"
@@ -73,9 +78,9 @@ def route(request: Request, folder: Path) -> StageResult:
 
 
 def _refuse_unknown_clocks(request: Request, design: Netlist) -> None:
-    clocks = {name for bit in design.clock_nets for name in design.names.get(bit, [])}
-    clocks |= {*design.clock_ports, *design.reference_ports}
-    for name in request.clocks.keys() - {"", *(clocks or design.port_bits("input"))}:
+    clocks = {name for bit in clock_nets(design) for name in design.labels_of(bit)}
+    clocks |= {*clock_ports(design), *reference_ports(design)}
+    for name in request.clocks.keys() - {"", *(clocks or design.port_labels("input"))}:
         known = ", ".join(sorted(clocks)[:10]) or "none"
         raise InputError(f"--clock {name}=...: the design has no clock of that name. Its clocks: {known}.")
 
@@ -87,8 +92,8 @@ def _names_suffice(request: Request, design: Netlist, pins: pinmap.PinMap) -> bo
     return (
         not pins.unmapped
         and len(sites) == len(set(sites))
-        and bool(design.clock_nets)
-        and clocked.issuperset(design.clock_ports)
+        and bool(clock_nets(design))
+        and clocked.issuperset(clock_ports(design))
         and all(
             same_frequency(timing.asked(request.clocks, port, design, mhz), mhz)
             for port in clocked
@@ -100,16 +105,16 @@ def _names_suffice(request: Request, design: Netlist, pins: pinmap.PinMap) -> bo
 def _between_registers(request: Request, design: Netlist, folder: Path) -> StageResult:
     board = request.board
     flow.synthesize(folder, board, [flow.DESIGN], request.reader.top, timeout=request.timeout)
-    mapped = Netlist(folder / flow.MAPPED)
+    mapped = Netlist.load(folder / flow.MAPPED)
     enclosed = registers.enclose(mapped, board.family, folder / "enclosed.json")
     at_ports = {
         port: timing.asked(request.clocks, port, design, board.clock.mhz)
-        for port in (*mapped.clock_ports, *mapped.reference_ports)
+        for port in (*clock_ports(mapped), *reference_ports(mapped))
     }
     if enclosed.added_clock:
         at_ports[registers.ADDED_CLOCK] = max(request.clocks.values(), default=board.clock.mhz)
     # A PLL that is fed from its own pad can only be placed once that pad is.
-    on_pad = [port for port in mapped.reference_ports if mapped.by_label[port] in mapped.pad_nets]
+    on_pad = [port for port in reference_ports(mapped) if mapped.by_label[port] in mapped.pad_nets]
     pads = {port: board.pad_at(board.clock.pin) for port in on_pad[:1]}
     routed = flow.place_and_route(
         folder,
@@ -153,7 +158,7 @@ def _on_pins(request: Request, design: Netlist, pins: pinmap.PinMap, folder: Pat
     (folder / board_top.FILE).write_text(top.verilog, encoding="utf-8")
     files = [flow.DESIGN, board_top.FILE]
     flow.synthesize(folder, board, files, board_top.TOP, timeout=request.timeout, from_zero=True)
-    mapped = Netlist(folder / flow.MAPPED)
+    mapped = Netlist.load(folder / flow.MAPPED)
     routed = flow.place_and_route(
         folder, board, top.pads, top.clocks, seed=request.seed, timeout=request.timeout
     )
@@ -189,7 +194,7 @@ def _on_pins(request: Request, design: Netlist, pins: pinmap.PinMap, folder: Pat
     made_inside = routed.derived.values() if inner_clock else []
     faults = _wrong_frequency(request, top, [*top.delivered.values(), *made_inside])
     faults += powerup.unreset_state(design, top, sources)
-    vendor = primitives.for_modules({cell.kind for cell in design.cells.values()})
+    vendor = primitives.for_modules({cell.type for cell in design.cells})
     if vendor and vendor.unmodelled:
         result.not_checked.append(f"power-up: nothing models {', '.join(sorted(vendor.unmodelled))}")
     else:
@@ -250,5 +255,5 @@ def _wrong_frequency(request: Request, top: board_top.BoardTop, available: list[
 
 def _untimed_paths(board: Board, mapped: Netlist, clocks: list[timing.Clock]) -> list[str]:
     gaps = ["the timing of paths between different clocks"] if len(clocks) > 1 else []
-    untimed = {cell.kind for cell in mapped.cells.values()}.intersection(board.family.untimed_cells)
+    untimed = {cell.type for cell in mapped.cells}.intersection(board.family.untimed_cells)
     return gaps + [f"the delay inside {kind}, which nextpnr does not know" for kind in sorted(untimed)]

@@ -8,8 +8,8 @@ from paircoder_rtl.design.sources import Sources
 from paircoder_rtl.fpga import flow
 from paircoder_rtl.fpga.boards import Board
 from paircoder_rtl.fpga.causes import Place, Tracer
-from paircoder_rtl.fpga.netlist import Netlist
 from paircoder_rtl.fpga.timing import Clock
+from paircoder_rtl.netlist.model import Netlist
 from paircoder_rtl.verdict import Finding, Metric, Record, clip
 
 _PATH_LINES = 12
@@ -72,13 +72,15 @@ class RoutingReport:
         """`added` counts the registers that stand in for pins."""
         self._board, self._routed, self._mapped, self._sources = board, routed, mapped, sources
         self._clocks, self._added = clocks, added
-        self._tracer = Tracer(Netlist(routed.folder / flow.GENERIC), mapped, sources.origins, board.family)
+        self._tracer = Tracer(
+            Netlist.load(routed.folder / flow.GENERIC), mapped, sources.origins, board.family
+        )
         self._paths = [self._tracer.critical_path(clock.path) for clock in clocks]
         self._sites = board.family.sites
 
     @property
     def metrics(self) -> dict[str, Metric]:
-        kinds = Counter(cell.kind for cell in self._mapped.cells.values())
+        kinds = Counter(cell.type for cell in self._mapped.cells)
         counts: dict[str, Metric] = {
             metric: sum(
                 kinds[kind] * each
@@ -196,7 +198,7 @@ class RoutingReport:
         ends = {0: places[0], len(clock.path) - 1: places[-1]} if places else {}
         steps = []
         for index, step in enumerate(clock.path):
-            names = self._mapped.names.get(self._mapped.by_label.get(step.net, ""))
+            names = self._mapped.labels_of(self._mapped.by_label.get(step.net, ""))
             end = self._located(ends.get(index, Place(names[0] if names else step.kind)))
             delay = round(step.delay_ns, 2)
             steps.append(

@@ -4,8 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from paircoder_rtl.fpga.flow import Build, ClockTiming, Step
-from paircoder_rtl.fpga.netlist import Netlist
 from paircoder_rtl.fpga.registers import ADDED_CLOCK
+from paircoder_rtl.netlist.clocks import (
+    clock_ports,
+    inputs_behind,
+    reference_ports,
+)
+from paircoder_rtl.netlist.cones import upstream
+from paircoder_rtl.netlist.model import Netlist
 from paircoder_rtl.verdict import Finding
 
 
@@ -29,7 +35,7 @@ class Clock:
 
 def asked(wanted: Mapping[str, float], port: str, design: Netlist, board_mhz: float) -> float:
     """MHz at a clock port. A bare --clock is about the logic, not the reference of the design's own PLL."""
-    return wanted.get(port, board_mhz if port in design.reference_ports else wanted.get("", board_mhz))
+    return wanted.get(port, board_mhz if port in reference_ports(design) else wanted.get("", board_mhz))
 
 
 def clocks_of(
@@ -37,15 +43,15 @@ def clocks_of(
 ) -> list[Clock]:
     """Least slack first."""
     known = {mapped.by_label.get(net): mhz for net, mhz in (*routed.derived.items(), *at_ports.items())}
-    for bit, names in mapped.names.items():
-        if named := [wanted[name] for name in map(_in_design, names) if name in wanted]:
+    for bit in mapped.aliases:
+        if named := [wanted[name] for name in map(_in_design, mapped.labels_of(bit)) if name in wanted]:
             known[bit] = max(known.get(bit, 0), *named)
 
     def frequency(bit: int, visited: frozenset[int]) -> tuple[float | None, bool]:
-        cone = list(mapped.upstream([bit]))
+        cone = list(upstream(mapped, [bit]))
         if bit in known or any(net in known for net in cone):
             return known.get(bit) or max(known[net] for net in cone if net in known), False
-        parents = {clock for net in cone if net in mapped.driver for clock in mapped.driver[net].clocks}
+        parents = {clock for net in cone if net in mapped.drivers for clock in mapped.drivers[net].clocks}
         rates = [frequency(parent, visited | parents)[0] for parent in parents - visited]
         # A register changes at most once in a cycle of its own clock.
         return (max(filter(None, rates)) / 2 if rates and None not in rates else None), True
@@ -57,13 +63,13 @@ def clocks_of(
             target, is_bound = at_ports[ADDED_CLOCK], False
         elif bit in known and timing.net in routed.derived and abs(known[bit] - timing.constraint_mhz) < 0.06:
             target = timing.constraint_mhz  # The log rounds it.
-        names = mapped.names.get(bit or "", [])
+        names = mapped.labels_of(bit or "")
         name = _in_design(next((name for name in names if name != _in_design(name)), timing.net))
         return Clock(name, timing.fmax_mhz, target, is_bound, timing.path)
 
     clocks = [judged(timing) for timing in routed.clocks]
     fastest = max(clocks, key=lambda clock: clock.target_mhz or 0, default=None)
-    makes_clocks = any(cell.makes_clock for cell in mapped.cells.values())
+    makes_clocks = any(cell.makes_clock for cell in mapped.cells)
     if fastest and makes_clocks and (fastest.target_mhz or 0) < 0.99 * wanted.get("", 0):
         # Otherwise --clock would ask nothing of a design that makes its own, slower clock.
         clocks[clocks.index(fastest)] = Clock(fastest.name, fastest.fmax_mhz, wanted[""], False, fastest.path)
@@ -73,8 +79,8 @@ def clocks_of(
 def untimed_ports(routed: Build, mapped: Netlist) -> list[str]:
     """Clock ports for which nextpnr gave no figure."""
     bits = [mapped.by_label.get(timing.net) for timing in routed.clocks]
-    timed = {port for bit in bits if isinstance(bit, int) for port in mapped.inputs_behind(bit)}
-    return [port for port in mapped.clock_ports if port not in timed]
+    timed = {port for bit in bits if isinstance(bit, int) for port in inputs_behind(mapped, bit)}
+    return [port for port in clock_ports(mapped) if port not in timed]
 
 
 def gaps(clocks: list[Clock], untimed: list[str]) -> list[Finding]:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Literal
 
-from paircoder_rtl.netlist.graph import Edge, Graph, Store, reach
-from paircoder_rtl.netlist.model import Bit, Cell, Span
+from paircoder_rtl.netlist.cones import reach
+from paircoder_rtl.netlist.graph import Edge, Graph, Store
+from paircoder_rtl.netlist.model import Bit, Cell
+from paircoder_rtl.netlist.places import Span
 
 Kind = Literal["unsynchronized", "binary", "logic", "bus", "gray", "synchronizer", "handshake", "memory"]
 UNSAFE: tuple[Kind, ...] = ("unsynchronized", "binary")

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
+from paircoder_rtl.netlist import names, vendor
+from paircoder_rtl.netlist.cones import reach
 from paircoder_rtl.netlist.model import Bit, Cell, Netlist
 
 _BITWISE = ("$and", "$or", "$xor", "$xnor")
 _GATES = ("$and", "$or", "$logic_and", "$logic_or")
-_CLOCK_BUFFERS = {"SB_GB": "USER_SIGNAL_TO_GLOBAL_BUFFER", "DCCA": "CLKI", "CLKDIVF": "CLKI"}
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,6 @@ class Graph:
     def __init__(self, netlist: Netlist) -> None:
         self.netlist = netlist
         self.edges = cache(self._edges)
-        self._positions = {bit: n for cell in netlist.cells for n, bit in enumerate(cell.outputs())}
         clocked = [
             c for c in netlist.cells if "CLK" in c.pins and (c.is_register or c.type.startswith("$memwr"))
         ]
@@ -75,10 +75,10 @@ class Graph:
         cell = self.netlist.drivers.get(bit)
         if cell is None or cell.is_register:
             return ()
-        pins, n = cell.pins, self._positions[bit]
-        if cell.type in _CLOCK_BUFFERS:
-            return (Edge(pins[_CLOCK_BUFFERS[cell.type]][0], "copy"),)
-        if not cell.type.startswith("$"):
+        pins, n = cell.pins, self.netlist.positions[bit]
+        if cell.type in vendor.CLOCK_BUFFERS:
+            return (Edge(pins[vendor.CLOCK_BUFFERS[cell.type]][0], "copy"),)
+        if cell.is_primitive:
             return ()
         if cell.type in ("$mux", "$pmux"):
             guards, choices = tuple(pins["S"]), (pins["A"][n], *pins["B"][n :: len(pins["A"])])
@@ -106,26 +106,16 @@ class Graph:
         drivers = {leaf: self.netlist.drivers.get(leaf) for leaf in leaves}
         stored = {leaf: cell for leaf, cell in drivers.items() if cell and cell.is_register}
         free = leaves - stored.keys()
-        names = {self._name(leaf) for leaf in free & self._clock_nets}
-        if not names:
+        found = {self._name(leaf) for leaf in free & self._clock_nets}
+        if not found:
             made_by = {cell.pins["CLK"][0] for cell in stored.values() if "CLK" in cell.pins} - seen - {net}
-            names = {self._clock(clock, seen | {net}) for clock in made_by} or set(map(self._name, free))
-            if not made_by and len(names) > 1:
-                names = {name for name in names if "clk" in name.lower() or "clock" in name.lower()}
-        return names.pop() if len(names) == 1 else self._name(net)
+            found = {self._clock(clock, seen | {net}) for clock in made_by} or set(map(self._name, free))
+            if not made_by and len(found) > 1:
+                found = set(filter(names.mentions_clock, found))
+        return found.pop() if len(found) == 1 else self._name(net)
 
     def _name(self, bit: Bit) -> str:
         return self.netlist.label(bit) or f"net {bit}"
-
-
-def reach(bits: Iterable[Bit], step: Callable[[Bit], Iterable[Bit]]) -> set[Bit]:
-    found = set(bits)
-    waiting = list(found)
-    while waiting:
-        fresh = set(step(waiting.pop())) - found
-        found |= fresh
-        waiting += fresh
-    return found
 
 
 def _extended(cell: Cell, pin: str, position: int) -> list[Bit]:

@@ -1,14 +1,13 @@
 """Generic synthesis with Yosys: the design as elaborated, its netlist, and that netlist in LUTs."""
 
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from paircoder_rtl.design.model import Parameters
 from paircoder_rtl.errors import UnavailableError
-from paircoder_rtl.netlist.yosys import Reader, YosysRun, run_script
+from paircoder_rtl.netlist.model import Netlist
+from paircoder_rtl.netlist.yosys import FLATTEN, Reader, YosysRun, run_script
 from paircoder_rtl.verdict import clip
 
 NETLIST_TOP = "paircoder_netlist"
@@ -22,26 +21,26 @@ class Synthesis:
     folder: Path
     top: str
 
+    @cached_property
+    def elaborated(self) -> Netlist:
+        """The flattened design before any optimization, with source places. Stages share it: edit a copy."""
+        return Netlist.load(self.folder / "elaborated.json", self.top)
+
     @property
-    def elaborated(self) -> Path:
-        """Yosys JSON of the flattened design before any optimization, with source places."""
-        return self.folder / "elaborated.json"
+    def is_elaborated(self) -> bool:
+        return (self.folder / "elaborated.json").exists()
 
     @property
     def netlist(self) -> Path:
         """Optimized at word level, as module NETLIST_TOP, with every register 0 at power-up unless set."""
         return self.folder / "netlist.v"
 
-    @cached_property
-    def module(self) -> dict[str, Any]:
-        return _top_module(self.elaborated, self.top)
-
     def log(self, name: str) -> str:
         path = self.folder / f"{name}.log"
         return path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
 
-    def mapped(self, timeout: float) -> dict[str, Any]:
-        """The top as 4-input LUTs and single flip-flops, in Yosys JSON."""
+    def mapped(self, timeout: float) -> Netlist:
+        """The top as 4-input LUTs and single flip-flops."""
         self._again(
             timeout,
             *(
@@ -52,7 +51,7 @@ class Synthesis:
             ),
             *("techmap", "opt -fast", "abc -lut 4", "opt -fast -purge", "write_json mapped.json"),
         )
-        return _top_module(self.folder / "mapped.json", self.top)
+        return Netlist.load(self.folder / "mapped.json", self.top)
 
     def loops_bit_by_bit(self, timeout: float) -> bool:
         """A word that feeds itself need not be a loop: `check` may not see which bits depend on which."""
@@ -70,10 +69,9 @@ class Synthesis:
 
 def synthesize(reader: Reader, folder: Path, parameters: Parameters) -> Synthesis:
     commands = [
-        "setattr -mod -unset keep_hierarchy; setattr -unset keep_hierarchy",
         "tee -q -o proc.log proc -noopt",
-        "chformal -remove; delete t:$print",
-        "flatten -noscopeinfo; tribuf",
+        *FLATTEN,
+        "chformal -remove; tribuf",
         # Cleaning merges two assignments to one wire, so those show only before it.
         "tee -q -o unclean.log check; tee -q -o connections.log dump",
         "opt_clean; write_json elaborated.json",
@@ -84,8 +82,3 @@ def synthesize(reader: Reader, folder: Path, parameters: Parameters) -> Synthesi
         "write_verilog -noattr netlist.v",
     ]
     return Synthesis(reader.run(folder, commands, parameters=parameters), folder, reader.top)
-
-
-def _top_module(path: Path, top: str) -> dict[str, Any]:
-    module: dict[str, Any] = json.loads(path.read_text(encoding="utf-8", errors="replace"))["modules"][top]
-    return module

@@ -11,6 +11,15 @@ from paircoder_rtl.design.sources import Sources
 from paircoder_rtl.design.values import checked_parameters, identifier, literal
 from paircoder_rtl.toolchain import programs, sandbox
 
+FLATTEN = (
+    "setattr -mod -unset keep_hierarchy; setattr -unset keep_hierarchy",
+    # Without scope cells, Yosys would mix the places of the instances into those of their contents.
+    "flatten; delete t:$scopeinfo t:$print t:$check",
+)
+"""Leaves one module, whose cells and wires know their own source lines. It follows `proc`."""
+TO_WORDS = ("setattr -mod -unset whitebox =A:whitebox", "proc -norom", *FLATTEN, "tribuf")
+"""From a design just read to one module of word-level cells, with tables left as logic."""
+
 _SLANG_LOG = "_slang.log"
 _READ = "paircoder: design read"
 _SHELL = "paircoder_parameters"

@@ -12,15 +12,15 @@ from paircoder_rtl.formal.circuit import Circuit
 from paircoder_rtl.formal.counterexample import Counterexample
 from paircoder_rtl.formal.explicit import PAD, UnprovableError
 from paircoder_rtl.formal.proof import Proof, prove
-from paircoder_rtl.netlist.model import FLATTEN, Netlist
-from paircoder_rtl.netlist.yosys import Reader
+from paircoder_rtl.netlist.model import Netlist
+from paircoder_rtl.netlist.yosys import TO_WORDS, Reader
 from paircoder_rtl.oracle.differences import port_differences, shown, table
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.sim.vcd import write_vcd
 from paircoder_rtl.verdict import Finding, StageResult
 
 _NAME = "equivalence"
-_COMMANDS = (*FLATTEN, "opt_clean", "wreduce -keepdc -memx", "opt_clean", "write_json flat.json")
+_COMMANDS = (*TO_WORDS, "opt_clean", "wreduce -keepdc -memx", "opt_clean", "write_json flat.json")
 _STEP_NS = 10
 
 

@@ -41,7 +41,7 @@ def evidence_of(job: Job, run: TestRun, name: str) -> Evidence:
             if run.simulated.top != job.top
             else run.parameters
         )
-        netlist = synthesis.elaborated if synthesis.elaborated.exists() else None
+        netlist = synthesis.elaborated if synthesis.is_elaborated else None
     found = explain(
         run.waveform,
         top=scope,

@@ -1,10 +1,10 @@
 """Verilog that puts a synthesized netlist where a test expects the design."""
 
-from typing import Any
-
 from paircoder_rtl.design.model import Parameters
 from paircoder_rtl.design.outline import Unit, without_modules
 from paircoder_rtl.design.values import escaped, literal
+from paircoder_rtl.netlist.clocks import clock_nets
+from paircoder_rtl.netlist.model import Wire
 from paircoder_rtl.netlist.synthesis import NETLIST_TOP, Synthesis
 from paircoder_rtl.oracle.job import Job
 
@@ -17,11 +17,11 @@ def alone(job: Job, synthesis: Synthesis, parameters: Parameters, settled: bool 
     values = {**job.elaboration.parameters, **parameters}
     # Local parameters are known only at the shipped values.
     local = job.elaboration.local_parameters if job.is_shipped(parameters) else {}
-    ports = synthesis.module["ports"]
+    ports = synthesis.elaborated.ports
     lines = [f"module {job.top}({', '.join(map(escaped, ports))});"]
     lines += [f"parameter {escaped(key)} = {literal(value)};" for key, value in values.items()]
     lines += [f"localparam {escaped(key)} = {literal(value)};" for key, value in local.items()]
-    lines += [f"{port['direction']} wire {_shape(port)} {escaped(key)};" for key, port in ports.items()]
+    lines += [f"{port.direction} wire {_shape(port)} {escaped(key)};" for key, port in ports.items()]
     lines += _instance(synthesis, settled, forced=False)
     added = "\n".join([*lines, "endmodule", synthesis.netlist.read_text(encoding="utf-8", errors="replace")])
     if _is_bare(job):
@@ -56,23 +56,21 @@ def _instance(synthesis: Synthesis, settled: bool, forced: bool) -> list[str]:
     RTL takes `if (x)` as false where gates pass the X on, and sees an input that changes with the clock
     sooner than gates do. Neither is a fault of the design.
     """
-    clocks = {
-        bit for cell in synthesis.module["cells"].values() for bit in cell["connections"].get("CLK", [])
-    }
+    clocks = set(clock_nets(synthesis.elaborated))
     lines, connections = [], []
-    for index, (name, port) in enumerate(synthesis.module["ports"].items()):
-        outer, inner, width = escaped(name), f"paircoder_{index}", len(port["bits"])
-        if port["direction"] == "input" and settled:
+    for index, (name, port) in enumerate(synthesis.elaborated.ports.items()):
+        outer, inner, width = escaped(name), f"paircoder_{index}", len(port.bits)
+        if port.direction == "input" and settled:
             known = f"paircoder_known_{index}"
             lines.append(
                 f"function [{width - 1}:0] {known}(input [{width - 1}:0] bits); integer i; "
                 f"for (i = 0; i < {width}; i = i + 1) {known}[i] = bits[i] === 1'b1; endfunction"
             )
-            if clocks.intersection(port["bits"]):
+            if clocks.intersection(port.bits):
                 lines.append(f"reg [{width - 1}:0] {inner}; always @({outer}) {inner} <= {outer};")
             else:
                 lines.append(f"wire [{width - 1}:0] {inner} = {known}({outer});")
-        elif port["direction"] == "output" and forced:
+        elif port.direction == "output" and forced:
             lines.append(f"wire [{width - 1}:0] {inner}; initial force {outer} = {inner};")
         else:
             inner = outer
@@ -80,11 +78,9 @@ def _instance(synthesis: Synthesis, settled: bool, forced: bool) -> list[str]:
     return [*lines, f"{NETLIST_TOP} paircoder_gates({', '.join(connections)});"]
 
 
-def _shape(port: dict[str, Any]) -> str:
-    low = port.get("offset", 0)
-    high = low + len(port["bits"]) - 1
-    bounds = "" if high == low == 0 else f"[{low}:{high}]" if port.get("upto") else f"[{high}:{low}]"
-    return f"{'signed ' * bool(port.get('signed'))}{bounds}"
+def _shape(port: Wire) -> str:
+    left, right = port.index(len(port.bits) - 1), port.index(0)
+    return "signed " * port.signed + ("" if left == right == 0 else f"[{left}:{right}]")
 
 
 def _top(job: Job) -> tuple[str, Unit]:

@@ -132,14 +132,14 @@ def _mismatch(
     )
     name = next((case.name for case in run.cases if case.end >= differs.time), run.staged.name)
     told = Evidence(signal=differs.port, expected=differs.expected, actual=differs.actual)
-    netlist = job.synthesis(recorded.parameters).elaborated
+    synthesis = job.synthesis(recorded.parameters)
     found = explain(
         path,
         top=job.top,
         ports=recorded.dut.wiring.ports,
         case=Case(name, "failed", differs.start, differs.time, evidence=told),
         sources=job.sources,
-        netlist=netlist if netlist.exists() else None,
+        netlist=synthesis.elaborated if synthesis.is_elaborated else None,
         work=folder,
     )
     place = session.describe(played.kind, target.board.name)

@@ -1,21 +1,19 @@
 """Faults in the flattened design, each tied to a source line: latches, drivers, loops."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from typing import Any
 
-from paircoder_rtl.netlist.graph import reach
-from paircoder_rtl.netlist.model import FLATTEN, Bit
+from paircoder_rtl.netlist.cones import reach
+from paircoder_rtl.netlist.model import Bit, Cell, Netlist
+from paircoder_rtl.netlist.places import Place, spans_in
 from paircoder_rtl.netlist.synthesis import Synthesis
+from paircoder_rtl.netlist.yosys import FLATTEN
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.verdict import Finding
 
-Place = tuple[str, int]
-_PLACE = re.compile(r"(src/[\w.]+):(\d+)")
 # Warning: multiple conflicting drivers for top.\y [0]:
 #     port Q[0] of cell $procdff$5 ($dff)
 # Warning: Drivers conflicting with a constant 1'0 driver:
@@ -40,20 +38,18 @@ _CHUNK = re.compile(r"([\\$]\S+)(?: \[(\d+)(?::(\d+))?\])?|(\d+)'([01xzm-]*)|(-?
 _LITERAL = re.compile(rb"(?i)'(?:s?[bodh]\s*[0-9a-fxz?_]+|x)")
 
 
-def place_of(item: dict[str, Any] | None) -> Place | None:
-    """The innermost source line of a cell or a net."""
-    places = _PLACE.findall((item or {}).get("attributes", {}).get("src", ""))
-    return next(((name, int(line)) for name, line in places if line != "0"), None)
+def declared_at(netlist: Netlist, name: str) -> Place | None:
+    return netlist.nets[name].place if name in netlist.nets else None
 
 
-def latches(job: Job, synthesis: Synthesis, mapped: dict[str, Any]) -> Iterator[Finding]:
+def latches(job: Job, synthesis: Synthesis, mapped: Netlist) -> Iterator[Finding]:
     """Those that optimization could not remove: `if (a) ... else if (!a) ...` is complete."""
-    remaining = {place_of(cell) for cell in mapped["cells"].values() if "DLATCH" in cell["type"]}
-    for cell in synthesis.module["cells"].values():
-        place = place_of(cell)
-        if "latch" not in cell["type"] or not cell["type"].startswith("$") or not remaining & {place, None}:
+    remaining = {cell.place for cell in mapped.cells if cell.is_latch}
+    for cell in synthesis.elaborated.cells:
+        place = cell.place
+        if not cell.is_latch or not remaining & {place, None}:
             continue
-        names = _names(synthesis.module, cell["connections"]["Q"])
+        names = _names(synthesis.elaborated, cell.pins["Q"])
         subjects = [*names, *(name.rpartition(".")[2] for name in names), module_at(job, place)]
         declared = any(
             fnmatchcase(name, pattern) for name in subjects for pattern in job.checks.allow_latches
@@ -67,7 +63,7 @@ def latches(job: Job, synthesis: Synthesis, mapped: dict[str, Any]) -> Iterator[
 
 
 def multiple_drivers(job: Job, synthesis: Synthesis) -> Iterator[Finding]:
-    module = synthesis.module
+    netlist = synthesis.elaborated
     conflicts = _CONFLICT.findall(synthesis.log("check"))
     # Before cleaning, a loop variable shared by two blocks is a conflict too, though nothing reads it.
     conflicts += [
@@ -79,23 +75,17 @@ def multiple_drivers(job: Job, synthesis: Synthesis) -> Iterator[Finding]:
         lines = drivers.splitlines()
         if all("($tribuf)" in line or "inout" in line for line in lines) and net:
             continue
-        cells = [module["cells"].get(name) for name in re.findall(r"of cell \\?(\S+)", drivers)]
-        places = sorted(
-            {
-                *filter(None, map(place_of, cells)),
-                *((n, int(k)) for n, k in _PLACE.findall(drivers) if k != "0"),
-            }
-        )
+        named = map(netlist.cell_named.get, re.findall(r"of cell \\?(\S+)", drivers))
+        cells = [cell for cell in named if cell]
+        places = sorted({cell.place for cell in cells if cell.place} | {s.place for s in spans_in(drivers)})
         inputs = re.findall(r"module input (\w+)", drivers)
-        net = _conflicting_net(module, net, cells, inputs)
+        net = _conflicting_net(netlist, net, cells, inputs)
         where = [f"{name}:{line}" for name, line in places] + [f"input {name}" for name in inputs]
         message = (
             f"{net} has more than one driver "
             f"({', '.join(where) or 'two assignments'}). Drive it from one place."
         )
-        yield job.finding(
-            "multiple-drivers", message, places[-1] if places else place_of(module["netnames"].get(net))
-        )
+        yield job.finding("multiple-drivers", message, places[-1] if places else declared_at(netlist, net))
 
 
 def contradictions(job: Job, synthesis: Synthesis) -> Iterator[Finding]:
@@ -103,8 +93,8 @@ def contradictions(job: Job, synthesis: Synthesis) -> Iterator[Finding]:
     dump = synthesis.log("connections")
     wires = _WIRE.findall(dump)
     widths = {name: int(width or 1) for width, _, name in wires}
-    feeds: dict[Bit, list[Bit]] = defaultdict(list)
-    drivers: dict[Bit, list[Bit]] = defaultdict(list)
+    feeds: dict[str, list[str]] = defaultdict(list)
+    drivers: dict[str, list[str]] = defaultdict(list)
     for left, right in _ASSIGNED.findall(dump):
         for bit, source in zip(_bits(left, widths), _bits(right, widths), strict=False):
             feeds[source].append(bit)
@@ -115,9 +105,9 @@ def contradictions(job: Job, synthesis: Synthesis) -> Iterator[Finding]:
     # Two blocks may leave different values in a loop variable that they share, but nothing reads it.
     uses = [*_CELL_INPUT.findall(dump), *(name for _, kind, name in wires if "out" in kind)]
     read = reach((bit for use in uses for bit in _bits(use, widths)), drivers.__getitem__)
-    for wire in sorted({str(bit).split()[0][1:] for bit in both & read if len(drivers[bit]) > 1}):
+    for wire in sorted({bit.split()[0][1:] for bit in both & read if len(drivers[bit]) > 1}):
         message = f"{wire} is assigned two different constants. Drive it from one place."
-        yield job.finding("multiple-drivers", message, place_of(synthesis.module["netnames"].get(wire)))
+        yield job.finding("multiple-drivers", message, declared_at(synthesis.elaborated, wire))
 
 
 def _bits(signal: str, widths: dict[str, int]) -> Iterator[str]:
@@ -131,34 +121,30 @@ def _bits(signal: str, widths: dict[str, int]) -> Iterator[str]:
 
 
 def undriven(job: Job, synthesis: Synthesis) -> Iterator[Finding]:
-    module = synthesis.module
-    outputs = {name: port["bits"] for name, port in module["ports"].items() if port["direction"] == "output"}
+    netlist = synthesis.elaborated
+    outputs = netlist.port_bits("output")
     loose: dict[str, set[int | str]] = {}
     for name, index in _UNDRIVEN.findall(synthesis.log("check")):
-        net = module["netnames"].get(name, {"bits": []})
-        position = int(index or 0) - net.get("offset", 0)
-        bits = net["bits"][::-1] if net.get("upto") else net["bits"]
-        loose.setdefault(name, set()).update(bits[position : position + 1])
+        if net := netlist.nets.get(name):
+            loose.setdefault(name, set()).add(netlist.by_label.get(f"{name}[{index}]", net.bits[0]))
     all_loose = set().union(*loose.values())
     unexplained = _unexplained(job, outputs)
     for name, bits in outputs.items():
         count = sum(bit in all_loose for bit in bits)
         if count or (set(unexplained[name]) == {"x"} and not _bad_select(job)):
             part = f"{count} of the {len(bits)} bits of output" if 0 < count < len(bits) else "output"
-            yield job.finding(
-                "undriven-output", f"nothing drives {part} {name}.", place_of(module["netnames"][name])
-            )
+            yield job.finding("undriven-output", f"nothing drives {part} {name}.", declared_at(netlist, name))
         elif "x" in unexplained[name] and (select := _bad_select(job)):
             message = f"output {name} takes bits that do not exist. {select.message}"
             yield select.model_copy(
                 update={"rule": "select-out-of-range", "severity": "error", "message": message}
             )
     shown = {bit for bits in outputs.values() for bit in bits}
-    for name, bits in loose.items():
-        if bits - shown and not name.startswith("$"):
-            place = place_of(module["netnames"].get(name))
+    for name, open_bits in loose.items():
+        if open_bits - shown and not name.startswith("$"):
+            place = declared_at(netlist, name)
             # An open input of an instance, or part of a bus, is often unused in the way the design is run.
-            partial = len(bits) < len(module["netnames"][name]["bits"])
+            partial = len(open_bits) < len(netlist.nets[name].bits)
             harmless = partial or (place and re.search(r"\binput\b", job.sources.line(*place)))
             severity = "warning" if harmless and not job.checks.generated else "error"
             yield job.finding(
@@ -181,11 +167,10 @@ def _unexplained(job: Job, outputs: dict[str, list[Bit]]) -> dict[str, list[Bit]
         return outputs
     folder = job.folder("unknowns")
     reader = replace(job.reader, sources=replace(job.sources, files=files))
-    if not reader.run(folder, ["proc -noopt", *FLATTEN[1:], "opt_clean", "write_json known.json"]).ok:
+    if not reader.run(folder, ["proc -noopt", *FLATTEN, "tribuf; opt_clean", "write_json known.json"]).ok:
         return {name: [] for name in outputs}
-    netlist = json.loads((folder / "known.json").read_text(encoding="utf-8", errors="replace"))
-    ports = netlist["modules"][job.top]["ports"]
-    return {name: ports[name]["bits"] if "x" in bits else bits for name, bits in outputs.items()}
+    ports = Netlist.load(folder / "known.json", job.top).ports
+    return {name: ports[name].bits if "x" in bits else bits for name, bits in outputs.items()}
 
 
 def _bad_select(job: Job) -> Finding | None:
@@ -199,34 +184,23 @@ def loops(job: Job, synthesis: Synthesis) -> Iterator[Finding]:
         return
     for loop in found:
         wires = ", ".join(list(dict.fromkeys(re.findall(r"wire \\(\S+)", loop)))[:6])
-        places = [(name, int(line)) for name, line in _PLACE.findall(loop) if line != "0"]
+        places = [span.place for span in spans_in(loop)]
         message = f"a combinational loop runs through {wires or 'this logic'}. Break it with a register."
         yield job.finding("combinational-loop", message, places[0] if places else None)
 
 
-def _conflicting_net(module: dict[str, Any], net: str, cells: list[Any], inputs: list[str]) -> str:
+def _conflicting_net(netlist: Netlist, net: str, cells: list[Cell], inputs: list[str]) -> str:
     """Yosys names any one alias of the net. The output among them is what the user assigned."""
-    bits = module["netnames"].get(net, {}).get("bits") or [
-        *(
-            bit
-            for cell in filter(None, cells)
-            for port in ("Y", "Q")
-            for bit in cell["connections"].get(port, [])
-        ),
-        *(bit for name in inputs for bit in module["ports"].get(name, {}).get("bits", [])),
-    ]
-    names = [name for name in _names(module, bits) if name not in inputs]
+    driven = [bit for cell in cells for bit in cell.outputs()]
+    driven += [bit for name in inputs if name in netlist.ports for bit in netlist.ports[name].bits]
+    bits = netlist.nets[net].bits if net in netlist.nets else driven
+    names = [name for name in _names(netlist, bits) if name not in inputs]
     return net if net in names else next(iter(names), net or "a signal")
 
 
-def _names(module: dict[str, Any], bits: list[int | str]) -> list[str]:
-    wanted = {bit for bit in bits if isinstance(bit, int)}
-    nets = [(name, net["bits"]) for name, net in module["netnames"].items() if not net["hide_name"]]
-    return [
-        name
-        for name, net_bits in sorted(nets, key=lambda net: net[1] != bits)
-        if wanted.intersection(net_bits)
-    ]
+def _names(netlist: Netlist, bits: list[int | str]) -> list[str]:
+    """The wires that carry any of the bits; first, those that are just these bits."""
+    return sorted(netlist.names_of(*bits), key=lambda name: (netlist.nets[name].bits != bits, name))
 
 
 def module_at(job: Job, place: Place | None) -> str:

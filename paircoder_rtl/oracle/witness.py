@@ -4,7 +4,6 @@ The test's expected values play no part, so it may be one that fails.
 """
 
 import itertools
-import re
 import shutil
 import tempfile
 from collections import deque
@@ -15,6 +14,7 @@ from pathlib import Path
 from paircoder_rtl.design.model import Design, Parameters, Port, Testbench
 from paircoder_rtl.design.values import describe
 from paircoder_rtl.errors import UnavailableError
+from paircoder_rtl.netlist.names import is_clock
 from paircoder_rtl.oracle import netlist_wrapper
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.oracle.differences import ROWS, port_differences, shown, table
@@ -31,7 +31,6 @@ from paircoder_rtl.verdict import Attachment, Finding, StageResult, Verdict, cli
 
 _NAME = "witness"
 _MODULE = "paircoder_witness"
-_CLOCK = re.compile(r"(?i)(^|_)[a-z]?cl(oc)?k(_?i|_in|_?[a-z0-9])?$")
 
 
 @dataclass(frozen=True)
@@ -199,7 +198,7 @@ def _first_difference(samples: Iterator[_Sample]) -> tuple[int, list[_Sample], l
 
 def _disagreement(found: _Difference, names: tuple[str, str], out: Path | None) -> StageResult:
     last, outputs = found.samples[-1], found.outputs[:3]
-    clocks = [name for name, bits in last.inputs.items() if len(bits) == 1 and _CLOCK.search(name)]
+    clocks = [name for name, bits in last.inputs.items() if len(bits) == 1 and is_clock(name)]
     samples, legend = (found.samples, "") if clocks else ([last], "")
     if len(clocks) == 1:
         pairs = itertools.pairwise(samples)

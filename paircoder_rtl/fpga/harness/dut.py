@@ -10,8 +10,13 @@ from paircoder_rtl.design.model import Port
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.fpga.families import FAMILIES
 from paircoder_rtl.fpga.harness.protocol import Layout
-from paircoder_rtl.fpga.netlist import Cell, Netlist
-from paircoder_rtl.toolchain import programs, sandbox
+from paircoder_rtl.netlist.clocks import (
+    clock_nets,
+    inputs_behind,
+    on_rising_edge,
+)
+from paircoder_rtl.netlist.model import Netlist
+from paircoder_rtl.netlist.yosys import FLATTEN, run_script
 from paircoder_rtl.verdict import clip
 
 MODULE = "paircoder_subject"
@@ -82,21 +87,16 @@ def lowest_bit(mask: int) -> int:
 
 def examine(design: Path, top: str, timeout: float) -> Dut:
     """Find the clock of the design in the RTLIL file `design`, or raise HarnessLimit."""
-    script = (
-        f"read_rtlil {design.name}; proc; setattr -unset keep_hierarchy; setattr -mod -unset keep_hierarchy; "
-        "flatten; delete t:$print t:$check t:$scopeinfo; opt_expr -keepdc; opt_clean -purge; "
-        "hierarchy -auto-top; write_json dut.json; write_verilog -noattr dut.v"
-    )
+    script = [f"read_rtlil {design.name}; proc", *FLATTEN, "opt_expr -keepdc; opt_clean -purge"]
+    script.append("hierarchy -auto-top; write_json dut.json; write_verilog -noattr dut.v")
     folder = design.parent
-    outcome = sandbox.run(
-        [programs.require("yosys"), "-q", "-p", script], folder, limits=sandbox.Limits(timeout)
-    )
+    outcome = run_script(folder, script, timeout)
     if not outcome.ok:
         raise UnavailableError(
             f"Yosys could not prepare the design for the harness: {clip(outcome.output, 600)}"
         )
-    netlist = Netlist(folder / "dut.json")
-    primitives = frozenset(cell.kind for cell in netlist.cells.values() if not cell.kind.startswith("$"))
+    netlist = Netlist.load(folder / "dut.json")
+    primitives = frozenset(cell.type for cell in netlist.cells if cell.is_primitive)
     wiring = _wiring(netlist)
     verilog = (folder / "dut.v").read_text(encoding="utf-8", errors="replace")
     return Dut(wiring, verilog + wiring.wrapper(top), primitives)
@@ -104,15 +104,15 @@ def examine(design: Path, top: str, timeout: float) -> Dut:
 
 def _wiring(netlist: Netlist) -> Wiring:
     ports = [
-        Port(name=name, direction=port["direction"], width=len(port["bits"]))
-        for name, port in netlist.module["ports"].items()
+        Port(name=name, direction=port.direction, width=len(port.bits))
+        for name, port in netlist.ports.items()
     ]
-    cells = netlist.cells.values()
+    cells = netlist.cells
     if inouts := [port.name for port in ports if port.direction == "inout"]:
         raise HarnessLimit(f"the harness cannot drive an inout: {', '.join(inouts)}")
-    if makers := sorted({cell.kind for cell in cells if cell.makes_clock}):
+    if makers := sorted({cell.type for cell in cells if cell.makes_clock}):
         raise HarnessLimit(f"the harness cannot pause a clock that comes from {', '.join(makers)}")
-    if pads := sorted({cell.kind for cell in cells if _PAD_CELLS.fullmatch(cell.kind)}):
+    if pads := sorted({cell.type for cell in cells if _PAD_CELLS.fullmatch(cell.type)}):
         raise HarnessLimit(f"the harness takes the place of the pins, which {', '.join(pads)} must sit on")
     outputs = tuple(port for port in ports if port.direction == "output")
     if not outputs:
@@ -124,35 +124,24 @@ def _wiring(netlist: Netlist) -> Wiring:
 
 def _clock(netlist: Netlist) -> str | None:
     """The one input that clocks anything, directly or through gates."""
-    cones = [set(netlist.inputs_behind(net)) for net in netlist.clock_nets]
+    cones = [set(inputs_behind(netlist, net)) for net in clock_nets(netlist)]
     clocks = {name for cone in cones if len(cone) == 1 for name in cone}
     if len(clocks) > 1:
         raise HarnessLimit(f"the harness has one clock, and these are unrelated: {', '.join(sorted(clocks))}")
     if mixed := [cone for cone in cones if cone and not cone & clocks]:
         raise HarnessLimit(f"the harness cannot tell which of {', '.join(sorted(mixed[0]))} is the clock")
     clock = next(iter(clocks), None)
-    if clock and clock not in netlist.module["ports"]:
+    if clock and clock not in netlist.ports:
         raise HarnessLimit(f"the clock {clock} is one bit of a wider port")
     return clock
 
 
 def _only_rises(netlist: Netlist, clock: str) -> bool:
-    [net] = netlist.module["ports"][clock]["bits"]
-    if net in netlist.port_bits("output").values():
+    [net] = netlist.ports[clock].bits
+    if net in netlist.port_labels("output").values():
         return False
-    for cell in netlist.cells.values():
-        pins = [pin for pin, bits in cell.inputs.items() if net in bits]
-        if pins and (len(pins) != cell.clocks.count(net) or not all(_rising(cell, pin) for pin in pins)):
-            return False
-    return True
-
-
-def _rising(cell: Cell, pin: str) -> bool:
-    settings = cell.parameters
-    if cell.kind.startswith("$"):
-        return "1" in settings.get("CLK_POLARITY", "")
-    inverted = "1" in settings.get("NEG_TRIGGER", "") or settings.get(f"{pin}MUX", "").strip() == "INV"
-    return not (inverted or pin.endswith("N") or cell.kind.startswith("SB_DFFN"))
+    pins = [(cell, pin) for cell in netlist.readers[net] for pin, bits in cell.pins.items() if net in bits]
+    return all(pin in cell.clock_pins and on_rising_edge(cell, pin) for cell, pin in pins)
 
 
 def _masks(ports: Sequence[Port]) -> dict[str, int]:

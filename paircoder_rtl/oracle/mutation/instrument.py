@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
-from paircoder_rtl.netlist.model import FLATTEN, Bit, Cell, Netlist
+from paircoder_rtl.netlist.model import Bit, Cell, Netlist, Wire
+from paircoder_rtl.netlist.yosys import TO_WORDS
 from paircoder_rtl.oracle.mutation.mutants import OTHER_OPERATOR, Mutant, Site, Sites
 
 SELECT = "paircoder_select"
 
 # Named wires stay for tests that read them. Logic that could only give equivalent mutants goes.
 PREPARE = (
-    *FLATTEN,
+    *TO_WORDS,
     "setattr -set keep 1 w:* w:$* %d w:*$func$* %d",
     "opt_clean",
     "opt_muxtree",
@@ -30,38 +32,43 @@ def open_up(netlist: Netlist, written: Collection[str]) -> None:
             _load_instead_of_reset(cell)
         elif cell.type == "$pmux":
             _chain(netlist, cell, drivers)
-    inner = {bit for name in written if name not in netlist.ports for bit in netlist.nets[name]["bits"]}
+    inner = {bit for name in written if name not in netlist.ports for bit in netlist.nets[name].bits}
     for name, bits in netlist.port_bits("output").items():
         # A port that shared its nets with a register would take the register's place in the Verilog.
         if "z" not in bits and (any(bit not in drivers for bit in bits) or not inner.isdisjoint(bits)):
             net = netlist.nets[name]
-            netlist.nets[f"$inside${name}"] = net | {"hide_name": 1}
+            netlist.nets[f"$inside${name}"] = net
             buffer = netlist.add("$pos", len(bits), A=bits)
-            buffer.data["attributes"] = {"src": net["attributes"].get("src", "")}
-            netlist.nets[name] = net | {"bits": buffer.pins["Y"], "attributes": {}}
-            netlist.ports[name]["bits"] = buffer.pins["Y"]
+            buffer.attributes = {"src": net.attributes.get("src", "")}
+            netlist.nets[name] = replace(net, bits=buffer.pins["Y"], attributes={})
+            netlist.ports[name].bits = buffer.pins["Y"]
     # So would any other name for it.
-    stored = {bit for name in written for bit in netlist.nets[name]["bits"] if bit in drivers}
+    stored = {bit for name in written for bit in netlist.nets[name].bits if bit in drivers}
     for name, net in list(netlist.nets.items()):
         if not (
-            net["hide_name"] or name in written or name in netlist.ports or stored.isdisjoint(net["bits"])
+            name.startswith("$") or name in written or name in netlist.ports or stored.isdisjoint(net.bits)
         ):
-            netlist.nets[f"$inside${name}"] = net | {"hide_name": 1}
-            copy = netlist.add("$pos", len(net["bits"]), A=net["bits"])
-            netlist.nets[name] = net | {"bits": copy.pins["Y"], "attributes": {}}
+            netlist.nets[f"$inside${name}"] = net
+            copy = netlist.add("$pos", len(net.bits), A=net.bits)
+            netlist.nets[name] = replace(net, bits=copy.pins["Y"], attributes={})
 
 
 def instrument(sites: Sites, mutants: Mapping[int, Mutant], width: int, wanted: Collection[str]) -> Netlist:
     """A copy in which bit n of SELECT switches on mutant n."""
-    netlist = Netlist(sites.netlist.text(), sites.netlist.top)
-    cells = {cell.name: cell for cell in netlist.cells}
+    netlist = sites.netlist.copy()
     select = netlist.wire(width, SELECT)
     by_site: dict[Site, dict[Mutant, Bit]] = defaultdict(dict)
     for number, mutant in mutants.items():
         by_site[mutant.site][mutant] = select[number]
     # Inputs first, so that a second operator reads them as the first one does.
     for site in sorted(by_site, key=lambda site: site.pin == "Y"):
-        _mutate_pin(netlist, cells[sites.cells[site].name], site.pin, len(sites.bits(site)), by_site[site])
+        _mutate_pin(
+            netlist,
+            netlist.cell_named[sites.cells[site].name],
+            site.pin,
+            len(sites.bits(site)),
+            by_site[site],
+        )
     _name_wires(netlist, {*wanted, *netlist.ports, SELECT})
     return netlist
 
@@ -77,7 +84,7 @@ def _mutate_pin(netlist: Netlist, cell: Cell, pin: str, width: int, switches: Ma
     for change, mask in masks.items():
         if change == "operator":
             other = netlist.add(OTHER_OPERATOR[cell.type], width, A=cell.pins["A"], B=cell.pins["B"])
-            other.data["parameters"] = cell.data["parameters"]
+            other.parameters = cell.parameters
             last = netlist.add("$mux", width, A=value, B=other.pins["Y"], S=mask[:1])
         elif change == "zero":
             last = netlist.add("$and", width, A=value, B=netlist.add("$not", width, A=mask).pins["Y"])
@@ -95,22 +102,22 @@ def _name_wires(netlist: Netlist, names: Collection[str]) -> None:
     initial = netlist.initial_values()
     for name in [name for name in netlist.nets if name not in names]:
         del netlist.nets[name]
-    named = {bit for net in netlist.nets.values() for bit in net["bits"]}
+    named = {bit for net in netlist.nets.values() for bit in net.bits}
     for number, cell in enumerate(netlist.cells):
         if bits := [bit for bit in cell.outputs() if bit not in named]:
-            netlist.nets[f"$result${number}"] = {"hide_name": 1, "bits": bits}
+            netlist.nets[f"$result${number}"] = Wire(bits)
     for net in netlist.nets.values():
-        values = "".join(initial.get(bit, "x") for bit in reversed(net["bits"]))
-        net["attributes"] = {"init": values} if values.strip("x") else {}
+        values = "".join(initial.get(bit, "x") for bit in reversed(net.bits))
+        net.attributes = {"init": values} if values.strip("x") else {}
 
 
 def _load_instead_of_reset(cell: Cell) -> None:
-    parameters = cell.data["parameters"]
-    cell.data["type"] = "$aldff"
+    parameters = cell.parameters
+    cell.type = "$aldff"
     parameters["ALOAD_POLARITY"] = parameters.pop("ARST_POLARITY")
     cell.pins["ALOAD"] = cell.pins.pop("ARST")
     cell.pins["AD"] = list(reversed(parameters.pop("ARST_VALUE")))
-    cell.data["port_directions"] = dict.fromkeys(cell.pins, "input") | {"Q": "output"}
+    cell.directions = dict.fromkeys(cell.pins, "input") | {"Q": "output"}
 
 
 def _chain(netlist: Netlist, cell: Cell, drivers: Mapping[Bit, Cell]) -> None:
@@ -121,8 +128,6 @@ def _chain(netlist: Netlist, cell: Cell, drivers: Mapping[Bit, Cell]) -> None:
         choice = cell.pins["B"][index * width : (index + 1) * width]
         mux = netlist.add("$mux", width, A=value, B=choice, S=[select])
         branch = drivers.get(select, cell)
-        mux.data["attributes"] = (branch if branch.span and "_CMP" in branch.name else cell).data[
-            "attributes"
-        ]
+        mux.attributes = (branch if branch.span and "_CMP" in branch.name else cell).attributes
         value = mux.pins["Y"]
     mux.pins["Y"] = cell.pins["Y"]

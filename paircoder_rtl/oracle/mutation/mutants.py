@@ -10,7 +10,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
-from paircoder_rtl.netlist.model import Bit, Cell, Netlist, Span
+from paircoder_rtl.netlist.cones import cells_behind
+from paircoder_rtl.netlist.model import Bit, Cell, Netlist
+from paircoder_rtl.netlist.places import Span
 
 Change = Literal["zero", "one", "invert", "operator"]
 
@@ -60,7 +62,7 @@ class Sites:
         self.netlist = netlist
         self.cells: dict[Site, Cell] = {}
         self._outputs = {bit for bits in netlist.port_bits("output", "inout").values() for bit in bits}
-        live = netlist.cone(self._outputs)
+        live = cells_behind(netlist, self._outputs)
         copies: Counter[tuple[Span, str]] = Counter()
         for cell in sorted(live, key=_creation_order):
             if span := cell.span:
@@ -135,7 +137,7 @@ def _open_pins(cell: Cell) -> list[str]:
         return ["ADDR", "DATA", "EN"]
     if cell.type == "$tribuf":
         return ["A", "EN"]
-    if "Y" not in cell.pins or not cell.type.startswith("$") or "z" in cell.inputs():
+    if "Y" not in cell.pins or cell.is_primitive or "z" in cell.inputs():
         return []
     return ["Y"] if cell.type == "$pos" else list(cell.pins)
 

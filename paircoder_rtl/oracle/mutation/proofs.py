@@ -14,6 +14,7 @@ from paircoder_rtl.formal.counterexample import Counterexample, replay
 from paircoder_rtl.formal.explicit import UnprovableError
 from paircoder_rtl.formal.miter import Miter, Side
 from paircoder_rtl.formal.resets import find_reset
+from paircoder_rtl.netlist.model import Wire
 from paircoder_rtl.oracle.mutation.instrument import SELECT, instrument
 from paircoder_rtl.oracle.mutation.mutants import Mutant, Sites
 
@@ -24,7 +25,7 @@ def examine(sites: Sites, mutants: Sequence[Mutant], folder: Path, seconds: floa
     """What was decided in the time. Both copies power up alike, but in any state."""
     until = time.monotonic() + seconds
     netlist = instrument(sites, dict(enumerate(mutants)), len(mutants), ())
-    netlist.ports[SELECT] = {"direction": "input", "bits": netlist.nets[SELECT]["bits"]}
+    netlist.ports[SELECT] = Wire(netlist.nets[SELECT].bits, "input")
     try:
         circuit = Circuit.lower(netlist, folder, seconds)
     except UnprovableError:

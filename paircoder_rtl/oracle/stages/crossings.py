@@ -2,12 +2,13 @@
 
 from paircoder_rtl.netlist.crossings import UNSAFE, Crossing, crossings
 from paircoder_rtl.netlist.graph import Graph
-from paircoder_rtl.netlist.model import FLATTEN, Netlist
+from paircoder_rtl.netlist.model import Netlist
+from paircoder_rtl.netlist.yosys import TO_WORDS
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.oracle.stage import Stage
 from paircoder_rtl.verdict import Finding, StageResult
 
-_COMMANDS = (*FLATTEN, "opt_clean", "opt_expr -mux_undef", "opt_clean", "write_json crossings.json")
+_COMMANDS = (*TO_WORDS, "opt_clean", "opt_expr -mux_undef", "opt_clean", "write_json crossings.json")
 _TROUBLE = {
     "unsynchronized": (
         "unsynchronized-crossing",

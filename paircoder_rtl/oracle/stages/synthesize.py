@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from paircoder_rtl.design.values import describe
 from paircoder_rtl.errors import UnavailableError
+from paircoder_rtl.netlist.model import Netlist, nets
 from paircoder_rtl.netlist.synthesis import Synthesis
 from paircoder_rtl.oracle import structure
 from paircoder_rtl.oracle.job import Job, same_value
@@ -92,26 +92,20 @@ def _delays(job: Job) -> Iterator[Finding]:
             yield job.finding("unsynthesizable", message, place)
 
 
-def _count(mapped: dict[str, Any]) -> dict[str, Metric]:
-    cells = mapped["cells"].values()
-    kinds = [cell["type"] for cell in cells]
-    memories = [cell["parameters"] for cell in cells if cell["type"] == "$mem_v2"]
+def _count(mapped: Netlist) -> dict[str, Metric]:
+    memories = [cell for cell in mapped.cells if cell.type == "$mem_v2"]
     metrics: dict[str, Metric] = {
-        "luts": sum(kind in ("$lut", "SB_LUT4", "LUT4") for kind in kinds),
-        "flip_flops": sum(bool(re.match(r"\$_\w*DFF|SB_DFF|TRELLIS_FF", kind)) for kind in kinds),
+        "luts": sum(cell.type in ("$lut", "SB_LUT4", "LUT4") for cell in mapped.cells),
+        "flip_flops": sum(cell.is_flip_flop for cell in mapped.cells),
     }
     if memories:
-        metrics["memory_bits"] = sum(int(memory["SIZE"], 2) * int(memory["WIDTH"], 2) for memory in memories)
+        metrics["memory_bits"] = sum(memory.number("SIZE") * memory.number("WIDTH") for memory in memories)
     return metrics
 
 
-def _dead_outputs(job: Job, synthesis: Synthesis, mapped: dict[str, Any]) -> Iterator[Finding]:
+def _dead_outputs(job: Job, synthesis: Synthesis, mapped: Netlist) -> Iterator[Finding]:
     """Outputs that moved in a test at other parameter values, and are constant at the shipped ones."""
-    constant = {
-        name
-        for name, port in mapped["ports"].items()
-        if port["direction"] == "output" and not any(isinstance(bit, int) for bit in port["bits"])
-    }
+    constant = {name for name, bits in mapped.port_bits("output").items() if not nets(bits)}
     if not constant or not job.result("simulate"):
         return
     shipped = job.elaboration.parameters
@@ -130,7 +124,7 @@ def _dead_outputs(job: Job, synthesis: Synthesis, mapped: dict[str, Any]) -> Ite
                 f"shipped {describe({key: shipped[key] for key in changed})}. Is a "
                 "counter too narrow for that value?"
             )
-            place = structure.place_of(synthesis.module["netnames"].get(name))
+            place = structure.declared_at(synthesis.elaborated, name)
             yield job.finding("constant-output", message, place, severity="warning" if switch else "error")
 
 
