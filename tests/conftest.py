@@ -32,6 +32,11 @@ def pytest_configure():
         del os.environ[name]
 
 
+def pytest_collection_modifyitems(items):
+    """A long test that started last would leave the other workers idle."""
+    items.sort(key=lambda item: item.get_closest_marker("long") is None)
+
+
 def pytest_unconfigure():
     if os.environ[_OWNER] == str(os.getpid()):
         shutil.rmtree(os.environ["PAIRCODER_CACHE"], ignore_errors=True)

@@ -115,6 +115,18 @@ def test_qualify_refuses_a_test_that_any_code_passes(tmp_path):
     assert outcome(PythonDomain().qualify(task, good, weak))[:3] == ("inconclusive", "checks-nothing", "test")
 
 
+def test_a_test_that_has_just_passed_is_qualified_on_the_hollow_artifact_alone(tmp_path, monkeypatch):
+    domain, task, good, tried = PythonDomain(), domains.Task("", tmp_path), candidate(SAMPLE.good), []
+    assert domain.verify(task, good, [TEST]).status == "pass"
+    run_test = domain.run_test
+    monkeypatch.setattr(
+        domain, "run_test", lambda work, test: tried.append(work.candidate) or run_test(work, test)
+    )
+    assert (domain.qualify(task, good, TEST).status, tried) == ("pass", [domain.hollow(good)])
+    broken = domains.Test(name=TEST.name, text=HEAD + "def test_a():\n    assert mean(unknown)\n")
+    assert domain.qualify(task, good, broken).status == "inconclusive"
+
+
 def test_compare_tells_two_wrong_answers_apart(tmp_path):
     task = domains.Task("", tmp_path)
     times, plus = (candidate(SAMPLE.edited("total /", f"total {sign}")) for sign in "*+")

@@ -47,6 +47,7 @@ class CodeDomain(ToolDomain):
     """A domain in which the Navigator writes a test."""
 
     _takes_tests = True
+    _last_pass: tuple[Task, Candidate, list[Test]] | None = None
 
     @abstractmethod
     def interface(self, candidate: Candidate) -> str: ...
@@ -63,8 +64,15 @@ class CodeDomain(ToolDomain):
         """False where the test's text shows that it never touches the artifact."""
         return True
 
+    def verify(self, task: Task, candidate: Candidate, tests: Sequence[Test]) -> Verdict:
+        verdict = super().verify(task, candidate, tests)
+        self._last_pass = _inputs(task, candidate, tests) if verdict.status == "pass" else None
+        return verdict
+
     def qualify(self, task: Task, candidate: Candidate, test: Test) -> Verdict:
-        real = self._trial(task, candidate, test)
+        # The loop qualifies a test right after it has passed, and a second run would show nothing new.
+        known = self._last_pass == _inputs(task, candidate, [test])
+        real = StageResult.judged("test", []) if known else self._trial(task, candidate, test)
         findings = [finding for finding in real.errors if finding.blame != "artifact"]
         hollow = self.hollow(candidate) if real.status == "pass" else None
         if hollow and self._trial(replace(task, options={FAIL_FAST: True}), hollow, test).status == "pass":
@@ -136,6 +144,10 @@ def run_pytest(work: Workspace, test: Test) -> Trial:
         if finding.rule == "missing-name" and test.generated and not mentions(work.task.spec, event["name"]):
             finding.blame = "test"  # it asks for something that the spec never promised
     return trial
+
+
+def _inputs(task: Task, candidate: Candidate, tests: Sequence[Test]) -> tuple[Task, Candidate, list[Test]]:
+    return replace(task, out=Path()), candidate, list(tests)
 
 
 def _emptiness(trial: Trial, test: Test) -> list[Finding]:
