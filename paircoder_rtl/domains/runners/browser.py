@@ -18,6 +18,11 @@ _ORIGIN = "http://localhost"
 _PLACE = re.compile(rf"{_ORIGIN}/([^\s:)]+):(\d+):(\d+)")
 _PATIENCE_MS = 5000
 _SETTLE_MS = 300
+# Each test gets a new window, whose address bar would load web pages of its own at more cost than the test.
+_ADDRESS_BAR = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,AimEnabled"
+# Chromium reads only the last such flag, so ours repeats those of Playwright's that matter here.
+_UNSTEADY = "PaintHolding,HttpsUpgrades,DestroyProfileOnBrowserClose,OptimizationHints,MediaRouter,Translate"
+_FLAGS = ("--disable-gpu", "--disable-quic", f"--disable-features={_ADDRESS_BAR},{_UNSTEADY}")
 
 
 def _serve(route: playwright.Route) -> None:
@@ -114,7 +119,7 @@ def _photograph(browser: playwright.Browser, entry: str, width: int, height: int
 
 def main(chromium: str, entry: str, width: str, height: str, test: str = "") -> None:
     with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
+        browser = driver.chromium.launch(executable_path=chromium, args=_FLAGS)
         opening = (browser, entry, int(width), int(height))
         if test:
             # An element that never appears is as much a failed check as a wrong text.
