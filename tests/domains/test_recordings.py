@@ -9,7 +9,9 @@ from tests.domains.support import SAMPLES
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.long] * (name == "web")) for name in SAMPLES]
+)
 def test_the_example_replays_to_a_pass(name, tmp_path):
     example = bundled("examples") / "domains" / name
     target = next(example.glob("target.*"), None)

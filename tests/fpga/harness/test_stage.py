@@ -77,6 +77,7 @@ def on_board(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_each_parameter_set_runs_on_its_own_bitstream(on_board):
     notes = []
     sets = '\nPARAMETERS = [{"WIDTH": 4}, {"WIDTH": 40}]\n'
