@@ -38,7 +38,7 @@ class Finding(Record):
     line: int | None = None
     test: str | None = None
     """The file name of the test that this finding came from."""
-    missing: str | None = None
+    missing: str | None = Field(default=None, exclude_if=lambda name: name is None)
     """The module, port or parameter whose absence it reports."""
 
     @property

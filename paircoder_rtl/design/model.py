@@ -1,6 +1,6 @@
 """A tool-neutral description of a design."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -25,6 +25,17 @@ class Design:
     """Files for `$readmemh` and the like, beyond those that the sources name themselves."""
     root: Path = Path()
     """Findings name files relative to this folder, and data files are looked for in it too."""
+
+    def merged(self, other: "Design") -> "Design":
+        """With the other's files and folders after its own. The other's macros and parameters win."""
+        return replace(
+            self,
+            files=tuple(dict.fromkeys(self.files + other.files)),
+            top=self.top or other.top,
+            includes=self.includes + other.includes,
+            defines=self.defines | other.defines,
+            parameters=self.parameters | other.parameters,
+        )
 
 
 class Port(Record):

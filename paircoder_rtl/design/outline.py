@@ -101,6 +101,11 @@ class Outline:
     outer_words: frozenset[str]
 
     @property
+    def is_broken(self) -> bool:
+        """An endmodule with no module is a syntax error, which lint can point at."""
+        return "endmodule" in self.outer_words
+
+    @property
     def modules(self) -> list[str]:
         return [unit.name for unit in self.units if unit.kind == "module"]
 

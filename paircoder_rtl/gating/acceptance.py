@@ -10,17 +10,8 @@ from paircoder_rtl.gating.result import Accepted, TargetVerdict
 from paircoder_rtl.verdict import Finding, StageResult, status_of
 
 _WHY_NOT = "it leaves the design unchecked."
-_ACCEPTABLE_ERRORS = frozenset(
-    {
-        "latch",
-        "multiple-drivers",
-        "undriven",
-        "undriven-output",
-        "combinational-loop",
-        "constant-output",
-        "timing",
-    }
-)
+_STRUCTURAL = ("latch", "multiple-drivers", "undriven", "undriven-output", "combinational-loop")
+_ACCEPTABLE_ERRORS = (*_STRUCTURAL, "constant-output", "timing")
 
 
 def can_be_accepted(stage: StageResult, finding: Finding) -> bool:

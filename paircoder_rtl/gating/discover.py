@@ -103,25 +103,14 @@ class _Search:
     def projects(self) -> None:
         repository = self._repository
         makefiles = [path for path in repository.files if is_makefile(path) and path.suffix.lower() != ".mk"]
-        lists = [
-            path
-            for path in repository.own_files(".f")
-            if re.search(r"(?im)\.s?v\b|^\s*-f\s", repository.text(path))
-        ]
-        nested = {name for path in lists for name in re.findall(r"[\w.-]+\.f\b", repository.text(path))}
+        own, text = repository.own_files, repository.text
+        lists = [path for path in own(".f") if re.search(r"(?im)\.s?v\b|^\s*-f\s", text(path))]
+        nested = {name for path in lists for name in re.findall(r"[\w.-]+\.f\b", text(path))}
         for path in (
-            *(
-                path
-                for path in repository.own_files(".yaml")
-                if path.name == "info.yaml" and is_tiny_tapeout(repository.text(path))
-            ),
-            *(path for path in repository.own_files(".ini") if path.name == "apio.ini"),
-            *(path for path in repository.own_files(".core") if repository.text(path).startswith("CAPI=2")),
-            *(
-                path
-                for path in makefiles
-                if not repository.is_excluded(path) and is_cocotb_makefile(repository.text(path))
-            ),
+            *(p for p in own(".yaml") if p.name == "info.yaml" and is_tiny_tapeout(text(p))),
+            *(p for p in own(".ini") if p.name == "apio.ini"),
+            *(p for p in own(".core") if text(p).startswith("CAPI=2")),
+            *(p for p in makefiles if not repository.is_excluded(p) and is_cocotb_makefile(text(p))),
             *sorted(lists, key=lambda path: path.name in nested),
         ):
             try:
@@ -139,11 +128,7 @@ class _Search:
         project = self._repository.project(path)
         table: Table = {"project": self._repository.name_of(path)}
         listed = self._repository.hierarchy_of(project.design.files)
-        driven = [
-            unit
-            for unit in listed.tops(listed.units)
-            if listed.is_for_testing(unit) and listed.under_test(unit)
-        ]
+        driven = listed.benches()
         if not project.design.top and not project.tests and len(driven) != 1:
             # A library: its tops are found later, and take the list's includes and defines.
             self._claimed.update(project.read)
@@ -234,22 +219,13 @@ class _Search:
 
     def unreached(self) -> list[Unit]:
         hierarchy = self._repository.hierarchy
-        helpers = {
-            unit
-            for bench in hierarchy.units
-            if not bench.has_ports
-            for unit in hierarchy.children(bench)
-            if unit.path == bench.path
-        }
-        designs = [
-            unit for unit in hierarchy.units if unit.kind == "module" and not hierarchy.is_for_testing(unit)
-        ]
+        benches = [unit for unit in hierarchy.units if not unit.has_ports]
+        helpers = {unit for bench in benches for unit in hierarchy.children(bench) if unit.path == bench.path}
         return [
             unit
-            for unit in designs
-            if unit not in self._reached
-            and unit not in helpers
-            and not self._repository.is_excluded(unit.path)
+            for unit in hierarchy.units
+            if unit.kind == "module" and unit not in self._reached and unit not in helpers
+            if not (hierarchy.is_for_testing(unit) or self._repository.is_excluded(unit.path))
         ]
 
     def tops(self) -> None:
@@ -261,9 +237,7 @@ class _Search:
                 self._add_top(unit)
         compiled = {path for entry in self._entries for path in entry.target.design.files}
         for path in repository.own_files(*SOURCE_SUFFIXES):
-            outline = repository.outline(path)
-            # An endmodule with no module is a syntax error, which the oracle can point at.
-            if "endmodule" in outline.outer_words and path not in compiled and path not in self._claimed:
+            if repository.outline(path).is_broken and path not in compiled and path not in self._claimed:
                 self.add({"files": [repository.name_of(path)]})
         for path, reason in repository.unreadable.items():
             # A crash leaves a binary file called .core too.
@@ -274,15 +248,10 @@ class _Search:
         repository, hierarchy = self._repository, self._repository.hierarchy
         units = hierarchy.below(top)
         origin = self._listed_by.get(top.path)
-        project = origin and repository.project(
-            repository.root / origin["project"], origin.get("project_target")
-        )
-        if (
-            origin
-            and project
-            and not project.tests
-            and {unit.path for unit in units} <= set(project.design.files)
-        ):
+        project = None
+        if origin:
+            project = repository.project(repository.root / origin["project"], origin.get("project_target"))
+        if origin and project and not project.tests and {u.path for u in units} <= set(project.design.files):
             return self.add({**origin, "top": top.name})
         files, _ = hierarchy.compile_order(units)
         table: Table = {"top": top.name, "files": [repository.name_of(top.path)]}

@@ -81,16 +81,9 @@ def _export_tree(top: Path, commit: str, destination: Path) -> None:
     destination.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="paircoder-index-") as scratch:
         variables = {"GIT_INDEX_FILE": f"{scratch}/index", "GIT_LFS_SKIP_SMUDGE": "1"}
-        plain = (
-            "-c",
-            "core.splitIndex=false",
-            "-c",
-            "core.sparseCheckout=false",
-            "-c",
-            "core.fsmonitor=false",
-        )
+        plain = [f"core.{feature}=false" for feature in ("splitIndex", "sparseCheckout", "fsmonitor")]
         for step in (("read-tree", commit), ("checkout-index", "--all", f"--prefix={destination}/")):
-            done = _run(top, *plain, *step, **variables)
+            done = _run(top, *(word for setting in plain for word in ("-c", setting)), *step, **variables)
             if done.returncode:
                 reason = os.fsdecode(done.stderr).strip()[:400]
                 raise InputError(f"git cannot read commit {commit[:12]} of {top}; fetch it again: {reason}")

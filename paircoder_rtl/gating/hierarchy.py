@@ -111,6 +111,10 @@ class Hierarchy:
         used = {child for unit in modules for child in self.children(unit)}
         return [unit for unit in modules if unit not in used]
 
+    def benches(self) -> list[Unit]:
+        """The tops that drive a design."""
+        return [top for top in self.tops(self.units) if self.is_for_testing(top) and self.under_test(top)]
+
     def under_test(self, bench: Unit) -> Unit | None:
         """The design that a bench drives: of several, the one in the bench's name, else the first."""
         testing, designs = [bench], []

@@ -97,7 +97,7 @@ class Repository:
     def _verilog_by_folder(self) -> dict[Path, list[Path]]:
         below: dict[Path, list[Path]] = {}
         for path in self.verilog:
-            for folder in path.parents:
+            for folder in path.parents[: len(path.parts) - len(self.root.parts)]:
                 below.setdefault(folder, []).append(path)
         return below
 
@@ -105,14 +105,9 @@ class Repository:
         """One for each set of folders, so that many targets in one folder cost no more each."""
         key = tuple(folders)
         if key not in self._hierarchies:
-            files = [
-                path
-                for folder in folders
-                for path in (
-                    self._verilog_by_folder.get(folder) if folder.is_relative_to(self.root) else None
-                )
-                or Repository(folder).verilog
-            ]
+            files = []
+            for folder in folders:
+                files += self._verilog_by_folder.get(folder) or Repository(folder).verilog
             self._hierarchies[key] = self.hierarchy_of(files)
         return self._hierarchies[key]
 

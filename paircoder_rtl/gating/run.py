@@ -47,11 +47,8 @@ def run_gate(options: GateOptions) -> GateResult:
     acceptance = Acceptance(root, tree.baseline, tree.config.waivers, updating=options.update_baseline)
 
     with contextlib.ExitStack() as stack:
-        scratch = Path(
-            stack.enter_context(
-                tempfile.TemporaryDirectory(prefix="paircoder-gate-", ignore_cleanup_errors=True)
-            )
-        ).resolve()
+        temporary = tempfile.TemporaryDirectory(prefix="paircoder-gate-", ignore_cleanup_errors=True)
+        scratch = Path(stack.enter_context(temporary)).resolve()
         made = scratch / "made" if options.artifacts else None
         before: dict[str, Target] | None = {}
         if options.base:
@@ -135,11 +132,10 @@ def _open(path: Path, only: Sequence[str]) -> tuple[Path, Tree, list[Target]]:
         t for t in tree.plan.targets if scope == root or any(p.is_relative_to(scope) for p in _files(t))
     ]
     chosen = set()
+    names = [target.name for target in targets]
     for pattern in only:
-        names = [target.name for target in targets]
-        if not (
-            found := [n for n in names if n == pattern or fnmatch.fnmatchcase(n.partition("(")[0], pattern)]
-        ):
+        found = [n for n in names if n == pattern or fnmatch.fnmatchcase(n.partition("(")[0], pattern)]
+        if not found:
             close = difflib.get_close_matches(pattern, names, n=1)
             raise InputError(
                 f"there is no target '{pattern}'" + (f"; did you mean '{close[0]}'?" if close else "")

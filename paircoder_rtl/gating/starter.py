@@ -10,6 +10,7 @@ from paircoder_rtl.errors import InputError
 from paircoder_rtl.gating.discover import Plan
 
 UNKNOWN_ACTION = "OWNER/paircoder-rtl@main"
+_HEAD = f"version = {VERSION}\n\n[gate]\ndiscover = true  # also check tops and tests that are added later"
 _WORKFLOW = """\
 name: RTL gate
 
@@ -33,18 +34,10 @@ jobs:
 
 
 def configuration(plan: Plan) -> str:
-    lines = [
-        f"version = {VERSION}",
-        "",
-        "[gate]",
-        "discover = true  # also check tops and tests that are added later",
-    ]
+    lines = [_HEAD]
     for name, table in plan.tables.items():
-        lines += [
-            "",
-            f"[targets.{_key(name)}]",
-            *(f"{key} = {_value(value)}" for key, value in table.items()),
-        ]
+        lines.append(f"\n[targets.{_key(name)}]")
+        lines += [f"{key} = {_value(value)}" for key, value in table.items()]
         if "constraints" in table and "board" not in table:
             lines.append('# board = ""  # name one from `paircoder-rtl boards` to place and route')
     return "\n".join(lines) + "\n"
@@ -72,8 +65,5 @@ def installed_action() -> str:
     """The action in the GitHub repository that this copy was installed from, at the same commit."""
     origin = json.loads(distribution("paircoder-rtl").read_text("direct_url.json") or "{}")
     hosted = re.search(r"github\.com[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", origin.get("url", ""))
-    return (
-        f"{hosted[1]}@{origin['vcs_info']['commit_id']}"
-        if hosted and "vcs_info" in origin
-        else UNKNOWN_ACTION
-    )
+    commit = origin.get("vcs_info", {}).get("commit_id")
+    return f"{hosted[1]}@{commit}" if hosted and commit else UNKNOWN_ACTION

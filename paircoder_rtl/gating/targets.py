@@ -65,15 +65,12 @@ def resolve(name: str, settings: TargetSettings, repository: Repository) -> Targ
     if settings.project:
         project = repository.project(one_file(root, settings.project), settings.project_target)
     listed = project.design if project else Design((), root=root)
-    lists = [
-        repository.project(path)
-        for path in matching_files(root, settings.files)
-        if path.suffix.lower() == ".f"
-    ]
-    files = [path for path in matching_files(root, settings.files) if path.suffix.lower() != ".f"]
+    files = matching_files(root, settings.files)
+    lists = [repository.project(path) for path in files if path.suffix.lower() == ".f"]
     for other in lists:
-        listed = _merged(listed, other.design)
-    listed = _merged(listed, Design(tuple(files)))
+        listed = listed.merged(other.design)
+    listed = listed.merged(Design(tuple(path for path in files if path.suffix.lower() != ".f")))
+    projects = [*filter(None, [project]), *lists]
     if not (listed.files or options.top):
         raise InputError("it needs 'top', 'files' or 'project'")
 
@@ -109,27 +106,14 @@ def resolve(name: str, settings: TargetSettings, repository: Repository) -> Targ
     if entry and entry is not top and not offered and settings.tests != []:
         tests.append(Testbench(entry.path, top=entry.name))
     tests = [replace(t, sources=t.sources + tuple(benches)) if t.top and not t.sources else t for t in tests]
-    read = [path for other in (*filter(None, [project]), *lists) for path in other.read]
+    read = [path for other in projects for path in other.read]
     for test in settings.tests or ():
         tests += _tests(test, design, repository, read)
     python = _python(root, settings.python)
     completed = [_completed(replace(t, python=t.python or python), design, repository) for t in tests]
     checks = _checks(options, settings.budgets, project, completed, root)
-    checks = replace(
-        checks, waiver_files=checks.waiver_files + tuple(f for p in lists for f in p.waiver_files)
-    )
+    checks = replace(checks, waiver_files=sum((p.waiver_files for p in projects), ()) + options.waiver_files)
     return Target(name, settings, design, checks, tuple(units), project, tuple(read))
-
-
-def _merged(first: Design, second: Design) -> Design:
-    return replace(
-        first,
-        files=tuple(dict.fromkeys(first.files + second.files)),
-        top=first.top or second.top,
-        includes=first.includes + second.includes,
-        defines=first.defines | second.defines,
-        parameters=first.parameters | second.parameters,
-    )
 
 
 def _entry(
@@ -142,27 +126,21 @@ def _entry(
     """The module named as top, else the only one there is. None where no module can be made out at all."""
     if name is None:
         tops = listed.tops(unit for unit in listed.units if not listed.is_for_testing(unit))
-        benches = [bench for bench in listed.tops(listed.units) if listed.is_for_testing(bench)]
-        driving = [bench for bench in benches if listed.under_test(bench)]
+        driving = listed.benches()
         if len(driving) == 1 and settings.project:
             return driving[0]
-        tops = tops or driving or benches
+        tops = tops or driving or listed.tops(listed.units)
         if len(tops) > 1:
             raise InputError(f"set 'top' to one of {', '.join(unit.name for unit in tops)}")
         return tops[0] if tops else None
     if files and (unit := listed.find(name, files[0])):
         return unit
     if files and not settings.search:
-        if any(
-            not repository.outline(path).units and "endmodule" in repository.outline(path).outer_words
-            for path in files
-        ):
+        if any(not outline.units and outline.is_broken for outline in map(repository.outline, files)):
             return None
         known, places = listed.names(), []
     else:
-        searched = repository.hierarchy_under(
-            matching_folders(repository.root, settings.search) or [repository.root]
-        )
+        searched = _search_space(settings, repository)
         known, places = searched.names(), searched.files_declaring(name)
         places = [path for path in places if not repository.is_excluded(path)] or places
         if len(places) == 1:
@@ -181,16 +159,18 @@ def _searched(
     entry: Unit | None, listed: Design, settings: TargetSettings, repository: Repository
 ) -> tuple[Design, Hierarchy]:
     """The design with the modules and headers that its files lack."""
-    searched = repository.hierarchy_under(
-        matching_folders(repository.root, settings.search) or [repository.root]
-    )
+    searched = _search_space(settings, repository)
     given = [unit for path in listed.files for unit in repository.outline(path).units]
     names = {unit.name for unit in given}
     found = [unit for top in (*given, *filter(None, [entry])) for unit in searched.below(top, names)]
     files, includes = searched.compile_order(found)
-    design = _merged(replace(listed, files=tuple(files)), Design(listed.files, includes=tuple(includes)))
+    design = replace(listed, files=tuple(files)).merged(Design(listed.files, includes=tuple(includes)))
     headers = [header for path in files for header in searched.headers(path).values()]
     return design, repository.hierarchy_of([*design.files, *headers])
+
+
+def _search_space(settings: TargetSettings, repository: Repository) -> Hierarchy:
+    return repository.hierarchy_under(matching_folders(repository.root, settings.search) or [repository.root])
 
 
 def _only_tests(path: Path, hierarchy: Hierarchy, repository: Repository) -> bool:
@@ -279,7 +259,6 @@ def _checks(
         Checks.asked(options),
         tests=tuple(test for n, test in enumerate(tests) if test not in tests[:n]),
         simulator=options.simulator or (project.simulator if project else None),
-        waiver_files=(*(project.waiver_files if project else ()), *options.waiver_files),
         mutants=options.mutants or DEFAULT_MUTANTS * judges_kills,
         min_kill=budgets.min_kill,
         board=board,

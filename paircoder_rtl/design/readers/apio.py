@@ -30,14 +30,9 @@ def read_apio(path: Path, root: Path, environment: str | None = None) -> Project
     else:
         pinouts = [file for file in found if file.parent == folder]
     pinouts = [file for file in pinouts if file.suffix.lower() in (".pcf", ".lpf")]
+    top = options.get("top-module", "").strip("\"'") or None
     return Project(
-        Design(
-            files,
-            options.get("top-module", "").strip("\"'") or None,
-            includes=(folder,),
-            defines=defines,
-            root=root,
-        ),
+        Design(files, top, includes=(folder,), defines=defines, root=root),
         # `apio test` defines APIO_SIM as 0. Benches written for older releases name their dump by VCD_OUTPUT.
         tests=tuple(Testbench(bench, defines={"APIO_SIM": "0", "VCD_OUTPUT": "dump"}) for bench in benches),
         board=options.get("board"),

@@ -7,15 +7,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from paircoder_rtl.design.files import boundary, read_source
-from paircoder_rtl.design.model import Design, Parameters, ParameterValue
+from paircoder_rtl.design.model import Design, Parameters
 from paircoder_rtl.design.outline import outline_of
-from paircoder_rtl.design.readers.project import (
-    HEADER_SUFFIXES,
-    SOURCE_SUFFIXES,
-    Project,
-    existing,
-    joined,
-)
+from paircoder_rtl.design.readers.project import HEADER_SUFFIXES, SOURCE_SUFFIXES, Project, existing, joined
 from paircoder_rtl.errors import InputError
 
 _MOST_LISTS = 200
@@ -85,7 +79,9 @@ class Arguments:
         elif flag in ("-D", "-define", "+define"):
             self.defines[name] = text if equals else "1"
         elif flag in ("-P", "-G", "+parameter") and equals:
-            self.parameters[name.rpartition(".")[2]] = parameter_value(text)
+            self.parameters[name.rpartition(".")[2]] = (
+                int(text) if re.fullmatch(r"-?\d{1,18}", text) else text
+            )
         elif flag in ("-y", "+libdir"):
             self.libraries.append(joined(folder, value))
         elif flag == "+libext":
@@ -137,10 +133,6 @@ class Arguments:
         return found
 
 
-def parameter_value(text: str) -> ParameterValue:
-    return int(text) if re.fullmatch(r"-?\d{1,18}", text) else text
-
-
 def _words(path: Path) -> list[str]:
     def variable(found: re.Match[str]) -> str:
         name = found[1] or found[2] or found[3]
@@ -180,18 +172,8 @@ def read_filelist(path: Path, root: Path) -> Project:
 
 def expand_lists(design: Design) -> Design:
     """The design with each `.f` among its files replaced by what it lists. The design's own values win."""
-    files: list[Path] = []
+    whole = replace(design, files=())
     for path in design.files:
-        if path.suffix.lower() != ".f":
-            files.append(path)
-            continue
-        listed = read_filelist(path, design.root).design
-        files += listed.files
-        design = replace(
-            design,
-            top=design.top or listed.top,
-            includes=design.includes + listed.includes,
-            defines=listed.defines | design.defines,
-            parameters=listed.parameters | design.parameters,
-        )
-    return replace(design, files=tuple(dict.fromkeys(files)))
+        is_list = path.suffix.lower() == ".f"
+        whole = whole.merged(read_filelist(path, design.root).design if is_list else Design((path,)))
+    return whole.merged(replace(design, files=(), includes=()))

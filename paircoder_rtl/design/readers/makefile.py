@@ -83,17 +83,7 @@ def _evaluate(path: Path, root: Path) -> tuple[dict[str, str], dict[str, str]]:
         (work / path.name).write_text(f"{text}\n\npaircoder-probe:\n{probe}\t@env\n", encoding="utf-8")
         make = programs.require(MAKE)
         outcome = sandbox.run(
-            [
-                make,
-                "-s",
-                "-C",
-                str(path.parent),
-                "-f",
-                str(work / path.name),
-                "PWD=.",
-                "CURDIR=.",
-                "paircoder-probe",
-            ],
+            [make, "-s", "-C", path.parent, "-f", work / path.name, "PWD=.", "CURDIR=.", "paircoder-probe"],
             work,
             readable=(root, path.parent),
             env={"PATH": f"{scratch}:/usr/bin:/bin"},
