@@ -114,7 +114,6 @@ class Module:
         if len({source for source, _ in edges}) < 2:
             return None
         return {
-            "register": register,
             "initial": initial,
             "states": dict(sorted(states.items())),
             "edges": [(*pair, " || ".join(dict.fromkeys(when))) for pair, when in edges.items()],
@@ -151,7 +150,7 @@ def main() -> None:
             except ParseError:
                 continue
         module = Module(trees, given["constants"])
-        found[name] = [machine for register in given["registers"] if (machine := module.machine(register))]
+        found[name] = {each: machine for each in given["registers"] if (machine := module.machine(each))}
     json.dump(found, sys.stdout)
 
 

@@ -9,7 +9,6 @@ import py_compile
 import re
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -18,6 +17,7 @@ from pyslang import ast, parsing, syntax
 
 from paircoder_rtl.errors import PaircoderError
 from paircoder_rtl.toolchain import cache, sandbox
+from paircoder_rtl.verdict import Record
 
 _INCLUDE = re.compile(r'`include\s*"([^"]*)"')
 _CHOICE = re.compile(r"\bcase[xz]?\s*\(\s*(\w+)\s*\)|\b(\w+)\s*==")
@@ -25,11 +25,11 @@ _CONSTANT_OR_NAME = r"\s*<=\s*(?:#\s*\d+\s*)?(?:[\w'`:]+\s*;|[^;]*\?)"
 # Spellings that pyverilog lacks: package prefixes, casts, block labels at an end, and some keywords.
 _BEYOND_PYVERILOG = re.compile(r"\w+::|\w+'(?=\()|(?<=\bend)\s*:\s*\w+|\b(?:unique0?|priority)\b")
 _UNSIZED = re.compile(r"(?<!\w)'(?=[0xXzZ])")
+_PARSER = Path(__file__).with_name("machine_parser.py")
 _LIMITS = sandbox.Limits(seconds=60, memory_mb=1024)
 
 
-@dataclass(frozen=True)
-class Machine:
+class Machine(Record):
     signal: str
     """The state register's dotted path, starting with its top module."""
     states: dict[int, str]
@@ -49,14 +49,9 @@ def state_machines(files: Mapping[str, str], work: Path) -> list[Machine]:
     if not modules:
         return []
     return [
-        Machine(
-            signal=f"{path}.{machine['register']}",
-            states={int(value): name for value, name in machine["states"].items()},
-            edges=[(source, to, when) for source, to, when in machine["edges"]],
-            initial=machine["initial"],
-        )
+        Machine(signal=f"{path}.{register}", **machine)
         for module, machines in _parsed(modules, work).items()
-        for machine in machines
+        for register, machine in machines.items()
         for path in paths[module]
     ]
 
@@ -103,12 +98,9 @@ def _modules(text: str) -> tuple[dict[str, Any], dict[str, list[str]]]:
             blocks = [_spelled(m.syntax) for m in members if m.kind == ast.SymbolKind.ProceduralBlock]
             if registers := _likely_registers("\n".join(blocks)):
                 constants = _constants(instance.body, "\n".join(blocks))
+                blocks = [_UNSIZED.sub("1'b", _BEYOND_PYVERILOG.sub("", block)) for block in blocks]
                 modules[name] = {"blocks": blocks, "registers": registers, "constants": constants}
         paths.setdefault(name, []).append(instance.hierarchicalPath)
-    for module in modules.values():
-        module["blocks"] = [
-            _UNSIZED.sub("1'b", _BEYOND_PYVERILOG.sub("", block)) for block in module["blocks"]
-        ]
     return modules, paths
 
 
@@ -135,20 +127,14 @@ def _constants(scope: Any, text: str) -> dict[str, int]:
     return values
 
 
-def _parsed(modules: Mapping[str, Any], work: Path) -> dict[str, list[dict[str, Any]]]:
+def _parsed(modules: Mapping[str, Any], work: Path) -> dict[str, dict[str, Any]]:
     key = cache.digest(version("pyverilog"), version("ply"), sys.implementation.cache_tag)
     cached = cache.fetch("pyverilog", key)
     folder = work / "state-machines"
     tables = cached or folder.absolute() / "tables"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        command = [
-            sys.executable,
-            "-B",
-            "-P",
-            str(Path(__file__).with_name("machine_parser.py")),
-            str(tables),
-        ]
+        command = [sys.executable, "-B", "-P", str(_PARSER), str(tables)]
         readable = [cached] if cached else []
         outcome = sandbox.run(
             command, folder, readable=readable, limits=_LIMITS, stdin=json.dumps(modules), split=True

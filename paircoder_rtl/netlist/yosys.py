@@ -26,24 +26,11 @@ _SHELL = "paircoder_parameters"
 
 
 @dataclass(frozen=True)
-class YosysRun:
-    outcome: sandbox.Outcome
-    read: bool
+class YosysRun(sandbox.Outcome):
+    read: bool = False
     """Whether the design was read, so that any failure belongs to the commands."""
     refusals: tuple[str, ...] = ()
     """The output of each front end that refused the design."""
-
-    @property
-    def ok(self) -> bool:
-        return self.outcome.ok
-
-    @property
-    def output(self) -> str:
-        return self.outcome.output
-
-    @property
-    def timed_out(self) -> bool:
-        return self.outcome.timed_out
 
     @property
     def error(self) -> str:
@@ -86,7 +73,7 @@ class Reader:
             log = folder / _SLANG_LOG
             told = log.read_text(encoding="utf-8", errors="replace") if refusals and log.exists() else ""
             refusals.append(told + outcome.output)
-        return YosysRun(outcome, _READ in outcome.output, tuple(refusals))
+        return YosysRun(**vars(outcome), read=_READ in outcome.output, refusals=tuple(refusals))
 
     def _read_verilog(self, folder: Path, values: Parameters) -> list[str]:
         self._blank_simulation_only(folder)
