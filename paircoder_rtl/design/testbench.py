@@ -39,8 +39,9 @@ class StagedTest:
     def name(self) -> str:
         return self.test.path.name
 
-    def finding(self, rule: str, message: str, line: int | None = None) -> Finding:
-        return Finding(rule=rule, blame="test", message=message, file=self.origin, line=line, test=self.name)
+    def finding(self, rule: str, message: str, line: int | None = None, staged: str | None = None) -> Finding:
+        file = self.sources.origins.get(staged or "", self.origin)
+        return Finding(rule=rule, blame="test", message=message, file=file, line=line, test=self.name)
 
 
 def stage_test(test: Testbench, design: Design, *, confined: bool = False) -> StagedTest:

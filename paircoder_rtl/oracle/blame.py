@@ -67,14 +67,9 @@ def _unopened_file(job: Job, run: TestRun, findings: list[Finding]) -> Finding |
     def finding(cause: str, name: str | None, line: int | None) -> Finding:
         message = f"{cause}. Check the path, which must be relative, or give the file with --data."
         own_fault = job.checks.generated and name in code and name not in bench
-        file = sources.origins.get(name or "", run.staged.origin)
-        return Finding(
-            rule="missing-file",
-            blame="artifact" if own_fault else blame,
-            message=message,
-            file=file,
-            line=line,
-        )
+        found = run.staged.finding("missing-file", message, line, name)
+        found.blame = "artifact" if own_fault else blame
+        return found
 
     for name in bench:
         for call in _OPENS_TO_READ.finditer(code[name]):
@@ -93,11 +88,8 @@ def _unopened_file(job: Job, run: TestRun, findings: list[Finding]) -> Finding |
 
 
 def _needs_four_states(run: TestRun) -> bool:
-    own = (
-        code
-        for name, code in run.staged.sources.code().items()
-        if run.staged.sources.origins[name] == run.staged.origin
-    )
+    sources = run.staged.sources
+    own = (code for name, code in sources.code().items() if sources.origins[name] == run.staged.origin)
     return any(re.search(r"(?i)'[bh]?[xz]\b", code) for code in own)
 
 
@@ -183,12 +175,9 @@ def _of_ending(job: Job, run: TestRun, explained: bool) -> Finding | None:
 def _of_emptiness(job: Job, run: TestRun) -> Finding | None:
     """A test that could not have failed."""
     if not run.test.is_cocotb:
-        drives = set(run.simulated.elaboration.used_modules) & set(job.elaboration.used_modules)
-        return (
-            None
-            if drives
-            else run.staged.finding("checks-nothing", "the bench does not instantiate the design.")
-        )
+        if set(run.simulated.elaboration.used_modules) & set(job.elaboration.used_modules):
+            return None
+        return run.staged.finding("checks-nothing", "the bench does not instantiate the design.")
     checking = run.staged.sources.code()
     if job.checks.generated:
         checking = {name: code for name, code in checking.items() if name not in job.sources.files}

@@ -86,12 +86,8 @@ def record(job: Job, run: TestRun) -> Recorded:
     dut = examine(folder / flow.DESIGN, job.top, job.checks.timeout)
     waveform = Vcd(run.waveform or _dumped(job, run))
     direct = run.simulated.top == job.top
-    inside = "" if direct else run.simulated.elaboration.watched_path.partition(".")[2] + "."
-    scope = {
-        name.removeprefix(inside): signal
-        for name, signal in waveform.scope(run.simulated.top).items()
-        if name.startswith(inside)
-    }
+    inside, known = run.simulated.prefix(job.top), waveform.scope(run.simulated.top)
+    scope = {name.removeprefix(inside): known[name] for name in known if name.startswith(inside)}
     signals = port_signals(scope, dut.wiring.ports)
     reads = _Reads(run.reads, dut.wiring) if direct and run.reads.is_file() else None
     recording = Recording(waveform, signals, dut.wiring, reads)

@@ -18,6 +18,11 @@ class SimulatedTop:
     elaboration: Elaboration
     """Of the simulated top."""
 
+    def prefix(self, design: str) -> str:
+        """What the names of that module's signals start with, below the simulated top."""
+        path = "" if self.top == design else self.elaboration.watched_path.partition(".")[2]
+        return path and f"{path}."
+
 
 def simulated_top(job: Job, staged: StagedTest) -> SimulatedTop:
     return job.once(("simulated top", id(staged)), lambda: _find(job, staged))
@@ -42,11 +47,8 @@ def _find(job: Job, staged: StagedTest) -> SimulatedTop:
             found = _around(job, staged, own[0], {})
         primitives = primitives_for(found)
     modelled = set(primitives.modules) - set(primitives.unmodelled) if primitives else set()
-    unmodelled = {
-        *found.unknown_modules,
-        *found.black_boxes,
-        *(primitives.unmodelled if primitives else ()),
-    } - modelled
+    boxes = [*found.unknown_modules, *found.black_boxes, *(primitives.unmodelled if primitives else ())]
+    unmodelled = set(boxes) - modelled
     models = primitives.simulation if primitives else ""
     return SimulatedTop(found.top, found.systemverilog, models, tuple(sorted(unmodelled)), found)
 

@@ -81,14 +81,12 @@ class TestRun:
         if self.waveform is None or self.simulated.top != top:
             return set()
         waves = Vcd(self.waveform)
+        signals = {name: signal for name, signal in waves.scope(top).items() if name in outputs}
         first: dict[str, str] = {}
         moved = set()
-        for _, changes in waves.steps({name: it for name, it in waves.scope(top).items() if name in outputs}):
-            moved |= {
-                name
-                for name, bits in changes.items()
-                if not bits.strip("01") and first.setdefault(name, bits) != bits
-            }
+        for _, changes in waves.steps(signals):
+            known = (change for change in changes.items() if not change[1].strip("01"))
+            moved |= {name for name, bits in known if first.setdefault(name, bits) != bits}
             if len(moved) == len(outputs):
                 break
         return moved

@@ -23,7 +23,7 @@ from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.oracle.simulated_top import simulated_top
 from paircoder_rtl.oracle.testrun import build_test
 from paircoder_rtl.sim import simulator, stimulus
-from paircoder_rtl.sim.stimulus import Bits
+from paircoder_rtl.sim.stimulus import Response
 from paircoder_rtl.sim.testing import BuiltTest
 from paircoder_rtl.testkit import trace
 from paircoder_rtl.toolchain import sandbox
@@ -34,19 +34,10 @@ _MODULE = "paircoder_witness"
 
 
 @dataclass(frozen=True)
-class _Sample:
-    """The inputs from `time` on, and what each design made of them before they changed again."""
-
-    time: int
-    inputs: Bits
-    outputs: Sequence[Bits]
-
-
-@dataclass(frozen=True)
 class _Difference:
     length: int
     case: str
-    samples: list[_Sample]
+    samples: list[Response]
     outputs: list[str]
     parameters: Parameters
     folders: Sequence[Path]
@@ -99,7 +90,9 @@ def _compare(jobs: Sequence[Job], names: tuple[str, str], out: Path | None) -> S
         recording, cases = _record(first, parameters)
         folders = [_play(job, parameters, first.ports, recording) for job in jobs]
         stopped |= any(case.outcome in ("failed", "crashed") for case in cases)
-        for case, samples in _by_case(_samples(first.ports, recording, folders), cases):
+        played = (stimulus.read(folder, first.ports, "output") for folder in folders)
+        responses = stimulus.responses(stimulus.read(recording.parent, first.ports, "input"), *played)
+        for case, samples in _by_case(responses, cases):
             steps += 1
             if found := _first_difference(samples):
                 differences.append(_Difference(found[0], case, found[1], found[2], parameters, folders))
@@ -162,26 +155,16 @@ def _build(job: Job, parameters: Parameters, body: str) -> BuiltTest:
         raise UnavailableError(f"Icarus does not build one of the two designs: {reason}") from refusal
 
 
-def _samples(ports: Sequence[Port], recording: Path, folders: Sequence[Path]) -> Iterator[_Sample]:
-    inputs, outputs = (stimulus.of_direction(ports, direction) for direction in ("input", "output"))
-    played = (stimulus.read(folder / stimulus.OUTPUTS, outputs) for folder in folders)
-    return itertools.starmap(_Sample, stimulus.responses(stimulus.read(recording, inputs), *played))
-
-
 def _by_case(
-    samples: Iterator[_Sample], cases: Sequence[trace.Case]
-) -> Iterator[tuple[str, Iterator[_Sample]]]:
-    driven = (
-        sample
-        for sample in samples
-        if any(bits.strip("xz") for bits in sample.inputs.values()) or not sample.inputs
-    )
+    samples: Iterator[Response], cases: Sequence[trace.Case]
+) -> Iterator[tuple[str, Iterator[Response]]]:
+    driven = (s for s in samples if not s.inputs or any(bits.strip("xz") for bits in s.inputs.values()))
     return itertools.groupby(driven, lambda s: next((c for c in cases if s.time <= c.end), cases[-1]).name)
 
 
-def _first_difference(samples: Iterator[_Sample]) -> tuple[int, list[_Sample], list[str]] | None:
+def _first_difference(samples: Iterator[Response]) -> tuple[int, list[Response], list[str]] | None:
     """An x against a value counts only if it lasts: before reset, one design may well have none."""
-    recent: deque[_Sample] = deque(maxlen=8 * ROWS)
+    recent: deque[Response] = deque(maxlen=8 * ROWS)
     differing: list[str] = []
     length = 0
     for sample in samples:

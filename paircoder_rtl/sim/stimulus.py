@@ -1,19 +1,19 @@
 """Stimulus: what was on a design's ports over time. Mutants, witnesses and the board all take it from here.
 
 In Python it is `Steps`, as a waveform's reader gives them and its writer takes them. In a simulator it is
-a file with a line for each change: the time in simulator steps, then all inputs or all outputs as bits.
+a file with a line for each change: the time in simulator steps, a 0, then all inputs or outputs as bits.
 """
 
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
+from itertools import islice, repeat
 from pathlib import Path
+from typing import NamedTuple
 
 from paircoder_rtl.design.model import Port
 from paircoder_rtl.design.values import escaped
 
 INPUTS = "inputs.txt"
-OUTPUTS = "outputs.txt"
 
 Bits = dict[str, str]
 """For each port, one of 0, 1, x and z for each bit, the most significant first."""
@@ -28,19 +28,15 @@ def of_direction(ports: Sequence[Port], direction: str) -> list[Port]:
     return [port for port in ports if port.direction == direction]
 
 
-def _bundle(top: str, ports: Sequence[Port], direction: str) -> str:
-    """Declares a wire, named `inputs` or `outputs`, that holds all those ports and one bit more."""
-    chosen = of_direction(ports, direction)
-    names = "".join(f", {escaped(top)}.{escaped(port.name)}" for port in chosen)
-    return f"  wire [{sum(port.width for port in chosen)}:0] {direction}s = {{1'b0{names}}};\n"
-
-
 def recorder(top: str, ports: Sequence[Port], direction: str, when: str = "1") -> str:
     """`#0` lets logic settle first, so that the order in which ports were written leaves no trace."""
-    wire = f"{direction}s"
-    return f"""{_bundle(top, ports, direction)}  integer {wire}_file;
+    wire, chosen = f"{direction}s", of_direction(ports, direction)
+    names = "".join(f", {escaped(top)}.{escaped(port.name)}" for port in chosen)
+    return f"""
+  wire [{sum(port.width for port in chosen)}:0] {wire} = {{1'b0{names}}};
+  integer {wire}_file;
   initial #0 if ({when}) begin
-    {wire}_file = $fopen("{INPUTS if direction == "input" else OUTPUTS}", "w");
+    {wire}_file = $fopen("{wire}.txt", "w");
     forever begin
       $fdisplay({wire}_file, "%0d %b", $time, {wire});
       $fflush({wire}_file);
@@ -83,7 +79,7 @@ def comparer(ports: Sequence[Port], differs: str, when: str = "1") -> str:
   integer recorded;
   reg is_due;
   initial #0 if ({when}) begin
-    recorded = $fopen("{OUTPUTS}", "r");
+    recorded = $fopen("outputs.txt", "r");
     is_due = $fscanf(recorded, "%d %b", expected_at, expected) == 2;
     forever begin
       if (!is_due || expected_at !== $time || expected !== outputs) {differs}
@@ -99,28 +95,33 @@ def packed(bits: str) -> tuple[int, int]:
     return int("0" + bits.translate(_ONES), 2), int("0" + bits.translate(_KNOWN), 2)
 
 
-def responses(inputs: Steps, *outputs: Steps) -> Iterator[tuple[int, Bits, list[Bits]]]:
-    """The inputs from each time on, and what each design made of them before they changed again."""
+class Response(NamedTuple):
+    """The inputs from `time` on, and what each design made of them before they changed again."""
+
+    time: int
+    inputs: Bits
+    outputs: list[Bits]
+
+
+def responses(inputs: Steps, *outputs: Steps) -> Iterator[Response]:
     tagged = [zip(repeat(number), steps) for number, steps in enumerate((inputs, *outputs))]
     now: list[Bits] = [{} for _ in tagged]
     since = 0
     for number, (time, bits) in heapq.merge(*tagged, key=lambda change: change[1][0]):
         if number == 0 and time > since:
-            yield since, now[0], now[1:]
+            yield Response(since, now[0], now[1:])
             since = time
         now[number] = now[number] | bits
-    yield since, now[0], now[1:]
+    yield Response(since, now[0], now[1:])
 
 
-def read(path: Path, ports: Sequence[Port]) -> Steps:
+def read(folder: Path, ports: Sequence[Port], direction: str) -> Steps:
     """Each recorded change as the bits of every port. A line that was cut off is left out."""
+    ports = of_direction(ports, direction)
     width = sum(port.width for port in ports)
-    with path.open(encoding="ascii", errors="replace") as lines:
+    with (folder / f"{direction}s.txt").open(encoding="ascii", errors="replace") as lines:
         for line in lines:
             time, _, bits = line.rstrip().partition(" ")
             if len(bits) == width + 1 and time.isdigit():
                 digits = iter(bits[1:])
-                yield (
-                    int(time),
-                    {port.name: "".join(next(digits) for _ in range(port.width)) for port in ports},
-                )
+                yield int(time), {port.name: "".join(islice(digits, port.width)) for port in ports}

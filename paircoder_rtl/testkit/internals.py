@@ -62,12 +62,9 @@ def look_up(name: str) -> None:
 def watch_signals(
     read: Callable[[Handle], None], written: Callable[[Handle], None], awaited: Callable[[Handle], None]
 ) -> None:
-    for kind in (
-        cocotb.handle.LogicObject,
-        cocotb.handle._LogicArrayObjectBase,
-        cocotb.handle.IntegerObject,
-        cocotb.handle.EnumObject,
-    ):
+    handles = cocotb.handle
+    arrays = handles._LogicArrayObjectBase
+    for kind in (handles.LogicObject, arrays, handles.IntegerObject, handles.EnumObject):
         _after(kind, "get", read)
         _after(kind, "_set_value", written)
     _after(cocotb.handle.RealObject, "get", read)

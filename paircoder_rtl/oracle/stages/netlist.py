@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from paircoder_rtl.design.model import Parameters
 from paircoder_rtl.design.testbench import StagedTest
@@ -32,26 +32,22 @@ _REACHES_INSIDE = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class _LeftOut:
+class _LeftOut(NamedTuple):
     reason: str
+
+
+def _skipped(summary: str, gaps: list[str]) -> StageResult:
+    return StageResult(name="netlist", status="skipped", required=False, summary=summary, not_checked=gaps)
 
 
 def run(job: Job) -> StageResult:
     if not job.tests or {"simulate", "synthesize"} & set(job.checks.skip):
         reason = "it needs a test, simulation and synthesis" if job.tests else "no test"
-        return StageResult(
-            name="netlist",
-            status="skipped",
-            required=False,
-            summary=reason,
-            not_checked=["the netlist"] * bool(job.tests),
-        )
+        return _skipped(reason, ["the netlist"] * bool(job.tests))
     passed, gaps = 0, []
     for staged in job.tests:
-        for parameters in (
-            [] if staged.problem or not simulated_top(job, staged).top else parameter_sets(job, staged)
-        ):
+        runs = not staged.problem and simulated_top(job, staged).top
+        for parameters in parameter_sets(job, staged) if runs else ():
             outcome = _attempt(job, staged, parameters)
             if isinstance(outcome, _LeftOut):
                 gaps.append(f"{staged.name} on the netlist: {outcome.reason}")
@@ -62,13 +58,7 @@ def run(job: Job) -> StageResult:
             else:
                 return _mismatch(job, outcome)
     if not passed:
-        return StageResult(
-            name="netlist",
-            status="skipped",
-            required=False,
-            summary="no test can run on it",
-            not_checked=gaps,
-        )
+        return _skipped("no test can run on it", gaps)
     summary = f"{passed} run{'s' * (passed != 1)} passed on the netlist"
     return StageResult(
         name="netlist", status="pass", summary=summary, metrics={"runs": passed}, not_checked=gaps
@@ -86,9 +76,8 @@ def _attempt(job: Job, staged: StagedTest, parameters: Parameters) -> TestRun | 
     synthesis = job.synthesis(instances[0])
     if not synthesis.run.ok:
         finding = refusal(job, synthesis)
-        return finding.model_copy(
-            update={"message": f"{finding.message} (at {describe(instances[0]) or 'the defaults'})"}
-        )
+        finding.message += f" (at {describe(instances[0]) or 'the defaults'})"
+        return finding
     simulated, chosen = simulated_top(job, staged), job.checks.simulator or "icarus"
 
     def on(replaced: dict[str, str], waves: bool) -> TestRun | None:
@@ -112,11 +101,8 @@ def _attempt(job: Job, staged: StagedTest, parameters: Parameters) -> TestRun | 
     inner_reads = direct and not ports.issuperset(name.partition("[")[0] for name in original.trace.read)
     if _writes_inside(job, original):
         return _LeftOut("it writes signals inside the design, which the netlist does not have")
-    second = (
-        on(netlist_wrapper.embedded(job, synthesis), waves=True)
-        if original.simulator == chosen == "icarus"
-        else None
-    )
+    on_icarus = original.simulator == chosen == "icarus"
+    second = on(netlist_wrapper.embedded(job, synthesis), waves=True) if on_icarus else None
     if second is None:
         if inner_reads or (first and any(case.outcome == "crashed" for case in first.cases)):
             return _LeftOut("it reads signals inside the design, which needs Icarus to take the RTL")
@@ -128,17 +114,9 @@ def _attempt(job: Job, staged: StagedTest, parameters: Parameters) -> TestRun | 
 
 def _writes_inside(job: Job, run: TestRun) -> bool:
     if run.test.is_cocotb:
-        path = (
-            run.simulated.elaboration.watched_path.partition(".")[2] if run.simulated.top != job.top else ""
-        )
-        inside = [
-            name.removeprefix(path).lstrip(".")
-            for name in run.trace.written
-            if not path or name.startswith(f"{path}.")
-        ]
-        return not {port.name for port in job.ports}.issuperset(
-            re.split(r"[\[.]", name)[0] for name in inside
-        )
+        inside = run.simulated.prefix(job.top)
+        written = (name.removeprefix(inside) for name in run.trace.written if name.startswith(inside))
+        return not {port.name for port in job.ports}.issuperset(re.split(r"[\[.]", n)[0] for n in written)
     bench = (code for name, code in run.staged.sources.code().items() if name not in job.sources.files)
     return any(_REACHES_INSIDE.search(_STRING.sub('""', code)) for code in bench)
 
@@ -151,14 +129,12 @@ def _mismatch(job: Job, run: TestRun) -> StageResult:
         return StageResult.judged("netlist", findings, summary="the test did not run to its end")
     first = next(finding for finding in findings if finding.blame == "artifact")
     evidence = evidence_of(job, run, "netlist")
-    mismatch = first.model_copy(
-        update={"rule": "netlist-mismatch", "message": f"on the netlist, {first.message}\n{_CAUSES}"}
-    )
+    first.rule, first.message = "netlist-mismatch", f"on the netlist, {first.message}\n{_CAUSES}"
     if evidence.place:
-        mismatch.file, mismatch.line = evidence.place
+        first.file, first.line = evidence.place
     return StageResult.judged(
         "netlist",
-        [mismatch],
+        [first],
         summary="a test that passed on the RTL failed",
         evidence=evidence.text,
         attachments=evidence.attachments,

@@ -62,24 +62,16 @@ def parameter_sets(job: Job, staged: StagedTest) -> list[Parameters]:
 
 
 def _driver_note(place: tuple[str, int], staged: StagedTest) -> Finding:
-    message = "this line drives the signal that failed"
-    return Finding(
-        rule="failing-driver",
-        severity="note",
-        message=message,
-        file=place[0],
-        line=place[1],
-        test=staged.name,
-    )
+    note = Finding(rule="failing-driver", severity="note", message="this line drives the signal that failed")
+    note.file, note.line, note.test = *place, staged.name
+    return note
 
 
 def _obstacle(job: Job, staged: StagedTest, simulated: SimulatedTop) -> Finding | None:
     found = simulated.elaboration
     if not simulated.top and found.errors:
         error = found.errors[0]
-        return staged.finding("test-broken", error.message, error.line).model_copy(
-            update={"file": staged.sources.origins.get(error.file, staged.origin)}
-        )
+        return staged.finding("test-broken", error.message, error.line, error.file)
     if not simulated.top:
         return staged.finding(
             "test-broken", f"it has no one top module to simulate ({', '.join(found.tops or found.modules)})."
@@ -131,9 +123,7 @@ def _run_somewhere(
         place[0] not in job.sources.files or staged.sources.origin(place[0]) == staged.origin
     )
     if place and in_bench and (staged.test.generated or not job.checks.generated):
-        return staged.finding("test-broken", message, place[1]).model_copy(
-            update={"file": staged.sources.origin(place[0])}
-        )
+        return staged.finding("test-broken", message, place[1], place[0])
     # The shipped design passed lint, so a user's code that fails only here is not known to be wrong.
     blame = "artifact" if job.checks.generated or not job.is_shipped(parameters) else "tool"
     return job.finding("does-not-build", message, place, blame=blame, test=staged.name)
@@ -144,19 +134,13 @@ def _result(job: Job, findings: list[Finding], evidence: Evidence | None) -> Sta
     failed = sum(case.outcome != "passed" for case in cases)
     simulators = " and ".join(sorted({run.simulator.capitalize() for run in job.runs}))
     sets = list(dict.fromkeys(describe(run.parameters) or "the defaults" for run in job.runs))
-    summary = (
-        f"{len(cases) - failed} of {len(cases)} tests passed on {simulators}"
-        if cases
-        else "no test ran to its end"
-    )
+    tally = f"{len(cases) - failed} of {len(cases)} tests passed on {simulators}"
+    summary = tally if cases else "no test ran to its end"
     summary += f" at {'; '.join(sets)}" if any(run.parameters for run in job.runs) else ""
     if evidence is None:
-        kept = [
-            job.keep(run.waveform, "waveform", run.staged.name, "simulate.vcd")
-            for run in job.runs[:1]
-            if run.waveform
-        ]
-        evidence = Evidence(attachments=kept)
+        evidence = Evidence()
+        if (first := next(iter(job.runs), None)) and first.waveform:
+            evidence.attachments = [job.keep(first.waveform, "waveform", first.staged.name, "simulate.vcd")]
     return StageResult.judged(
         "simulate",
         findings,
@@ -181,11 +165,9 @@ def _gaps(job: Job) -> list[str]:
     if any(run.simulator == "verilator" for run in job.runs):
         gaps.append("unknown (X) values: Verilator has only two states")
     skipped = [case.name for run in job.runs for case in run.cases if case.outcome == "skipped"]
-    return gaps + (
-        [f"tests that were skipped or expected to fail: {', '.join(dict.fromkeys(skipped))}"]
-        if skipped
-        else []
-    )
+    if skipped:
+        gaps.append(f"tests that were skipped or expected to fail: {', '.join(dict.fromkeys(skipped))}")
+    return gaps
 
 
 STAGE = Stage("simulate", run)
