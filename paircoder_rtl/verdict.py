@@ -26,6 +26,12 @@ class Record(BaseModel):
     )
 
 
+class Versioned(Record):
+    """The whole of what a command prints."""
+
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+
+
 R = TypeVar("R", bound=Record)
 
 
@@ -96,8 +102,7 @@ class StageResult(Record):
         return cls.judged(name, [finding], summary="a tool could not be used")
 
 
-class Verdict(Record):
-    schema_version: Literal[1] = Field(default=1, alias="schema")
+class Verdict(Versioned):
     status: Status
     evidence: str = ""
     stages: list[StageResult] = []

@@ -1,11 +1,7 @@
 """`boards`: the boards that are known, and what each offers."""
 
-from typing import Literal
-
-from pydantic import Field
-
 from paircoder_rtl.fpga.boards import Board, board_files, load_board
-from paircoder_rtl.verdict import Record
+from paircoder_rtl.verdict import Record, Versioned
 
 
 class BoardResource(Record):
@@ -30,8 +26,7 @@ class BoardInfo(Record):
     resources: list[BoardResource]
 
 
-class BoardList(Record):
-    schema_version: Literal[1] = Field(default=1, alias="schema")
+class BoardList(Versioned):
     boards: list[BoardInfo]
 
 

@@ -7,8 +7,6 @@ import sys
 from importlib import metadata
 from typing import Literal
 
-from pydantic import Field
-
 from paircoder_rtl.domains.registry import domain_names, readiness
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.fpga import programmers, tools
@@ -19,7 +17,7 @@ from paircoder_rtl.toolchain import isolation, programs
 from paircoder_rtl.toolchain.cache import cache_dir
 from paircoder_rtl.toolchain.catalog import CATALOG, ProgramSpec
 from paircoder_rtl.toolchain.permissions import install_allowed
-from paircoder_rtl.verdict import Record, Status
+from paircoder_rtl.verdict import Record, Status, Versioned
 
 _ESSENTIAL = ("iverilog", "verilator", "yosys")
 
@@ -35,8 +33,7 @@ class Tool(Record):
     remedy: str = ""
 
 
-class Diagnosis(Record):
-    schema_version: Literal[1] = Field(default=1, alias="schema")
+class Diagnosis(Versioned):
     status: Status
     """`inconclusive` where something that `verify` needs is missing and cannot be installed."""
     platform: str
@@ -51,10 +48,9 @@ def doctor(*, install: bool = False) -> Diagnosis:
     found += [_cocotb(), _isolation(install), *map(_router, tools.SPECS)]
     found += [_program(reader) for family in FAMILIES.values() for reader in family.readers]
     found += [*map(_programmer, programmers.INSTALL), _program(LLAMA_SERVER)]
+    lacking = any(tool.essential and tool.state == "missing" for tool in found)
     return Diagnosis(
-        status="inconclusive"
-        if any(tool.essential and tool.state == "missing" for tool in found)
-        else "pass",
+        status="inconclusive" if lacking else "pass",
         platform=f"{platform.system()} {platform.machine()}, Python {platform.python_version()}",
         cache=str(cache_dir()),
         tools=found,
@@ -105,12 +101,11 @@ def _isolation(install: bool) -> Tool:
 def _router(name: str) -> Tool:
     tool = _program(tools.SPECS[name])
     if tool.state == "missing" and not os.environ.get(tools.SPECS[name].override):
-        return Tool(
-            name=name,
-            purpose=tool.purpose,
-            state="ready",
-            version=tools.version(name),
-            origin="Python package",
+        tool.state, tool.origin, tool.version, tool.remedy = (
+            "ready",
+            "Python package",
+            tools.version(name),
+            "",
         )
     return tool
 

@@ -8,8 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
-
 from paircoder_rtl.api.options import design_from
 from paircoder_rtl.design.model import Design, Testbench
 from paircoder_rtl.errors import InputError, UnavailableError
@@ -24,7 +22,7 @@ from paircoder_rtl.oracle.inputs import Inputs
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.pair.record import RunRecord, read_record
 from paircoder_rtl.toolchain.cache import cache_dir, digest
-from paircoder_rtl.verdict import Record, StageListener, StageResult, Status, Verdict, worst
+from paircoder_rtl.verdict import Record, StageListener, StageResult, Status, Verdict, Versioned, worst
 
 Reason = Literal["untested", "failed", "inconclusive", "changed", "timing", "fit", "clock", "power-up"]
 
@@ -47,18 +45,17 @@ class Objection(Record):
     message: str
 
 
-class FlashResult(Record):
-    schema_version: Literal[1] = Field(default=1, alias="schema")
+class FlashResult(Versioned):
     status: Status
     board: str
     programmed: bool = False
     message: str = ""
-    objections: list[Objection] = Field(default_factory=list)
+    objections: list[Objection] = []
     """They stop the loading unless it is forced."""
     memory: Memory | None = None
-    command: list[str] = Field(default_factory=list)
+    command: list[str] = []
     bitstream: Path | None = None
-    pins: dict[str, str] = Field(default_factory=dict)
+    pins: dict[str, str] = {}
     verdict: Verdict | None = None
 
 

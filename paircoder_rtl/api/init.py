@@ -1,9 +1,6 @@
 """`init`: write a first paircoder.toml."""
 
 from pathlib import Path
-from typing import Literal
-
-from pydantic import Field
 
 from paircoder_rtl.config import FILE_NAME, Config
 from paircoder_rtl.errors import InputError
@@ -11,11 +8,10 @@ from paircoder_rtl.gating import git, starter
 from paircoder_rtl.gating.discover import make_plan
 from paircoder_rtl.gating.repository import Repository
 from paircoder_rtl.option_kinds import PathLike
-from paircoder_rtl.verdict import Record, Status
+from paircoder_rtl.verdict import Status, Versioned
 
 
-class InitResult(Record):
-    schema_version: Literal[1] = Field(default=1, alias="schema")
+class InitResult(Versioned):
     status: Status
     written: list[Path]
     targets: list[str]

@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from paircoder_rtl.cli import commands
 from paircoder_rtl.cli.options import with_flags
 from paircoder_rtl.errors import InputError, UnavailableError
 
@@ -62,7 +63,9 @@ def _application(arguments: Sequence[str]) -> typer.Typer:
     app.callback(context_settings={"help_option_names": ["-h", "--help"]})(_root)
     chosen = [name for name in arguments[:1] if name in COMMANDS]
     for name in chosen or COMMANDS:
-        command = importlib.import_module(f"paircoder_rtl.cli.{name}").command
+        command = (
+            getattr(commands, name, None) or importlib.import_module(f"paircoder_rtl.cli.{name}").command
+        )
         if chosen:
             app.command(name)(with_flags(command, runs_tools=name not in _RUN_NO_TOOL))
         else:
