@@ -124,7 +124,8 @@ def test_running_out_of_time_is_inconclusive(tmp_path):
 
 
 @slow
-def test_a_loop_with_no_delay_fails_long_before_the_time_limit(tmp_path):
+def test_a_loop_with_no_delay_fails_long_before_the_time_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr("paircoder_rtl.sim.stall.QUIET_SECONDS", 3)
     spinning = with_line("`ifndef SYNTHESIS\ninteger i; always @(q) for (i = 0; q == 3; i = i + 1);\n`endif")
     assert rules(check(tmp_path, spinning, cocotb_test(COUNTS))) == {("zero-delay-loop", "artifact")}
 
