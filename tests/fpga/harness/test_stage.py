@@ -3,7 +3,9 @@
 import contextlib
 import json
 import re
+import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
@@ -127,6 +129,7 @@ def invert_a_cell_of_the_design(build):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_block_ram_keeps_its_clock_edges_in_an_ultraplus_bitstream(on_board):
     design = """module dut(input clk, input [7:0] a, d, output reg [7:0] q);
       reg [7:0] words [0:255];
@@ -168,8 +171,9 @@ def test_falling_edges_on_an_ecp5_netlist_from_a_plain_bench(on_board):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_a_physical_board_is_programmed_after_notice_and_its_link_is_never_the_designs_fault(
-    on_board, monkeypatch
+    on_board, monkeypatch, tmp_path
 ):
     """A stand-in programmer loads the bitstream into a virtual board. The second time it loads nothing."""
     design = """module dut(input [3:0] a, b, output [4:0] sum, output spare);
@@ -191,6 +195,10 @@ def test_a_physical_board_is_programmed_after_notice_and_its_link_is_never_the_d
             if not lines:
                 model = unpacking.model_of(built.build, target.board, "paircoder_harness", target.pads, 600)
                 lines.append(supply.submit(bench.enter_context, powered(model.verilog, folder)).result())
+                # The next harness is never loaded, so it need not be routed while this board runs.
+                kept = shutil.copytree(folder, tmp_path / "loaded")
+                first = replace(built.build, folder=kept, bitstream=kept / built.build.bitstream.name)
+                monkeypatch.setattr(flow, "build", lambda *_, **__: first)
             return built
 
         monkeypatch.setattr(building, "build_harness", built_and_powered)
