@@ -22,7 +22,7 @@ from paircoder_rtl.models.choice import choose_model
 from paircoder_rtl.option_kinds import takes
 from paircoder_rtl.options import BenchOptions
 from paircoder_rtl.reports.bench import bench_markdown
-from paircoder_rtl.reports.bench_plot import bench_plot
+from paircoder_rtl.reports.html.page import bench_plot
 from paircoder_rtl.toolchain.executor import open_executor
 
 

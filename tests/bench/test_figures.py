@@ -13,7 +13,7 @@ from paircoder_rtl.benchmarking.statistics import pass_at, summarize, wilson
 from paircoder_rtl.cli.main import run
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.reports.bench import bench_columns
-from paircoder_rtl.reports.bench_plot import bench_plot
+from paircoder_rtl.reports.html.page import bench_plot
 from paircoder_rtl.toolchain.executor import unpack
 from tests.bench.suites import adder, write_rtllm
 

@@ -14,7 +14,6 @@ from paircoder_rtl.errors import InputError
 from paircoder_rtl.gating.result import GateResult
 from paircoder_rtl.pair.record import RunRecord
 from paircoder_rtl.reports.bench import bench_columns
-from paircoder_rtl.reports.bench_plot import bench_plot
 from paircoder_rtl.reports.html.rounds import calls_of, rounds_of, sources_of
 from paircoder_rtl.reports.html.view import read_sources, view_of
 from paircoder_rtl.verdict import Verdict, clip
@@ -37,6 +36,10 @@ def write_html(
     except OSError as error:
         raise InputError(f"cannot write the report {path}: {error.strerror}") from error
     return path
+
+
+def bench_plot(result: BenchResult) -> str:
+    return _environment().get_template("plot.svg").render(bench=result)
 
 
 def _page(result: object, root: Path, files: Iterable[Path]) -> str:
