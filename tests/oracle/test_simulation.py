@@ -183,6 +183,7 @@ def test_the_seed_decides_the_stimulus(tmp_path):
 
 
 @slow
+@pytest.mark.long
 def test_verilator_takes_what_icarus_refuses(tmp_path):
     design = COUNTER.replace("else if (en)", "else if (en && !(q inside {[16:17]}))").replace(
         "endmodule", "assert property (@(posedge clk) rst |=> q == 0);\nendmodule"
