@@ -27,7 +27,8 @@ from paircoder_rtl.oracle.mutation import runs, verilog
 from paircoder_rtl.oracle.mutation.instrument import instrument
 from paircoder_rtl.oracle.mutation.mutants import choose
 from paircoder_rtl.oracle.mutation.original import originals
-from paircoder_rtl.oracle.stages import mutate, simulate
+from paircoder_rtl.oracle.mutation.scoring import score_tests
+from paircoder_rtl.oracle.stages import simulate
 from paircoder_rtl.testkit.trials import CONTROL
 from paircoder_rtl.toolchain import programs
 
@@ -74,7 +75,7 @@ def measure(job: Job, sample: int) -> tuple[list[object], float | None]:
     if simulate.run(job).status != "pass":
         return ["the test rejects the reference"], None
     began = time.perf_counter()
-    result = mutate.run(job)
+    result = score_tests(job)
     whole, metrics = time.perf_counter() - began, result.metrics
     if "killed" not in metrics:
         return [result.findings[0].message], None

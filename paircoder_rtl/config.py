@@ -18,7 +18,7 @@ from pydantic import (
     model_validator,
 )
 
-from paircoder_rtl.errors import InputError
+from paircoder_rtl.errors import InputError, refuse_newer
 from paircoder_rtl.option_kinds import Macros, Option, Options, Pairs
 from paircoder_rtl.options import LoopOptions, RtlOptions
 
@@ -205,18 +205,19 @@ def find_config(start: Path) -> Path | None:
     return None
 
 
-def read_config(path: Path) -> Config:
+def read_toml(path: Path, newest: int) -> dict[str, Any]:
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig", errors="replace"))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid UTF-8 TOML: {error}") from error
-    version = table.get("version", VERSION)
-    if isinstance(version, int) and version > VERSION:
-        raise InputError(
-            f"{path} has version {version} and this release reads {VERSION}: upgrade paircoder-rtl"
-        )
+    refuse_newer(path, table.get("version"), newest)
+    return table
+
+
+def read_config(path: Path) -> Config:
+    table = read_toml(path, VERSION)
     try:
         return Config.model_validate(table)
     except ValidationError as error:

@@ -11,3 +11,8 @@ class InputError(PaircoderError):
 
 class UnavailableError(PaircoderError):
     """A tool, model or board could not be used: inconclusive, exit code 3."""
+
+
+def refuse_newer(file: object, version: object, newest: int) -> None:
+    if isinstance(version, int) and version > newest:
+        raise InputError(f"{file} has the newer version {version}, not {newest}: upgrade paircoder-rtl")

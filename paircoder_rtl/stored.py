@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import TypeVar
 
-from paircoder_rtl.errors import InputError
+from paircoder_rtl.errors import InputError, refuse_newer
 from paircoder_rtl.verdict import Record
 
 _Stored = TypeVar("_Stored", bound=Record)
@@ -14,8 +14,7 @@ def read_stored(model: type[_Stored], path: Path, *, newest: int, kind: str) -> 
     """Its `out` becomes the folder that holds it now, wherever that has been moved."""
     try:
         fields = json.loads(path.read_text(encoding="utf-8-sig", errors="replace"))
-        if fields["schema"] > newest:
-            raise InputError(f"{path} was written by a newer paircoder-rtl; upgrade to open it")
+        refuse_newer(path, fields["schema"], newest)
         return model.model_validate({**fields, "out": path.parent})
     except OSError as error:
         raise InputError(

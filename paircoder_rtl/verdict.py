@@ -27,7 +27,7 @@ class Record(BaseModel):
 
 
 class Versioned(Record):
-    """The whole of what a command prints."""
+    """The whole of what a command prints or stores. A format that changes declares its own version."""
 
     schema_version: Literal[1] = Field(default=1, alias="schema")
 
@@ -95,6 +95,10 @@ class StageResult(Record):
     def judged(cls, name: str, findings: Sequence[Finding], **fields: Any) -> "StageResult":
         """A stage whose status follows from its findings."""
         return cls(name=name, status=status_of(findings), findings=list(findings), **fields)
+
+    @classmethod
+    def skipped(cls, name: str, reason: str, *not_checked: str, required: bool = True) -> "StageResult":
+        return cls(name=name, status="skipped", summary=reason, required=required, not_checked=[*not_checked])
 
     @classmethod
     def unavailable(cls, name: str, reason: str) -> "StageResult":

@@ -22,7 +22,7 @@ from paircoder_rtl.models.choice import choose_model
 from paircoder_rtl.option_kinds import takes
 from paircoder_rtl.options import BenchOptions
 from paircoder_rtl.reports.bench import bench_markdown
-from paircoder_rtl.reports.html.page import bench_plot
+from paircoder_rtl.reports.html.page import bench_plot, write_html
 from paircoder_rtl.toolchain.executor import open_executor
 
 
@@ -90,8 +90,6 @@ def bench(options: BenchOptions) -> BenchResult:
         (path / "table.md").write_text(bench_markdown(result), encoding="utf-8")
         (path / "plot.svg").write_text(bench_plot(result), encoding="utf-8")
     if options.html:
-        from paircoder_rtl.reports.html import write_html
-
         write_html(result, options.html)
     return result
 

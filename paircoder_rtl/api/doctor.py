@@ -2,11 +2,11 @@
 
 import os
 import platform
-import shutil
 import sys
 from importlib import metadata
 from typing import Literal
 
+from paircoder_rtl.domains.needs import find_program
 from paircoder_rtl.domains.registry import domain_names, readiness
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.fpga import programmers, tools
@@ -112,15 +112,12 @@ def _router(name: str) -> Tool:
 
 def _programmer(name: str) -> Tool:
     """Not run for its version: some programmers go straight to the USB bus."""
-    chosen = os.environ.get(ProgramSpec(name, "").override)
-    if path := shutil.which(chosen or name):
-        return Tool(
-            name=name, purpose="flashing", state="ready", origin="override" if chosen else "PATH", path=path
-        )
+    if found := find_program(name):
+        return Tool(name=name, purpose="flashing", state="ready", origin=found.origin, path=str(found.path))
     return Tool(name=name, purpose="flashing", state="missing", remedy=programmers.INSTALL[name])
 
 
 def _domain(name: str) -> Tool:
-    found = readiness(name)
-    remedy = f"Lacks {', '.join(found.missing)}. " * bool(found.missing) + found.install
-    return Tool(name=name, purpose="domain", state="missing" if found.missing else "ready", remedy=remedy)
+    missing, install = readiness(name)
+    remedy = f"Lacks {', '.join(missing)}. " * bool(missing) + install
+    return Tool(name=name, purpose="domain", state="missing" if missing else "ready", remedy=remedy)

@@ -26,7 +26,7 @@ def gate(options: GateOptions) -> GateResult:
         if file:
             file.write_text(render(result), encoding="utf-8")
     if options.html:
-        from paircoder_rtl.reports.html import write_html
+        from paircoder_rtl.reports.html.page import write_html
 
         write_html(result, options.html, root=result.root)
     return result

@@ -1,7 +1,7 @@
 """From a spec to a verified artifact."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from paircoder_rtl.api.options import design_from
 from paircoder_rtl.api.pairing import (
@@ -114,20 +114,12 @@ def _write_board_top(
     )
 
 
-@dataclass(frozen=True)
 class _Continued:
     """Numbers a second run's requests after the first's, since manual and replayed seats go by number."""
 
-    model: Model
-    turns: Counter[str]
-
-    @property
-    def name(self) -> str:
-        return self.model.name
-
-    @property
-    def vision(self) -> bool:
-        return self.model.vision
+    def __init__(self, model: Model, turns: Counter[str]) -> None:
+        self.name, self.vision = model.name, model.vision
+        self.model, self.turns = model, turns
 
     def complete(self, request: Request) -> Reply:
         return self.model.complete(replace(request, turn=request.turn + self.turns[request.seat]))

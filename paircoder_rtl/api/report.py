@@ -7,7 +7,7 @@ from paircoder_rtl.benchmarking.results import SUMMARY_NAME, read_bench
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.pair.folder import REPORT_NAME, OccupiedError, has_ledger, open_folder
 from paircoder_rtl.pair.record import RECORD_NAME, RunRecord, read_record
-from paircoder_rtl.reports.html import write_html
+from paircoder_rtl.reports.html.page import write_html
 
 
 def report(folder: str | os.PathLike[str], *, html: str | os.PathLike[str] | None = None) -> Path:

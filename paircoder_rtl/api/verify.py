@@ -44,7 +44,7 @@ def verify(options: VerifyOptions) -> Verdict:
     else:
         verdict = _verify_artifact(options)
     if html:
-        from paircoder_rtl.reports.html import write_html
+        from paircoder_rtl.reports.html.page import write_html
 
         write_html(verdict, html, files=(*sources, *options.tests))
     return verdict

@@ -50,25 +50,22 @@ class ResultsFolder:
 @contextmanager
 def open_folder(path: Path, setup: Setup) -> Iterator[ResultsFolder]:
     resuming = (path / SUMMARY_NAME).exists()
-    lock = FileLock(path / _LOCK, timeout=0)
     try:
         path.mkdir(parents=True, exist_ok=True)
         if not resuming and any(entry.name not in (_LOCK, _PARTIAL) for entry in path.iterdir()):
             raise InputError(f"{path} holds other files. Give --out a new or empty folder")
-        lock.acquire()
+        held = FileLock(path / _LOCK).acquire(timeout=0)
     except Timeout:
         raise InputError(f"another bench is running in {path}") from None
     except OSError as error:
         raise InputError(f"cannot write results in {path}: {error.strerror}") from error
-    try:
+    with held:
         folder = ResultsFolder(path)
         if resuming:
             _require_same(read_bench(path).setup, setup, path)
         else:
             folder.save(BenchResult(setup=setup))
         yield folder
-    finally:
-        lock.release()
 
 
 def _require_same(stored: Setup, wanted: Setup, path: Path) -> None:

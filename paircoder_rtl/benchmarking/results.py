@@ -3,10 +3,8 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
-
 from paircoder_rtl.stored import read_stored
-from paircoder_rtl.verdict import Record, Status
+from paircoder_rtl.verdict import Record, Status, Versioned
 
 SCHEMA = 1
 SUMMARY_NAME = "bench.json"
@@ -16,8 +14,7 @@ REFERENCES = "references"
 SOLUTIONS = "solutions"
 
 
-class Outcome(Record):
-    schema_version: Literal[1] = Field(default=1, alias="schema")
+class Outcome(Versioned):
     problem: str
     method: str
     sample: int = 1
@@ -96,8 +93,7 @@ class Setup(Record):
     seed: int = 1
 
 
-class BenchResult(Record):
-    schema_version: Literal[1] = Field(default=1, alias="schema")
+class BenchResult(Versioned):
     status: Literal["pass", "inconclusive"] = "inconclusive"
     """`pass` once the run has finished, whatever its score."""
     setup: Setup

@@ -1,7 +1,6 @@
 """`paircoder-rtl flash`."""
 
 import shlex
-import sys
 from typing import TYPE_CHECKING
 
 from paircoder_rtl.cli.options import Json
@@ -15,19 +14,15 @@ if TYPE_CHECKING:
 def command(*, options: "FlashOptions", as_json: Json = False) -> None:
     """Check a design, build it for a board and load it."""
     from paircoder_rtl.api.flash import flash
-    from paircoder_rtl.reports.terminal import print_stage
+    from paircoder_rtl.reports.terminal import print_note, print_stage
 
     if options.self_test:
         from paircoder_rtl.api.self_test import self_test
 
-        result = self_test(options.but(on_stage=print_stage, notify=_notify))
+        result = self_test(options.but(on_stage=print_stage, notify=print_note))
     else:
-        result = flash(**options.given, on_stage=print_stage, notify=_notify)
+        result = flash(**options.given, on_stage=print_stage, notify=print_note)
     finish(result, as_json, _print_result)
-
-
-def _notify(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
 
 
 def _print_result(result: "FlashResult") -> None:

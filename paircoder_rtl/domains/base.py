@@ -3,6 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from paircoder_rtl.domains.needs import Needs
@@ -60,7 +61,7 @@ class ToolDomain(ABC):
                 blocker = next((stage for stage in stages if stage.status in ("fail", "inconclusive")), None)
                 if blocker:
                     reason = f"{blocker.name} did not pass"
-                    stages.append(StageResult(name=name, status="skipped", summary=reason))
+                    stages.append(StageResult.skipped(name, reason))
                 else:
                     stages.append(self._timed(name, step, work))
                 tell(name, stages[-1])
@@ -77,6 +78,17 @@ class ToolDomain(ABC):
         except UnavailableError as error:
             result = StageResult.unavailable(name, str(error))
         return result.model_copy(update={"seconds": round(time.monotonic() - start, 3)})
+
+
+class FixedBrief(ToolDomain):
+    """A domain whose brief is the same for every task, but for the note on its data files."""
+
+    _brief: Brief
+
+    def brief(self, task: Task) -> Brief:
+        self._check_inputs(task)
+        fixed, note = self._brief, data_note(task)
+        return replace(fixed, writing=fixed.writing + note, testing=fixed.testing and fixed.testing + note)
 
 
 def data_note(task: Task) -> str:

@@ -1,6 +1,5 @@
 """Finding domains by name, through entry points. Only the one that is asked for is imported."""
 
-from dataclasses import dataclass
 from difflib import get_close_matches
 from importlib.metadata import entry_points
 
@@ -9,13 +8,6 @@ from paircoder_rtl.errors import InputError, UnavailableError
 from paircoder_rtl.pair.domain import Domain
 
 GROUP = "paircoder_rtl.domains"
-
-
-@dataclass(frozen=True)
-class Readiness:
-    name: str
-    missing: list[str]
-    install: str
 
 
 def domain_names() -> list[str]:
@@ -40,10 +32,10 @@ def load_domain(name: str) -> Domain:
     return domain
 
 
-def readiness(name: str) -> Readiness:
-    """What `doctor` says of a domain. It imports none of the domain's heavy packages."""
+def readiness(name: str) -> tuple[list[str], str]:
+    """What a domain lacks, and the line that installs it. It imports none of the domain's heavy packages."""
     try:
         needs: Needs = getattr(load_domain(name), "needs", Needs())
     except UnavailableError as error:
-        return Readiness(name, [str(error)], "")
-    return Readiness(name, needs.missing(), needs.install)
+        return [str(error)], ""
+    return needs.missing(), needs.install

@@ -3,7 +3,6 @@
 import difflib
 import os
 import re
-import tomllib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from paircoder_rtl.bundled import bundled
+from paircoder_rtl.config import read_toml
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga.families import FAMILY_OF_PART
 from paircoder_rtl.fpga.families.family import Family, Pad, Pull
@@ -205,17 +205,7 @@ def board_file(name: str) -> Path:
 
 def load_board(name: str) -> Board:
     path = board_file(name)
-    try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig", errors="replace"))
-    except OSError as error:
-        raise InputError(f"Cannot read the board file {path}: {error.strerror}.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from None
-    if isinstance(version := table.get("version"), int) and version > VERSION:
-        raise InputError(
-            f"{path} is a version {version} board file, and this release reads up to version {VERSION}. "
-            "Upgrade paircoder-rtl."
-        )
+    table = read_toml(path, VERSION)
     try:
         return Board.model_validate({"title": path.stem, **table, "name": path.stem.lower()})
     except ValidationError as error:

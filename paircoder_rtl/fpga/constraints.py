@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from paircoder_rtl.design.files import read_source
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga.boards import Board
 from paircoder_rtl.fpga.families.family import Constraints, Family, Pad
@@ -31,11 +32,7 @@ def for_board(board: Board) -> str:
 def read(path: Path, family: Family) -> Constraints:
     if path.suffix.lower() != family.constraints_suffix:
         raise InputError(f"{path}: an {family.name} board takes a {family.constraints_suffix} file.")
-    try:
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
-    except OSError as error:
-        raise InputError(f"Cannot read the constraints file {path}: {error.strerror}.") from None
-    found = family.read_constraints(text, path)
+    found = family.read_constraints(read_source(path), path)
     if not found.pads:
         raise InputError(f"{path} places no pin. Check that it is the right file, saved as UTF-8.")
     return found

@@ -81,10 +81,6 @@ class Build:
     def fits(self) -> bool:
         return not self.no_room
 
-    @property
-    def meets_timing(self) -> bool:
-        return bool(self.clocks) and all(clock.fmax_mhz >= clock.constraint_mhz for clock in self.clocks)
-
 
 def export(reader: Reader, folder: Path, *, inner_clock: str | None = None) -> Netlist:
     """Write the elaborated design to DESIGN, and return it flattened with its resets worked out.

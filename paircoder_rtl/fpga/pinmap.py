@@ -91,11 +91,8 @@ class _Mapper:
             if bit in tristate or bit in design.pad_nets or bit == "z"
         } | design.port_labels("inout").keys()
         self.bits = {port.name: list(design.ports[port.name].labels(port.name)) for port in ports}
-        self.found = {
-            label: Connection(port, label, reset_level=reset_level(self._design, label))
-            for port in filter(port_names.is_reset, ports)
-            for label in self.bits[port.name]
-        }
+        resets = filter(port_names.is_reset, ports)
+        self.found = {label: self._blank(port, label) for port in resets for label in self.bits[port.name]}
 
     def from_name(self, port: Port) -> None:
         for label, resource in zip(

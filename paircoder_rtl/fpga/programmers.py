@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -43,10 +42,6 @@ class Plan:
     memory: Memory
     serial: str | None
     command: tuple[str, ...]
-
-    @property
-    def text(self) -> str:
-        return shlex.join(self.command)
 
     @property
     def notice(self) -> str:

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from paircoder_rtl.design.files import read_source
-from paircoder_rtl.errors import InputError
+from paircoder_rtl.errors import InputError, refuse_newer
 from paircoder_rtl.verdict import Finding
 
 VERSION = 1
@@ -63,11 +63,7 @@ def read_baseline(path: Path) -> Baseline:
         return Baseline()
     try:
         document = json.loads(read_source(path))
-        version = document.get("version") if isinstance(document, dict) else None
-        if isinstance(version, int) and version > VERSION:
-            raise InputError(
-                f"{path} has version {version} and this release reads {VERSION}: upgrade paircoder-rtl"
-            )
+        refuse_newer(path, document.get("version") if isinstance(document, dict) else None, VERSION)
         return Baseline(_Stored.model_validate(document).findings)
     except (json.JSONDecodeError, ValidationError, RecursionError) as error:
         reason = error if isinstance(error, json.JSONDecodeError) else "it is not in the baseline's format"

@@ -49,6 +49,6 @@ def judge_budgets(budgets: Budgets, verdict: TargetVerdict, *, in_base: bool) ->
                 message = f"{metric} went {change}, and {key} is {limit:g}"
                 findings.append(Finding(rule="over-budget", blame=blame, message=message))
     if gaps and not findings:
-        return StageResult(name="budgets", status="skipped", summary="; ".join(gaps), not_checked=gaps)
+        return StageResult.skipped("budgets", "; ".join(gaps), *gaps)
     summary = f"{len(applied) - len(findings) - len(gaps)} of {len(applied)} met"
     return StageResult.judged("budgets", findings, summary=summary, not_checked=gaps)

@@ -3,11 +3,11 @@
 import posixpath
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from pydantic import Field
 
-from paircoder_rtl.verdict import Finding, Record, StageResult, Status, Verdict
+from paircoder_rtl.verdict import Finding, Record, StageResult, Status, Verdict, Versioned
 
 
 class Accepted(Record):
@@ -72,8 +72,7 @@ class Located(NamedTuple):
     targets: list[str]
 
 
-class GateResult(Record):
-    schema_version: Literal[1] = Field(default=1, alias="schema")
+class GateResult(Versioned):
     status: Status
     targets: list[TargetVerdict]
     root: Path

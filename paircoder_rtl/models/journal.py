@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import TypeVar
 
-from paircoder_rtl.errors import InputError
+from paircoder_rtl.errors import InputError, refuse_newer
 from paircoder_rtl.verdict import Record
 
 SCHEMA = 1
@@ -24,11 +24,7 @@ def read(path: Path, kind: type[Entry], what: str) -> list[Entry]:
             continue
         try:
             fields = json.loads(line)
-            if fields["schema"] > SCHEMA:
-                raise InputError(
-                    f"the {what} {path} has format {fields['schema']} and this release reads "
-                    f"format {SCHEMA}: upgrade paircoder-rtl"
-                )
+            refuse_newer(f"the {what} {path}", fields["schema"], SCHEMA)
             entries.append(kind.model_validate(fields))
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(

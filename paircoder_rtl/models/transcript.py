@@ -4,17 +4,13 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
-
-from pydantic import Field
 
 from paircoder_rtl.models import journal
 from paircoder_rtl.models.seat import Message, Model, Reply, Request
-from paircoder_rtl.verdict import Record
+from paircoder_rtl.verdict import Versioned
 
 
-class Exchange(Record):
-    schema_version: Literal[1] = Field(default=1, alias="schema")
+class Exchange(Versioned):
     seat: str
     purpose: str = ""
     messages: list[Message] = []

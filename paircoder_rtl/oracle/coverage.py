@@ -42,7 +42,7 @@ class _Point:
 def measure_coverage(job: Job) -> StageResult:
     if not job.runs:
         gap = "coverage: there is no test"
-        return StageResult(name=_NAME, status="skipped", summary="there is no test", not_checked=[gap])
+        return StageResult.skipped(_NAME, "there is no test", gap)
     hits: Counter[_Point] = Counter()
     gaps = []
     for test in job.runs:

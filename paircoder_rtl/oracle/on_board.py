@@ -85,12 +85,8 @@ def _target(job: Job) -> Target:
 
 def _skipped(reasons: list[str], passed: int = 0) -> StageResult:
     reasons = list(dict.fromkeys(reasons))
-    return StageResult(
-        name=_STAGE,
-        status="skipped",
-        summary="; ".join(reasons) + (f" (other runs, {passed} in all, passed)" if passed else ""),
-        not_checked=[f"on the board, {reason}" for reason in reasons],
-    )
+    summary = "; ".join(reasons) + (f" (other runs, {passed} in all, passed)" if passed else "")
+    return StageResult.skipped(_STAGE, summary, *(f"on the board, {reason}" for reason in reasons))
 
 
 def _passed(job: Job, target: Target, done: list[tuple[Recorded, Built, Played]]) -> StageResult:

@@ -94,6 +94,4 @@ def _stands_in_the_way(result: StageResult) -> bool:
 
 
 def _skipped(name: str, reason: str, required: bool = True) -> StageResult:
-    return StageResult(
-        name=name, status="skipped", summary=reason, required=required, not_checked=[f"{name}: {reason}"]
-    )
+    return StageResult.skipped(name, reason, f"{name}: {reason}", required=required)

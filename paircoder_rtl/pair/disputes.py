@@ -53,7 +53,7 @@ def _shown(run: Run, attempt: Attempt, review: Review) -> bool:
     """A fault found by reading counts once a new test case fails on it."""
     trial = tester.show(run, attempt, review)
     if trial and accusations(run.try_test(attempt, trial), trial):
-        tester.extend(run, trial, review)
+        tester.adopt(run, trial, "extended", review.text)
         return True
     result = "a new test case for it passes" if trial else "no test case came back for it"
     run.note(f"The Navigator suspected a fault, but {result}: {_gist(review.text)}")

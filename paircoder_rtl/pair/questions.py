@@ -1,14 +1,12 @@
 """Questions for the spec's author, and answers that outlive the process."""
 
-from pathlib import Path
-
 from paircoder_rtl.pair.record import Question
 from paircoder_rtl.pair.state import Run
 
 
 def put_question(run: Run, question: Question) -> bool:
     """Answer from an earlier start of this run, the command or the terminal; else leave it open."""
-    saved = _answer_file(run, len(run.record.answered) + 1)
+    saved = run.folder.steps / "answers" / f"{len(run.record.answered) + 1}.txt"
     answer = saved.read_text(encoding="utf-8", errors="replace") if saved.exists() else _given_answer(run)
     if answer is None and run.ask:
         answer = run.ask(question)
@@ -30,7 +28,3 @@ def _given_answer(run: Run) -> str | None:
         if question.answer in unused:
             unused.remove(question.answer)
     return unused[0] if unused else None
-
-
-def _answer_file(run: Run, number: int) -> Path:
-    return run.folder.steps / "answers" / f"{number}.txt"

@@ -3,11 +3,9 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field
-
 from paircoder_rtl.pair.domain import Candidate
 from paircoder_rtl.stored import read_stored
-from paircoder_rtl.verdict import Record, Status, Verdict
+from paircoder_rtl.verdict import Record, Status, Verdict, Versioned
 
 RECORD_NAME = "run.json"
 TRANSCRIPT_NAME = "transcript.jsonl"
@@ -85,8 +83,7 @@ class TestChange(Record):
     """From 0 to 1, where it was measured; with mutation, the kill rate."""
 
 
-class RunRecord(Record):
-    schema_version: Literal[1] = Field(default=1, alias="schema")
+class RunRecord(Versioned):
     status: Status = "inconclusive"
     out: Path
     finished: bool = False

@@ -18,6 +18,7 @@ from paircoder_rtl.pair.replies import MalformedReplyError
 from paircoder_rtl.verdict import clip
 
 SEAT_A, SEAT_B, TESTER, WITNESS = "seat-a", "seat-b", "tester", "witness"
+_PROMPTS = Path(__file__).with_name("prompts")
 _TRIES = 2
 _REPLY_ECHOED = 4000
 
@@ -80,8 +81,8 @@ class Seats:
         images = tuple(prompt.images) if self._models[seat].vision else ()
         fields = {**prompt.fields, "seat": seat, "short": short, "images": images}
         return [
-            Message(role="system", text=_render(f"role_{prompt.role}", fields)),
-            Message(role="user", text=_render(prompt.template, fields), images=images),
+            Message(role="system", text=render(_PROMPTS, f"role_{prompt.role}", **fields)),
+            Message(role="user", text=render(_PROMPTS, prompt.template, **fields), images=images),
         ]
 
     def _send(self, seat: str, prompt: Prompt, messages: list[Message]) -> Reply:
@@ -107,14 +108,14 @@ class Seats:
         return reply
 
 
-def _render(template: str, fields: Mapping[str, Any]) -> str:
-    return _templates().get_template(f"{template}.j2").render(fields).strip()
+def render(folder: Path, template: str, /, **fields: Any) -> str:
+    return _templates(folder).get_template(f"{template}.j2").render(fields).strip()
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def _templates(folder: Path) -> jinja2.Environment:
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "prompts"),
+        loader=jinja2.FileSystemLoader(folder),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

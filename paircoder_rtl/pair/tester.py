@@ -35,15 +35,15 @@ def ensure_test(run: Run, attempt: Attempt) -> None:
     """Write the test as soon as there is an interface to write it for, and repair it if it cannot run."""
     if run.wants_test and run.test is None:
         if run.start.draft_test is not None:
-            _adopt(run, _as_test(run, run.start.draft_test), "given")
+            adopt(run, _as_test(run, run.start.draft_test), "given")
         elif run.judge.interface(attempt.candidate):
             first = _ask(run, attempt, "write_test", "writing the test from the spec", None)
             if isinstance(first, Test):
-                _adopt(run, first, "written")
+                adopt(run, first, "written")
     if run.test and (problems := defects(run.verify(attempt), run.test)):
         repaired = _repaired(run, attempt, run.test)
         if repaired and not _acquits(run, repaired):
-            _adopt(run, repaired, "repaired", "\n".join(map(str, problems)))
+            adopt(run, repaired, "repaired", "\n".join(map(str, problems)))
 
 
 def show(run: Run, attempt: Attempt, review: Review) -> Test | None:
@@ -51,10 +51,6 @@ def show(run: Run, attempt: Attempt, review: Review) -> Test | None:
     trial = _ask(run, attempt, "extend_test", "adding a case for the review", run.test, review=review)
     trial = _repaired(run, attempt, trial) if isinstance(trial, Test) else None
     return trial if trial and not _acquits(run, trial) else None
-
-
-def extend(run: Run, test: Test, review: Review) -> None:
-    _adopt(run, test, "extended", review.text)
 
 
 def amend(run: Run, attempt: Attempt, ground: str) -> str | None:
@@ -68,7 +64,7 @@ def amend(run: Run, attempt: Attempt, ground: str) -> str | None:
     amended = _repaired(run, attempt, answer) if answer else None
     if amended is None or amended == run.test:
         return "The test's author gave no changed test that runs."
-    _adopt(run, amended, "amended", ground)
+    adopt(run, amended, "amended", ground)
     return None
 
 
@@ -100,7 +96,7 @@ def _strengthen(run: Run, attempt: Attempt) -> bool:
         if (after.status == "pass", after.score or 0) <= (before.status == "pass", before.score or 0):
             run.tell("test", "The new version is no stronger; the test stays as it is")
             return False
-    _adopt(run, trial, "strengthened", before.evidence)
+    adopt(run, trial, "strengthened", before.evidence)
     return True
 
 
@@ -129,7 +125,7 @@ def _acquits(run: Run, test: Test) -> bool:
     return any(run.try_test(attempt, test).status == "pass" for attempt in convicted)
 
 
-def _adopt(run: Run, test: Test, kind: ChangeKind, reason: str = "") -> None:
+def adopt(run: Run, test: Test, kind: ChangeKind, reason: str = "") -> None:
     dropped = list(_checks(run.test.text) - _checks(test.text)) if run.test else []
     run.test = test
     run.record.test_changes.append(

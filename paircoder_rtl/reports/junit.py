@@ -15,9 +15,7 @@ def junit(result: GateResult) -> str:
     for target in result.targets:
         _add_suite(suites, target.name, target.stages)
     for name in result.unchanged:
-        stage = StageResult(
-            name="gate", status="skipped", required=False, summary="not reached by the change"
-        )
+        stage = StageResult.skipped("gate", "not reached by the change", required=False)
         _add_suite(suites, name, [stage])
     if not len(suites):
         _add_suite(

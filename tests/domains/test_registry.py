@@ -30,7 +30,7 @@ def test_a_mistyped_name_gets_a_suggestion():
 def test_asking_what_is_missing_imports_nothing_heavy():
     script = (
         "import sys\nfrom paircoder_rtl.domains.registry import readiness\n"
-        f"assert not any(readiness(name).missing for name in {list(SAMPLES)})\n"
+        f"assert not any(readiness(name)[0] for name in {list(SAMPLES)})\n"
         "heavy = {'numpy', 'PIL', 'skimage', 'matplotlib', 'cadquery', 'playwright', 'pytest'}\n"
         "print(sorted(heavy & set(sys.modules)))"
     )
@@ -52,8 +52,9 @@ def test_a_missing_toolchain_is_inconclusive(domain, program, tmp_path, monkeypa
     monkeypatch.setenv("PLAYWRIGHT_BROWSERS_PATH", str(tmp_path))
     verdict = verify(domain, tmp_path, SAMPLES[domain].broken)
     assert outcome(verdict)[:3] == ("inconclusive", "tool-unavailable", "tool")
-    assert program in readiness(domain).missing
-    assert readiness(domain).install in verdict.evidence
+    missing, install = readiness(domain)
+    assert program in missing
+    assert install in verdict.evidence
 
 
 def test_inputs_that_a_domain_cannot_use_are_refused(tmp_path):

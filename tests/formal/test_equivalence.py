@@ -5,7 +5,7 @@ import pytest
 
 from paircoder_rtl.cli.main import run
 from paircoder_rtl.oracle.checks import Checks
-from paircoder_rtl.oracle.stages import equivalence
+from paircoder_rtl.oracle.equivalence import compare_designs
 from paircoder_rtl.sim.vcd import Vcd
 from tests.formal.pairs import CLOCKED, PAIRS, SYNCHRONOUS, WORDS, register
 from tests.formal.support import design, job_of, module
@@ -16,7 +16,7 @@ QUICK = ("one input in four billion", "states encoded anew", "reset pulse betwee
 
 def compare(folder, old, new, **checks):
     against = design(folder, old, "old.v")
-    return equivalence.run(job_of(design(folder, new, "new.v"), Checks(against=against, **checks)))
+    return compare_designs(job_of(design(folder, new, "new.v"), Checks(against=against, **checks)))
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_a_renamed_top_with_its_ports_in_another_order_at_given_parameters(tmp_p
     new = module("output [7:0] q, input [7:0] a", "assign q = a * 4;", "now #(parameter N = 1)")
     checks = Checks(against=design(tmp_path, old, "old.v"))
     new_design = replace(design(tmp_path, new), parameters={"N": 2})
-    assert equivalence.run(job_of(new_design, checks)).metrics["proof"] == "complete"
+    assert compare_designs(job_of(new_design, checks)).metrics["proof"] == "complete"
 
 
 def test_a_changed_power_up_value_is_told_though_reset_hides_it(tmp_path):

@@ -121,7 +121,7 @@ def test_blinky_builds(name, tmp_path):
     built = flow.build(
         tmp_path, board, files=["blinky.v", "top.v"], top="top", pads=pads, clocks={"c": board.clock.mhz}
     )
-    assert built.meets_timing
+    assert built.clocks and all(clock.fmax_mhz >= clock.constraint_mhz for clock in built.clocks)
     head = built.bitstream.read_bytes()[:200]
     assert b"\x7e\xaa\x99\x7e" in head if board.family.name == "ice40" else board.part.encode() in head
 
@@ -168,11 +168,11 @@ def test_own_board_is_one_more_file(tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
-        ("version = 1", "version = 2", "Upgrade"),
+        ("version = 1", "version = 2", "upgrade"),
         ("LFE5U-45F", "XC7A35T", "is none of"),
         ("active_low", "activelow", "leds.0.activelow"),
         ('pin = "G2"', 'pin = "G2\\"; x"', "clock.pin"),
-        ("[connectors]", "[connectors", "not valid TOML"),
+        ("[connectors]", "[connectors", "not valid UTF-8 TOML"),
     ],
 )
 def test_bad_board_file_names_the_cause(tmp_path, old, new, said):

@@ -1,3 +1,4 @@
+import shlex
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -34,7 +35,7 @@ FILE = Path("/designs/a b.bin")
 def test_commands(board, flags, memory, command, monkeypatch):
     monkeypatch.setenv("PATH", "")
     plan = programmers.plan(load_board(board), FILE, **flags)
-    assert (plan.memory, plan.text) == (memory, f"{command} '/designs/a b.bin'")
+    assert (plan.memory, shlex.join(plan.command)) == (memory, f"{command} '/designs/a b.bin'")
 
 
 @pytest.mark.parametrize("name", board_files())

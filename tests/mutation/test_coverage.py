@@ -1,6 +1,6 @@
 import pytest
 
-from paircoder_rtl.oracle.stages import coverage
+from paircoder_rtl.oracle.coverage import measure_coverage
 from tests.mutation.support import simulated
 
 SOURCE = """module top(input clk, rst, load, output reg [3:0] q);
@@ -20,7 +20,7 @@ NEVER_LOADS = """
 
 @pytest.mark.slow
 def test_lines_that_never_run_and_bits_that_never_move_are_listed(tmp_path):
-    result = coverage.run(simulated(tmp_path, SOURCE, NEVER_LOADS, coverage=True))
+    result = measure_coverage(simulated(tmp_path, SOURCE, NEVER_LOADS, coverage=True))
     assert result.status == "pass"
     assert [(each["file"], each["line"], each["source"]) for each in result.details["uncovered"]] == [
         ("top.v", 5, "q <= 9;")

@@ -7,13 +7,13 @@ from paircoder_rtl.design.model import Testbench as Bench
 from paircoder_rtl.oracle.mutation import runs
 from paircoder_rtl.oracle.mutation.mutants import choose
 from paircoder_rtl.oracle.mutation.original import originals
-from paircoder_rtl.oracle.stages import mutate
+from paircoder_rtl.oracle.mutation.scoring import score_tests
 from tests.formal.support import design
 from tests.mutation.support import COUNTER, COUNTS, cocotb_test, simulated
 
 
 def judged(folder, source, test, mutants=40, **checks):
-    return mutate.run(simulated(folder, source, test, mutants=mutants, **checks))
+    return score_tests(simulated(folder, source, test, mutants=mutants, **checks))
 
 
 def test_a_strong_test_passes_and_every_mutant_is_counted_once(tmp_path):

@@ -15,8 +15,8 @@ from paircoder_rtl.errors import InputError
 from paircoder_rtl.gating.result import Accepted, Change, GateResult, TargetVerdict
 from paircoder_rtl.pair import record
 from paircoder_rtl.pair.domain import Candidate
-from paircoder_rtl.reports.html import write_html
 from paircoder_rtl.reports.html.listing import Note, listing_of
+from paircoder_rtl.reports.html.page import write_html
 from paircoder_rtl.verdict import Attachment, Finding, StageResult, Verdict
 from tests.debug.support import checked
 

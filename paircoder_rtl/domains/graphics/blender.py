@@ -1,28 +1,25 @@
 """A script for headless Blender: what the scene holds, and a render."""
 
-from paircoder_rtl.domains.base import data_note
+from paircoder_rtl.domains.base import FixedBrief
 from paircoder_rtl.domains.graphics.pictures import IMAGE_MODULES, REVIEWING, PictureDomain
 from paircoder_rtl.domains.needs import Needs, find_program, install_line
 from paircoder_rtl.domains.running import GRACE_SECONDS, RUNNERS, read_report, runner_environment
 from paircoder_rtl.domains.workspace import BUILT, Workspace
-from paircoder_rtl.pair.domain import Brief, Task
+from paircoder_rtl.pair.domain import Brief
 from paircoder_rtl.verdict import Finding, StageResult
 
 
-class BlenderDomain(PictureDomain):
+class BlenderDomain(FixedBrief, PictureDomain):
     needs = Needs(modules=IMAGE_MODULES, programs=["blender"], install=install_line("blender", "blender"))
-
-    def brief(self, task: Task) -> Brief:
-        self._check_inputs(task)
-        return Brief(
-            artifact="a Blender script",
-            language="python",
-            file_name="scene.py",
-            writing="Write one bpy script for Blender 3.4 and later. The scene starts empty, with no "
-            "cube, camera, light or world. Colour materials through the Principled BSDF's Base Color. Add a "
-            "camera and lights. Do not render or save: that is done for you, with Cycles." + data_note(task),
-            reviewing=f"{REVIEWING} Check sizes and places in the list of objects. Grain is no fault.",
-        )
+    _brief = Brief(
+        artifact="a Blender script",
+        language="python",
+        file_name="scene.py",
+        writing="Write one bpy script for Blender 3.4 and later. The scene starts empty, with no "
+        "cube, camera, light or world. Colour materials through the Principled BSDF's Base Color. Add a "
+        "camera and lights. Do not render or save: that is done for you, with Cycles.",
+        reviewing=f"{REVIEWING} Check sizes and places in the list of objects. Grain is no fault.",
+    )
 
     def build(self, work: Workspace) -> StageResult:
         blender = find_program("blender")

@@ -1,28 +1,25 @@
 """A CadQuery solid: validity, size, volume, views, STEP and STL."""
 
-from paircoder_rtl.domains.base import data_note
+from paircoder_rtl.domains.base import FixedBrief
 from paircoder_rtl.domains.graphics.pictures import IMAGE_MODULES, REVIEWING, PictureDomain
 from paircoder_rtl.domains.needs import Needs, install_line
 from paircoder_rtl.domains.running import run_runner
 from paircoder_rtl.domains.workspace import BUILT, Workspace
-from paircoder_rtl.pair.domain import Brief, Task
+from paircoder_rtl.pair.domain import Brief
 from paircoder_rtl.verdict import Finding, StageResult
 
 
-class CadDomain(PictureDomain):
+class CadDomain(FixedBrief, PictureDomain):
     needs = Needs(modules=["cadquery", *IMAGE_MODULES], install=install_line("cad", "libgl1"))
-
-    def brief(self, task: Task) -> Brief:
-        self._check_inputs(task)
-        return Brief(
-            artifact="a CadQuery model",
-            language="python",
-            file_name="model.py",
-            writing="Write one script that imports cadquery and leaves the solid in a variable named "
-            "`result`. Work in millimetres with Z up, and name the dimensions at the top. It is exported and "
-            "drawn for you." + data_note(task),
-            reviewing=f"{REVIEWING} Work out size and volume from the spec, and compare the measured ones.",
-        )
+    _brief = Brief(
+        artifact="a CadQuery model",
+        language="python",
+        file_name="model.py",
+        writing="Write one script that imports cadquery and leaves the solid in a variable named "
+        "`result`. Work in millimetres with Z up, and name the dimensions at the top. It is exported and "
+        "drawn for you.",
+        reviewing=f"{REVIEWING} Work out size and volume from the spec, and compare the measured ones.",
+    )
 
     def build(self, work: Workspace) -> StageResult:
         report = run_runner(work, "solid")

@@ -2,13 +2,13 @@
 
 import re
 
-from paircoder_rtl.domains.base import data_note
+from paircoder_rtl.domains.base import FixedBrief
 from paircoder_rtl.domains.graphics.pictures import IMAGE_MODULES, REVIEWING, PictureDomain
 from paircoder_rtl.domains.needs import Needs, install_line
 from paircoder_rtl.domains.running import absent_package
 from paircoder_rtl.domains.workspace import BUILT, Workspace
 from paircoder_rtl.errors import UnavailableError
-from paircoder_rtl.pair.domain import Brief, Task
+from paircoder_rtl.pair.domain import Brief
 from paircoder_rtl.verdict import Finding, StageResult
 
 _PACKAGES = "texlive-pictures texlive-latex-extra poppler-utils"
@@ -25,21 +25,18 @@ _ERROR = re.compile(r"^(?:(\S+):(\d+): |! )(.+)$", re.MULTILINE)
 _CONTEXT = re.compile(r"^l\.(\d+) (.*)$", re.MULTILINE)
 
 
-class TikzDomain(PictureDomain):
+class TikzDomain(FixedBrief, PictureDomain):
     needs = Needs(
         modules=IMAGE_MODULES, programs=["pdflatex", "pdftoppm"], install=install_line("tikz", _PACKAGES)
     )
-
-    def brief(self, task: Task) -> Brief:
-        self._check_inputs(task)
-        return Brief(
-            artifact="a TikZ picture",
-            language="latex",
-            file_name="picture.tex",
-            writing=f"Write one whole document for pdfLaTeX that begins `{_PREAMBLE}` and holds one picture. "
-            "Use only TikZ, its libraries, pgfplots and amsmath. Shell escape is off." + data_note(task),
-            reviewing=REVIEWING,
-        )
+    _brief = Brief(
+        artifact="a TikZ picture",
+        language="latex",
+        file_name="picture.tex",
+        writing=f"Write one whole document for pdfLaTeX that begins `{_PREAMBLE}` and holds one picture. "
+        "Use only TikZ, its libraries, pgfplots and amsmath. Shell escape is off.",
+        reviewing=REVIEWING,
+    )
 
     def build(self, work: Workspace) -> StageResult:
         work.write(_COPY, _whole(work.candidate.text.removeprefix("\ufeff")))

@@ -1,20 +1,8 @@
 """The Verilog share of the prompts."""
 
-from functools import cache
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-import jinja2
+from paircoder_rtl.pair import seats
 
-
-def render(name: str, /, **fields: Any) -> str:
-    return _templates().get_template(f"{name}.j2").render(fields).strip()
-
-
-@cache
-def _templates() -> jinja2.Environment:
-    return jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-    )
+render = partial(seats.render, Path(__file__).with_name("templates"))

@@ -4,7 +4,6 @@ Every request is answered from the work folder, so the page has an ordinary orig
 """
 
 import re
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import quote, unquote, urlsplit
@@ -123,10 +122,6 @@ def main(chromium: str, entry: str, width: str, height: str, test: str = "") -> 
         opening = (browser, entry, int(width), int(height))
         if test:
             # An element that never appears is as much a failed check as a wrong text.
-            pytest_session.run(test, [PageFixture(*opening)], (playwright.TimeoutError,))
+            pytest_session.main(test, [PageFixture(*opening)], (playwright.TimeoutError,))
         else:
             _photograph(*opening)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -86,7 +86,3 @@ def main() -> None:
         journal.note("done", axes=rendered[-1])
     else:
         journal.fault("empty-figure", "nothing is plotted on the figure" if figures else "made no figure")
-
-
-if __name__ == "__main__":
-    main()

@@ -141,7 +141,7 @@ def _missing_name(error: BaseException) -> str | None:
     return None
 
 
-def run(
+def main(
     test: str, plugins: Sequence[object] = (), failed_checks: tuple[type[BaseException], ...] = ()
 ) -> None:
     journal.begin()
@@ -154,7 +154,3 @@ def run(
     places = ["-c", "/dev/null", f"--rootdir={journal.WORK}", f"--confcutdir={journal.WORK}", recorder.path]
     pytest.main(options + places, [recorder, *plugins])
     journal.stop_clock()
-
-
-if __name__ == "__main__":
-    run(sys.argv[1])

@@ -21,7 +21,3 @@ def main() -> None:
     importable = "__main__" in text or not _READS_INPUT.search(text)
     if not importable or journal.run_artifact("artifact") is not None:
         journal.note("done", imported=importable)
-
-
-if __name__ == "__main__":
-    main()

@@ -50,7 +50,3 @@ def main() -> None:
         journal.fault("invalid-solid", "the solid is not valid: its faces cross, or do not close it")
     else:
         _export(solids)
-
-
-if __name__ == "__main__":
-    main()

@@ -82,7 +82,3 @@ def main() -> None:
         return
     reader.check_links()
     journal.note("done", elements=reader.elements)
-
-
-if __name__ == "__main__":
-    main()

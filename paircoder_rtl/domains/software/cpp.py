@@ -4,7 +4,7 @@ import re
 from functools import partial
 from pathlib import Path
 
-from paircoder_rtl.domains.base import data_note
+from paircoder_rtl.domains.base import FixedBrief
 from paircoder_rtl.domains.needs import Needs, install_line
 from paircoder_rtl.domains.running import (
     GRACE_SECONDS,
@@ -20,7 +20,7 @@ from paircoder_rtl.domains.software import cpp_source, io_cases
 from paircoder_rtl.domains.software.tested import TESTING, CodeDomain, Trial
 from paircoder_rtl.domains.workspace import BUILT, Workspace
 from paircoder_rtl.errors import UnavailableError
-from paircoder_rtl.pair.domain import Brief, Candidate, Task, Test
+from paircoder_rtl.pair.domain import Brief, Candidate, Test
 from paircoder_rtl.toolchain.sandbox import Outcome
 from paircoder_rtl.verdict import Finding, StageResult, clip
 
@@ -61,25 +61,22 @@ _SANITIZER_TROUBLE = re.compile(
 )
 
 
-class CppDomain(CodeDomain):
+class CppDomain(FixedBrief, CodeDomain):
     needs = Needs(programs=["g++"], install=install_line(None, "g++"))
-
-    def brief(self, task: Task) -> Brief:
-        self._check_inputs(task)
-        return Brief(
-            artifact="a C++ source file",
-            language="cpp",
-            file_name="solution.cpp",
-            writing="Write one C++20 file with only the standard library. Use the spec's names. "
-            "Write main() only if the spec asks for a program. It runs under the address and "
-            "undefined-behaviour sanitizers, so a leak or an overflow fails it." + data_note(task),
-            reviewing="Look for overflow, lifetime and bounds faults, and for edge cases of the spec.",
-            testing='Begin with `#include "check.hpp"` and `#include "solution.cpp"`, and write no main(). '
-            "Write cases as `TEST(name) { ... }` with `CHECK(condition)`, `CHECK_EQ(actual, expected)` and "
-            f"`CHECK_THROWS(expression, type)`. {TESTING} {io_cases.TESTING}" + data_note(task),
-            test_language="cpp",
-            test_file_name="test_solution.cpp",
-        )
+    _brief = Brief(
+        artifact="a C++ source file",
+        language="cpp",
+        file_name="solution.cpp",
+        writing="Write one C++20 file with only the standard library. Use the spec's names. "
+        "Write main() only if the spec asks for a program. It runs under the address and "
+        "undefined-behaviour sanitizers, so a leak or an overflow fails it.",
+        reviewing="Look for overflow, lifetime and bounds faults, and for edge cases of the spec.",
+        testing='Begin with `#include "check.hpp"` and `#include "solution.cpp"`, and write no main(). '
+        "Write cases as `TEST(name) { ... }` with `CHECK(condition)`, `CHECK_EQ(actual, expected)` and "
+        f"`CHECK_THROWS(expression, type)`. {TESTING} {io_cases.TESTING}",
+        test_language="cpp",
+        test_file_name="test_solution.cpp",
+    )
 
     def interface(self, candidate: Candidate) -> str:
         return cpp_source.declarations(candidate.text.removeprefix("\ufeff"))

@@ -6,13 +6,13 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from paircoder_rtl.domains.base import data_note
+from paircoder_rtl.domains.base import FixedBrief
 from paircoder_rtl.domains.needs import Needs, install_line
 from paircoder_rtl.domains.running import absent_package, mentions, run_runner, steady
 from paircoder_rtl.domains.software import io_cases
 from paircoder_rtl.domains.software.tested import TESTING, CodeDomain, Trial, run_pytest
 from paircoder_rtl.domains.workspace import Workspace
-from paircoder_rtl.pair.domain import Brief, Candidate, Task, Test
+from paircoder_rtl.pair.domain import Brief, Candidate, Test
 from paircoder_rtl.toolchain.sandbox import Outcome
 from paircoder_rtl.verdict import Finding, StageResult
 
@@ -21,23 +21,19 @@ _FRAME = re.compile(r'^  File "(.+)", line (\d+)', re.MULTILINE)
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
-class PythonDomain(CodeDomain):
+class PythonDomain(FixedBrief, CodeDomain):
     needs = Needs(modules=["pytest"], install=install_line("python"))
-
-    def brief(self, task: Task) -> Brief:
-        self._check_inputs(task)
-        return Brief(
-            artifact="a Python module",
-            language="python",
-            file_name="solution.py",
-            writing="Write one file for Python 3.11, with only the standard library. Use the names that the "
-            'spec gives. Anything that reads input or prints goes under `if __name__ == "__main__":`. '
-            "There is no network." + data_note(task),
-            reviewing="Look for inputs that the code gets wrong: empty, extreme or invalid ones.",
-            testing=f"Write pytest functions that import from `solution`. {TESTING} {io_cases.TESTING}"
-            + data_note(task),
-            test_file_name="test_solution.py",
-        )
+    _brief = Brief(
+        artifact="a Python module",
+        language="python",
+        file_name="solution.py",
+        writing="Write one file for Python 3.11, with only the standard library. Use the names that the "
+        'spec gives. Anything that reads input or prints goes under `if __name__ == "__main__":`. '
+        "There is no network.",
+        reviewing="Look for inputs that the code gets wrong: empty, extreme or invalid ones.",
+        testing=f"Write pytest functions that import from `solution`. {TESTING} {io_cases.TESTING}",
+        test_file_name="test_solution.py",
+    )
 
     def build(self, work: Workspace) -> StageResult:
         report = run_runner(work, "python_module")

@@ -103,9 +103,7 @@ class CodeDomain(ToolDomain):
 
     def _untested(self, work: Workspace) -> StageResult:
         gap = "Behaviour was not checked: no test was given."
-        return StageResult(
-            name="test", status="skipped", required=False, summary="no test", not_checked=[gap]
-        )
+        return StageResult.skipped("test", "no test", gap, required=False)
 
     def _trial(self, task: Task, candidate: Candidate, test: Test) -> StageResult:
         steps: list[Step] = [("build", self.build), ("test", partial(self._test, tests=[test]))]

@@ -24,9 +24,7 @@ def score_tests(job: Job) -> StageResult:
     gaps = [f"the strength of {name}: it does not use {job.top} at one set of values" for name in left_out]
     if not found:
         reason = "no test can judge mutants" if job.runs else "there is no test to judge"
-        return StageResult(
-            name=_NAME, status="skipped", summary=reason, not_checked=gaps or [f"mutants: {reason}"]
-        )
+        return StageResult.skipped(_NAME, reason, *(gaps or [f"mutants: {reason}"]))
     mutants = choose([original.sites for original in found], job.checks.mutants, job.checks.seed)
     outcomes: dict[Mutant, Outcome] = dict.fromkeys(mutants, "survived")
     # Shortest first: few mutants then reach the runs and proofs at the real time constants.

@@ -38,9 +38,7 @@ def run(job: Job) -> StageResult:
     done = job.reader.run(folder, _COMMANDS)
     if not done.ok:
         gap = "clock crossings: Yosys made no netlist"
-        return StageResult(
-            name="crossings", status="skipped", required=False, summary=done.error, not_checked=[gap]
-        )
+        return StageResult.skipped("crossings", done.error, gap, required=False)
     graph = Graph(Netlist.load(folder / "crossings.json", job.top))
     found = crossings(graph) if len(graph.clocks) > 1 else []
     unsafe = sum(crossing.kind in UNSAFE for crossing in found)

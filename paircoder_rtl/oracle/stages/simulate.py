@@ -22,13 +22,9 @@ _REFUSAL = re.compile(r"(?m)^(?:%Error[-\w]*: )?(?:\./)?(src/[\w.]+):(\d+):(?:\d
 def run(job: Job) -> StageResult:
     if not job.tests:
         gap = "behaviour: no test was given"
-        return StageResult(
-            name="simulate", status="skipped", required=False, summary="no test", not_checked=[gap]
-        )
+        return StageResult.skipped("simulate", "no test", gap, required=False)
     if job.elaboration.errors and (lint := job.result("lint")) and lint.status == "fail":
-        return StageResult(
-            name="simulate", status="skipped", summary="lint did not pass", not_checked=["behaviour"]
-        )
+        return StageResult.skipped("simulate", "lint did not pass", "behaviour")
     findings: list[Finding] = []
     evidence: Evidence | None = None
     for staged in job.tests:

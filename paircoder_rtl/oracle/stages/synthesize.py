@@ -21,9 +21,7 @@ _OUT_OF_MEMORY = re.compile(r"bad_alloc|[Oo]ut of memory")
 def run(job: Job) -> StageResult:
     if missing := sorted(set(job.elaboration.unknown_modules) - set(job.checks.simulation_only)):
         reason = f"{', '.join(missing)} is not defined"
-        return StageResult(
-            name="synthesize", status="skipped", summary=reason, not_checked=[f"synthesis: {reason}"]
-        )
+        return StageResult.skipped("synthesize", reason, f"synthesis: {reason}")
     synthesis = job.synthesis()
     if not synthesis.run.ok:
         return StageResult.judged("synthesize", [refusal(job, synthesis)], summary="Yosys refuses the design")
