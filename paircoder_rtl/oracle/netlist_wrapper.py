@@ -21,7 +21,7 @@ def alone(job: Job, synthesis: Synthesis, parameters: Parameters, settled: bool 
     lines = [f"module {job.top}({', '.join(map(escaped, ports))});"]
     lines += [f"parameter {escaped(key)} = {literal(value)};" for key, value in values.items()]
     lines += [f"localparam {escaped(key)} = {literal(value)};" for key, value in local.items()]
-    lines += [f"{port.direction} wire {_shape(port)} {escaped(key)};" for key, port in ports.items()]
+    lines += [f"{port.direction} wire {shape(port)} {escaped(key)};" for key, port in ports.items()]
     lines += _instance(synthesis, settled, forced=False)
     added = "\n".join([*lines, "endmodule", synthesis.netlist.read_text(encoding="utf-8", errors="replace")])
     if _is_bare(job):
@@ -78,7 +78,7 @@ def _instance(synthesis: Synthesis, settled: bool, forced: bool) -> list[str]:
     return [*lines, f"{NETLIST_TOP} paircoder_gates({', '.join(connections)});"]
 
 
-def _shape(port: Wire) -> str:
+def shape(port: Wire) -> str:
     left, right = port.index(len(port.bits) - 1), port.index(0)
     return "signed " * port.signed + ("" if left == right == 0 else f"[{left}:{right}]")
 

@@ -39,6 +39,8 @@ class Build:
     python: CocotbPython | None = None
     """None for a plain Verilog bench."""
     warnings: str = ""
+    modules: tuple[str, ...] = ()
+    """More VPI modules for Icarus to load."""
 
     def command(self, seed: int = 1, waves: bool = False, stop_fails: bool = True) -> list[sandbox.Argument]:
         """For a caller that talks to the simulation while it runs."""
@@ -46,6 +48,7 @@ class Build:
             dump = ["--trace", "--trace-file", WAVEFORM] if waves and self.python else []
             return [self.folder / "_obj" / "Vtop", f"+verilator+seed+{seed or 1}", *dump]
         bridge: list[sandbox.Argument] = ["-m", self.python.icarus_module] if self.python else []
+        bridge += [f"-m{module}" for module in self.modules]
         # With neither flag, $stop would wait at a prompt.
         on_stop = "-N" if stop_fails else "-n"
         return [self.program.sibling("vvp"), on_stop, *bridge, "_sim.vvp", "-vcd" if waves else "-none"]

@@ -10,6 +10,7 @@ import cocotb._init
 import cocotb.handle
 import cocotb.logging
 import cocotb.regression
+import cocotb.simulator
 from cocotb.triggers import ReadOnly
 
 Handle = Any
@@ -57,6 +58,35 @@ def looked_up() -> list[str]:
 def look_up(name: str) -> None:
     top: Handle = cocotb.top
     top._get(name)
+
+
+class _Diverted:
+    """In place of the simulator's own handle of a signal."""
+
+    def __init__(self, real: Handle, read: Callable[[], str], watch: Callable[[], None]) -> None:
+        self.real, self.get_signal_val_binstr, self.watch = real, read, watch
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith(("get_signal_val", "get_handle", "iterate")):
+            self.watch()
+        return getattr(self.real, name)
+
+
+def divert(name: str, read: Callable[[], str], watch: Callable[[], None]) -> None:
+    """`read` gives the bits of this signal of the top. `watch` is called before any other look at it."""
+    top: Handle = cocotb.top
+    signal = top._get(name)
+    signal._handle = _Diverted(signal._handle, read, watch)
+    cocotb.simulator.register_value_change_callback = _on_change
+
+
+def _on_change(
+    signal: Handle, *args: Any, register: Any = cocotb.simulator.register_value_change_callback
+) -> Any:
+    if isinstance(signal, _Diverted):
+        signal.watch()
+        signal = signal.real
+    return register(signal, *args)
 
 
 def watch_signals(

@@ -1,5 +1,6 @@
 """What the forking simulator and the stage that starts it agree on. It needs no cocotb."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from paircoder_rtl.testkit.trace import Case
@@ -7,18 +8,20 @@ from paircoder_rtl.testkit.trace import Case
 Outcome = Literal["killed", "survived", "crashed", "timed_out"]
 
 CONTROL = "paircoder_control"
-"""A second top-level module, with the registers `mutant`, `mode` and `verdict`."""
-RECORD, REPLAY = 1, 2
-SAME, DIFFERENT = 1, 2
+"""A second top-level module, which selects the mutant or drives the lanes."""
 PLAN = "plan.json"
 RESULTS = "results.jsonl"
+ENGINE = "lanes.vpi"
+TABLE = "lanes.bin"
 
 
 class Plan(NamedTuple):
     mutants: int
     seconds: float
-    replayable: list[str] | None
-    """The names that a test may touch and still be replayed from its inputs. None: it never can be."""
+    outputs: Sequence[str] = ()
+    """This and the rest are for lanes, where no run of the unmutated netlist comes first to tell them."""
+    end: int = 0
+    processor_seconds: float = 0
 
 
 def outcome(case: Case) -> Outcome:

@@ -1,4 +1,4 @@
-"""Run one test on many mutants: in a simulator that forks where that can be done, else one run for each."""
+"""Run one test on many mutants: all in one run, else in a simulator that forks, else one run for each."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from paircoder_rtl.design.outline import with_module_renamed
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.oracle.job import Job
-from paircoder_rtl.oracle.mutation import verilog
+from paircoder_rtl.oracle.mutation import lanes, verilog
 from paircoder_rtl.oracle.mutation.instrument import instrument
 from paircoder_rtl.oracle.mutation.mutants import Mutant
 from paircoder_rtl.oracle.mutation.original import Original
@@ -34,6 +34,13 @@ def strongest(*outcomes: Outcome) -> Outcome:
 
 
 def judge(job: Job, original: Original, run: TestRun, mutants: Sequence[Mutant]) -> dict[Mutant, Outcome]:
+    outcomes = lanes.judge(job, original, run, mutants)
+    if left := [mutant for mutant in mutants if mutant not in outcomes]:
+        outcomes |= on_icarus(job, original, run, left)
+    return {mutant: outcomes[mutant] for mutant in mutants}
+
+
+def on_icarus(job: Job, original: Original, run: TestRun, mutants: Sequence[Mutant]) -> dict[Mutant, Outcome]:
     """Gates pass on an x that `if` and `case` drop, so a netlist that fails from x is tried from zeros."""
     failure = UnmutatedError()
     for zeroed in (False, True):
@@ -53,7 +60,7 @@ def build(
     folder, sources = job.folder("mutants"), run.staged.sources
     netlist = instrument(original.sites, dict(enumerate(mutants, 1)), len(mutants) + 1, original.wanted)
     text = verilog.design(netlist, original.constants, folder, job.checks.timeout, zeroed=zeroed)
-    control = verilog.control(job.top, job.ports if _can_replay(job, run) else None)
+    control = verilog.control()
     texts = {ADDED: f"`timescale 1ns/1ps\n{text}\n`timescale 1ps/1ps\n{control}"}
     is_bare = run.simulated.top == job.top and sources.order == job.sources.order
     # A bench may need the design's packages and macros, so those files stay and the top gives up its name.
@@ -70,8 +77,7 @@ def build(
 
 
 def forked(job: Job, original: Original, run: TestRun, made: BuiltTest, count: int) -> list[Outcome]:
-    visible = [*(port.name for port in job.ports), *(name for name in original.constants if "." not in name)]
-    plan = trials.Plan(count, job.checks.timeout, visible if _can_replay(job, run) else None)
+    plan = trials.Plan(count, job.checks.timeout)
     (made.build.folder / trials.PLAN).write_text(json.dumps(plan), encoding="utf-8")
     # The time limit is for each mutant, and the simulator applies it.
     done = made.run(job.checks.timeout * (count + 2), entry="forking:serve")
@@ -104,14 +110,6 @@ def plain(job: Job, original: Original, run: TestRun, made: BuiltTest, count: in
         done = made.run(seconds, plusargs=[f"+mutant={number}", *limit])
         outcomes.append(_outcome(run, made.trace(done), done))
     return outcomes
-
-
-def _can_replay(job: Job, run: TestRun) -> bool:
-    """Only if the inputs are all that the design is given, and the outputs all that the test can see."""
-    two_way = any(port.direction == "inout" for port in job.ports)
-    return run.simulated.top == job.top and not (
-        run.simulated.models or two_way or job.elaboration.compound_ports
-    )
 
 
 def _outcome(run: TestRun, found: trace.Trace, done: sandbox.Outcome) -> Outcome:

@@ -1,17 +1,15 @@
-"""The instrumented netlist as Verilog, with a module beside it that selects a mutant and replays inputs."""
+"""The instrumented netlist as Verilog, with a module beside it that selects a mutant."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
-from paircoder_rtl.design.model import Port
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.netlist.model import Netlist
 from paircoder_rtl.netlist.yosys import run_script
 from paircoder_rtl.oracle.mutation.instrument import SELECT
 from paircoder_rtl.oracle.mutation.scopes import restore_scopes
-from paircoder_rtl.sim import stimulus
-from paircoder_rtl.testkit.trials import CONTROL, DIFFERENT, RECORD, REPLAY, SAME
+from paircoder_rtl.testkit.trials import CONTROL
 
 HUNG = "paircoder: the mutant hangs the test"
 
@@ -33,25 +31,14 @@ def design(
     return restore_scopes(text[: text.rindex("endmodule")] + select, constants)
 
 
-def control(top: str, ports: Sequence[Port] | None) -> str:
-    """A forked simulator has `mutant` set already; any other reads `+mutant=`. With no ports, no replay."""
+def control() -> str:
+    """A forked simulator has `mutant` set already; any other reads `+mutant=`."""
     return f"""module {CONTROL};
   reg [31:0] mutant;
-  reg [1:0] mode, verdict;
   time last_step;
   initial if ($value$plusargs("mutant=%d", mutant)) if ($value$plusargs("last_step=%d", last_step)) begin
     #(last_step) $display("{HUNG}");
     $finish;
   end
-{"" if ports is None else _replay(top, ports)}endmodule
+endmodule
 """
-
-
-def _replay(top: str, ports: Sequence[Port]) -> str:
-    recording, replaying = f"mode === {RECORD}", f"mode === {REPLAY}"
-    return (
-        stimulus.recorder(top, ports, "input", recording)
-        + stimulus.recorder(top, ports, "output", recording)
-        + stimulus.comparer(ports, f"verdict = {DIFFERENT};", replaying)
-        + stimulus.player(top, ports, f"verdict = is_due ? {DIFFERENT} : {SAME};", replaying)
-    )
