@@ -1,6 +1,7 @@
 """Generic synthesis with Yosys: the design as elaborated, its netlist, and that netlist in LUTs."""
 
-from dataclasses import dataclass
+import shutil
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -52,6 +53,21 @@ class Synthesis:
             *("techmap", "opt -fast", "abc -lut 4", "opt -fast -purge", "write_json mapped.json"),
         )
         return Netlist.load(self.folder / "mapped.json", self.top)
+
+    def in_plain_cells(self, folder: Path, timeout: float) -> Netlist:
+        """Optimized, with enables and synchronous resets as logic, and a cell for each memory port."""
+        plainer = (
+            "memory_narrow",
+            "memory_nordff",
+            "memory_unpack",
+            "dffunmap",
+            "bmuxmap",
+            "bwmuxmap",
+            "opt_clean",
+        )
+        shutil.copy(self.folder / "optimized.il", folder)
+        replace(self, folder=folder)._again(timeout, *plainer, "write_json plain.json")
+        return Netlist.load(folder / "plain.json")
 
     def loops_bit_by_bit(self, timeout: float) -> bool:
         """A word that feeds itself need not be a loop: `check` may not see which bits depend on which."""

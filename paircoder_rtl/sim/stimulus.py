@@ -71,25 +71,6 @@ def player(top: str, ports: Sequence[Port], then: str, when: str = "1") -> str:
 """
 
 
-def comparer(ports: Sequence[Port], differs: str, when: str = "1") -> str:
-    """Beside a recorder of the outputs. `is_due` stays high while a recorded change has yet to come."""
-    return f"""
-  reg [{sum(port.width for port in of_direction(ports, "output"))}:0] expected;
-  time expected_at;
-  integer recorded;
-  reg is_due;
-  initial #0 if ({when}) begin
-    recorded = $fopen("outputs.txt", "r");
-    is_due = $fscanf(recorded, "%d %b", expected_at, expected) == 2;
-    forever begin
-      if (!is_due || expected_at !== $time || expected !== outputs) {differs}
-      is_due = $fscanf(recorded, "%d %b", expected_at, expected) == 2;
-      @(outputs) #0;
-    end
-  end
-"""
-
-
 def packed(bits: str) -> tuple[int, int]:
     """As hardware takes them: the ones, and which bits are known."""
     return int("0" + bits.translate(_ONES), 2), int("0" + bits.translate(_KNOWN), 2)

@@ -43,23 +43,30 @@ def _append(**entry: object) -> None:
 class Recorder:
     def __init__(self) -> None:
         self.log = Path(READS).open("w", encoding="utf-8")  # noqa: SIM115 - open until cocotb ends
-        self.recent: deque[Read] = deque(maxlen=_RECENT_READS)
-        self.read: dict[Handle, str] = {}
-        self.written: set[Handle] = set()
+        self.recent: deque[tuple[int, str, str]] = deque(maxlen=_RECENT_READS)
+        # By id: these are used at every read and write, and a handle's own hash is slow.
+        self.read: dict[int, tuple[str, bool]] = {}
+        """Each signal's name, and whether it has bits."""
+        self.written: dict[int, Handle] = {}
         self.start = 0
 
     def note_read(self, handle: Handle) -> None:
-        if handle.is_const:
-            return
-        name = self.read.get(handle) or self.read.setdefault(handle, below_top(handle))
-        if not isinstance(handle, RealObject):
-            read = Read(now(), name, internals.bits(handle))
-            self.recent.append(read)
-            self.log.write(f"{read.time}\t{name}\t{read.value}\t{int(internals.is_read_only())}\n")
+        if (known := self.read.get(id(handle))) is None:
+            if handle.is_const:
+                return
+            known = self.read[id(handle)] = below_top(handle), not isinstance(handle, RealObject)
+        name, has_bits = known
+        if has_bits:
+            at, bits = now(), internals.bits(handle)
+            self.recent.append((at, name, bits))
+            self.log.write(f"{at}\t{name}\t{bits}\t{'01'[internals.is_read_only()]}\n")
+
+    def note_write(self, handle: Handle) -> None:
+        self.written[id(handle)] = handle
 
     def note_edge(self, handle: Handle) -> None:
         """Waiting for an output to change checks it too. The clock, which the test drives, is left out."""
-        if handle not in self.written and not re.search(r"(?i)cl(oc)?k[^.]*$", below_top(handle)):
+        if id(handle) not in self.written and not re.search(r"(?i)cl(oc)?k[^.]*$", below_top(handle)):
             self.note_read(handle)
 
     def begin(self) -> None:
@@ -69,7 +76,7 @@ class Recorder:
     def end(self, name: str, ending: Ending, error: BaseException | None, note: str | None) -> None:
         case = Case(name, ending, self.start, now(), message=note or "")
         if error is not None:
-            case.reads = list(self.recent)
+            case.reads = [Read(*read) for read in self.recent]
             case.settled = internals.is_read_only()
             describe(case, error)
         self.log.flush()
@@ -77,7 +84,10 @@ class Recorder:
 
     def finish(self) -> None:
         self.log.flush()
-        _append(read=sorted(set(self.read.values())), written=sorted(map(below_top, self.written)))
+        _append(
+            read=sorted({name for name, _ in self.read.values()}),
+            written=sorted(map(below_top, self.written.values())),
+        )
 
 
 def describe(case: Case, error: BaseException) -> None:
@@ -118,7 +128,7 @@ def run() -> None:
     # Spares each collection a walk over cocotb and pytest. The test, loaded later, is collected as usual.
     gc.freeze()
     recorder = Recorder()
-    internals.watch_signals(recorder.note_read, recorder.written.add, recorder.note_edge)
+    internals.watch_signals(recorder.note_read, recorder.note_write, recorder.note_edge)
     internals.watch_tests(recorder.begin, recorder.end, recorder.finish)
     if WATCHED in os.environ:
         _thread.start_new_thread(_keep_watch, (os.open(STACKS, os.O_WRONLY | os.O_CREAT),))

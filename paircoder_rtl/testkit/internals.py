@@ -38,7 +38,7 @@ def is_failed_check(error: BaseException) -> bool:
 
 
 def is_read_only() -> bool:
-    return isinstance(cocotb._gpi_triggers.current_gpi_trigger(), ReadOnly)
+    return type(cocotb._gpi_triggers.current_gpi_trigger()) is ReadOnly
 
 
 def below_top(handle: Handle) -> str:

@@ -125,7 +125,8 @@ def serve() -> None:
         internals.divert(name, partial(lanes.read, number), partial(lanes.watch, number))
     sys.addaudithook(_audit)
     forking.limit(plan.processor_seconds, 0)
-    last_step = trials.time_limit(plan.end, simulator.get_precision())
-    simulator.register_timed_callback(last_step, lanes.finish, "timed_out")
+    if plan.mutants:
+        last_step = trials.time_limit(plan.end, simulator.get_precision())
+        simulator.register_timed_callback(last_step, lanes.finish, "timed_out")
     forking.until_killed(lanes.finish, lanes.failed)
     start_tests()

@@ -1,11 +1,15 @@
 """One run for all mutants must say what a run for each says, on Icarus."""
 
+from concurrent.futures import Future
+
 import pytest
 
 from paircoder_rtl.oracle.mutation import lanes, runs
 from paircoder_rtl.oracle.mutation.mutants import choose
 from paircoder_rtl.oracle.mutation.original import originals
+from paircoder_rtl.oracle.stages import netlist
 from paircoder_rtl.testkit.trace import reads
+from paircoder_rtl.verdict import StageResult
 from tests.mutation.support import COUNTER, COUNTS, simulated
 
 pytestmark = pytest.mark.slow
@@ -18,7 +22,26 @@ def both_ways(folder, source, test, count):
     return lanes.judge(*arguments), runs.on_icarus(*arguments)
 
 
-OPERATORS = ["+", "-", "*", "/", "%", "&", "|", "^", "~^", "<<", ">>", ">>>", "<", "<=", ">", ">=", "==", "!="]
+OPERATORS = [
+    "+",
+    "-",
+    "*",
+    "/",
+    "%",
+    "&",
+    "|",
+    "^",
+    "~^",
+    "<<",
+    ">>",
+    ">>>",
+    "<",
+    "<=",
+    ">",
+    ">=",
+    "==",
+    "!=",
+]
 EXPRESSIONS = [
     *(f"a {operator} b" for operator in (*OPERATORS, "&&", "||")),
     *(f"$signed(a) {operator} $signed(b)" for operator in OPERATORS),
@@ -57,7 +80,9 @@ SHAKES = """
 
 
 @pytest.mark.parametrize(
-    ("source", "inputs"), [(CALCULATOR, ["a", "b"]), (STORAGE, ["a", "b", "clk", "rst_n"])], ids=["logic", "state"]
+    ("source", "inputs"),
+    [(CALCULATOR, ["a", "b"]), (STORAGE, ["a", "b", "clk", "rst_n"])],
+    ids=["logic", "state"],
 )
 def test_every_bit_and_every_x_is_as_on_icarus(tmp_path, source, inputs):
     test = SHAKES.format(inputs)
@@ -137,3 +162,32 @@ def test_an_inner_signal_that_is_read_only_to_explain_a_failure_leaves_that_muta
 def test_a_test_that_cannot_be_forked_halfway_is_left_to_icarus(tmp_path, opening):
     fast, slow = both_ways(tmp_path, COUNTER, f"    {opening}{COUNTS}", 3)
     assert not fast and "killed" in slow.values()
+
+
+QUEUE = """module top #(parameter W = 4) (input clk, rst, input [1:0] at, input [W-1:0] d, output reg [W-1:0] q);
+  reg [W-1:0] words [0:3];
+  always @(posedge clk) begin
+    words[at] <= d;
+    case (at) 0: q <= words[3]; 1: q <= words[0]; 2: q <= words[1]; 3: q <= words[2]; endcase
+    if (rst) q <= 0;
+`ifdef SYNTHESIS
+    if (d == WRONG) q <= 1;
+`endif
+  end
+endmodule
+"""
+DELAYS = """
+    await tick(dut, rst=1, at=3, d=0)
+    for step in range(2 ** int(dut.W.value) - 1):
+        await tick(dut, rst=0, at=step % 4, d=step + 1)
+        assert dut.q.value == step
+"""
+
+
+@pytest.mark.parametrize(("wrong", "status"), [("0", "pass"), ("9", "fail")])
+def test_the_netlist_stage_takes_only_a_pass_from_the_lanes(tmp_path, wrong, status):
+    job = simulated(tmp_path, QUEUE.replace("WRONG", wrong), DELAYS, mutants=1)
+    job.results["simulate"] = Future()
+    job.results["simulate"].set_result(StageResult(name="simulate", status="pass", summary=""))
+    assert lanes.passes_on_netlist(job, job.tests[0], {}) == (status == "pass")
+    assert netlist.run(job).status == status

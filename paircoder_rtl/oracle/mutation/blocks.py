@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 from graphlib import CycleError, TopologicalSorter
 
+from paircoder_rtl.netlist.cones import cells_behind
 from paircoder_rtl.netlist.model import Bit, Cell, Netlist
 from paircoder_rtl.oracle.mutation.gates import ONE, UNKNOWN, ZERO, Gates, Word
 from paircoder_rtl.oracle.mutation.instrument import SELECT
@@ -43,11 +44,11 @@ class _Table:
         self.memories: dict[str, int] = {}
 
         outputs = netlist.port_bits("output")
-        live = netlist.cone(bit for bits in outputs.values() for bit in bits)
+        live = cells_behind(netlist, [bit for bits in outputs.values() for bit in bits])
         cells = [cell for cell in netlist.cells if cell in live]
         registers = [cell for cell in cells if cell.type in _REGISTERS]
         writes = [cell for cell in cells if cell.type == "$memwr_v2"]
-        for name, bits in {SELECT: netlist.nets[SELECT]["bits"], **netlist.port_bits("input")}.items():
+        for name, bits in {SELECT: netlist.nets[SELECT].bits, **netlist.port_bits("input")}.items():
             nodes = self._driven(bits)
             self._add(Kind.SELECT if name == SELECT else Kind.INPUT, [nodes], drives=nodes)
         stored = [self._driven(cell.pins["Q"]) for cell in registers]
@@ -122,7 +123,7 @@ class _Table:
             result = self.gates.choose(pins["S"][0], pins["A"], pins["B"])
         elif "Y" in cell.pins and pins.keys() in ({"A"}, {"A", "B"}):
             signs = [
-                f"{pin}_SIGNED" in cell.data["parameters"] and bool(cell.number(f"{pin}_SIGNED"))
+                f"{pin}_SIGNED" in cell.parameters and bool(cell.number(f"{pin}_SIGNED"))
                 for pin in sorted(pins)
             ]
             result = self.gates.operator(cell.type, pins["A"], pins.get("B", []), len(cell.pins["Y"]), signs)
@@ -147,8 +148,8 @@ class _Table:
         self._add(Kind.REGISTER, [controls, stored, data, loaded, initial], reads=controls[:2], drives=stored)
 
     def _memory(self, name: str) -> None:
-        memory = self.netlist.module["memories"][name]
-        width, size, first = memory["width"], memory["size"], memory["start_offset"]
+        memory = self.netlist.memories[name]
+        width, size, first = memory.width, memory.size, memory.start_offset
         if width * size > _MOST_MEMORY_BITS or first < 0:
             raise NotModelledError(f"{name} is too large, or starts below 0")
         content = [self.unknown] * (width * size)

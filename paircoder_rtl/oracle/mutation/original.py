@@ -51,7 +51,7 @@ def _original(job: Job, parameters: Parameters, runs: list[TestRun]) -> Original
     # The copies in a generate loop share one declaration, so one that is written stands for all.
     written = [_path(name) for run in runs for name in run.trace.written]
     open_up(netlist, {name for name in wanted if _path(name) in written})
-    constants = _inner_parameters(job, runs[0], words) | _top_parameters(job, parameters, words)
+    constants = _inner_parameters(job, runs[0], words) | top_parameters(job, parameters, words)
     return Original(parameters, runs, Sites(netlist), wanted, constants)
 
 
@@ -66,7 +66,7 @@ def _path(text: str) -> list[str]:
     return re.findall(r"[A-Za-z_][\w$]*", text)
 
 
-def _top_parameters(job: Job, parameters: Parameters, words: set[str]) -> dict[str, str]:
+def top_parameters(job: Job, parameters: Parameters, words: set[str]) -> dict[str, str]:
     found = job.elaboration
     derived = words & {*found.parameters, *found.local_parameters} - parameters.keys()
     if derived and not job.is_shipped(parameters):

@@ -48,6 +48,9 @@ def run(job: Job) -> StageResult:
     for staged in job.tests:
         runs = not staged.problem and simulated_top(job, staged).top
         for parameters in parameter_sets(job, staged) if runs else ():
+            if _passes_compiled(job, staged, parameters):
+                passed += 1
+                continue
             outcome = _attempt(job, staged, parameters)
             if isinstance(outcome, _LeftOut):
                 gaps.append(f"{staged.name} on the netlist: {outcome.reason}")
@@ -63,6 +66,16 @@ def run(job: Job) -> StageResult:
     return StageResult(
         name="netlist", status="pass", summary=summary, metrics={"runs": passed}, not_checked=gaps
     )
+
+
+def _passes_compiled(job: Job, staged: StagedTest, parameters: Parameters) -> bool:
+    """Mutants bring a faster simulator. Only its pass counts: anything else is for Icarus to explain."""
+    if not job.checks.mutants or job.checks.simulator:
+        return False
+    from paircoder_rtl.oracle.mutation.lanes import passes_on_netlist
+
+    instances = design_parameters(job, staged, parameters)
+    return len(instances) == 1 and passes_on_netlist(job, staged, instances[0])
 
 
 def _attempt(job: Job, staged: StagedTest, parameters: Parameters) -> TestRun | Finding | _LeftOut:
