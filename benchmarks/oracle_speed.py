@@ -31,9 +31,9 @@ from paircoder_rtl.oracle.mutation import runs
 def noting(*arguments, judge=runs.judge, path=sys.argv.pop(1)):
     outcomes = judge(*arguments)
     with open(path, "w") as notes:
-        json.dump([(f"{it.site.span.line} {it.site.kind} {it.site.copy} {it.site.pin} {it.position} "
-                    f"{it.change} at column {it.site.span.column}", outcome) for it, outcome in outcomes.items()],
-                  notes)
+        names = (f"{it.site.span.line} {it.site.kind} {it.site.copy} {it.site.pin} {it.position} "
+                 f"{it.change} at column {it.site.span.column}" for it in outcomes)
+        json.dump(list(zip(names, outcomes.values())), notes)
     return outcomes
 
 runs.judge = noting

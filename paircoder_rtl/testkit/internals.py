@@ -77,7 +77,7 @@ def divert(name: str, read: Callable[[], str], watch: Callable[[], None]) -> Non
     top: Handle = cocotb.top
     signal = top._get(name)
     signal._handle = _Diverted(signal._handle, read, watch)
-    cocotb.simulator.register_value_change_callback = _on_change
+    cocotb.simulator.register_value_change_callback = _on_change  # type: ignore[assignment]
 
 
 def _on_change(

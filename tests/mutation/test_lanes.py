@@ -164,7 +164,8 @@ def test_a_test_that_cannot_be_forked_halfway_is_left_to_icarus(tmp_path, openin
     assert not fast and "killed" in slow.values()
 
 
-QUEUE = """module top #(parameter W = 4) (input clk, rst, input [1:0] at, input [W-1:0] d, output reg [W-1:0] q);
+QUEUE = """module top #(parameter W = 4) (
+    input clk, rst, input [1:0] at, input [W-1:0] d, output reg [W-1:0] q);
   reg [W-1:0] words [0:3];
   always @(posedge clk) begin
     words[at] <= d;

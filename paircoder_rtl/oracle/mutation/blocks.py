@@ -1,4 +1,4 @@
-"""An instrumented netlist as the table that lanes.c simulates: blocks in an order in which they can settle."""
+"""An instrumented netlist as the table that lanes.c simulates: blocks, in the order in which they settle."""
 
 from array import array
 from collections import defaultdict

@@ -133,7 +133,8 @@ def _shell(netlist: Netlist) -> str:
     ports = (
         f"  {kinds[port.direction]} {shape(port)} {escaped(name)};\n" for name, port in netlist.ports.items()
     )
-    return f"module {escaped(netlist.top)}({', '.join(map(escaped, netlist.ports))});\n{''.join(ports)}endmodule\n"
+    names = ", ".join(map(escaped, netlist.ports))
+    return f"module {escaped(netlist.top)}({names});\n{''.join(ports)}endmodule\n"
 
 
 def _control(netlist: Netlist) -> str:
