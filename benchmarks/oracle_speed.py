@@ -37,6 +37,11 @@ def noting(*arguments, judge=runs.judge, path=sys.argv.pop(1)):
     return outcomes
 
 runs.judge = noting
+
+# Release 0.1.0 puts some cells of a submodule on the line of its instance. The sample goes by line, so it is
+# the same sample only if this checkout places them there too.
+if original := sys.modules.get("paircoder_rtl.oracle.mutation.original"):
+    original.PREPARE = [step.replace("flatten;", "flatten -noscopeinfo;") for step in original.PREPARE]
 sys.exit(main())
 """
 PR_SET_CHILD_SUBREAPER = 36
@@ -129,6 +134,10 @@ def main() -> None:
             if arguments.only_other:
                 continue
             this = kept(folder / f"{name}.this.json", Path(__file__).parents[1], block, arguments.mutants)
+            if [mutant for mutant, _ in this.outcomes] != [mutant for mutant, _ in other.outcomes]:
+                sys.exit(
+                    f"the checkouts chose different mutants of {name}, so their kills cannot be compared"
+                )
             cpu.append(other.cpu / this.cpu)
             wall.append(other.wall / this.wall)
             disputed += len(this.killed ^ other.killed)
