@@ -28,14 +28,14 @@ def of_direction(ports: Sequence[Port], direction: str) -> list[Port]:
     return [port for port in ports if port.direction == direction]
 
 
-def recorder(top: str, ports: Sequence[Port], direction: str, when: str = "1") -> str:
+def recorder(top: str, ports: Sequence[Port], direction: str) -> str:
     """`#0` lets logic settle first, so that the order in which ports were written leaves no trace."""
     wire, chosen = f"{direction}s", of_direction(ports, direction)
     names = "".join(f", {escaped(top)}.{escaped(port.name)}" for port in chosen)
     return f"""
   wire [{sum(port.width for port in chosen)}:0] {wire} = {{1'b0{names}}};
   integer {wire}_file;
-  initial #0 if ({when}) begin
+  initial #0 begin
     {wire}_file = $fopen("{wire}.txt", "w");
     forever begin
       $fdisplay({wire}_file, "%0d %b", $time, {wire});
@@ -46,7 +46,7 @@ def recorder(top: str, ports: Sequence[Port], direction: str, when: str = "1") -
 """
 
 
-def player(top: str, ports: Sequence[Port], then: str, when: str = "1") -> str:
+def player(top: str, ports: Sequence[Port], then: str) -> str:
     """Changes within one time step were reactions to each other, so registers get to update between them."""
     inputs = of_direction(ports, "input")
     registers = "".join(f"  reg [{port.width - 1}:0] played_{n} = 'bz;\n" for n, port in enumerate(inputs))
@@ -59,7 +59,7 @@ def player(top: str, ports: Sequence[Port], then: str, when: str = "1") -> str:
   reg spare, delta = 0;
   time due;
   integer played;
-  initial #0 if ({when}) begin
+  initial #0 begin
 {forces}    played = $fopen("{INPUTS}", "r");
     while ($fscanf(played, "%d %b", due, line) == 2) begin
       if (due > $time) #(due - $time);

@@ -114,6 +114,7 @@ def load_quietly() -> tuple[trials.Plan, Callable[[], None]]:
     nowhere = os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, 1)
     os.dup2(nowhere, 2)
+    os.close(nowhere)
     # A collection in a child would write to, and so copy, every page of the parent.
     gc.freeze()
     return plan, start_tests

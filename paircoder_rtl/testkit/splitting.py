@@ -101,8 +101,8 @@ class _Lanes:
 
 
 def _open_files() -> set[int]:
-    """New descriptors are the lowest that are free, so a look at the first few is enough."""
-    return {descriptor for descriptor in range(64) if os.path.isfile(descriptor)}  # noqa: PTH113
+    """Pipes and sockets too. New descriptors are the lowest that are free, so the first few are enough."""
+    return {descriptor for descriptor in range(64) if os.path.exists(descriptor)}  # noqa: PTH110
 
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:

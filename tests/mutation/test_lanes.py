@@ -15,10 +15,14 @@ from tests.mutation.support import COUNTER, COUNTS, simulated
 pytestmark = pytest.mark.slow
 
 
-def both_ways(folder, source, test, count):
+def trial(folder, source, test, count):
     job = simulated(folder, source, test)
     (original,), _ = originals(job)
-    arguments = job, original, job.runs[0], choose([original.sites], count, seed=1)
+    return job, original, job.runs[0], choose([original.sites], count, seed=1)
+
+
+def both_ways(folder, source, test, count):
+    arguments = trial(folder, source, test, count)
     return lanes.judge(*arguments), runs.on_icarus(*arguments)
 
 
@@ -141,11 +145,17 @@ def test_more_mutants_than_lanes(tmp_path, monkeypatch):
     assert fast == slow
 
 
+def test_with_no_c_compiler_icarus_gives_the_same_outcomes(tmp_path, monkeypatch):
+    arguments = trial(tmp_path, COUNTER, COUNTS, 6)
+    compiled = lanes.judge(*arguments)
+    monkeypatch.setattr(lanes, "_compiler", lambda: None)
+    assert not lanes.judge(*arguments)
+    assert runs.judge(*arguments) == compiled and "killed" in compiled.values()
+
+
 def test_an_inner_signal_that_is_read_only_to_explain_a_failure_leaves_that_mutant_to_icarus(tmp_path):
     test = ASKS.format("await Timer(1, 'us')").replace("% 16\n", "% 16, dut.waited.value\n")
-    job = simulated(tmp_path, SERVER, test)
-    (original,), _ = originals(job)
-    arguments = job, original, job.runs[0], choose([original.sites], 12, seed=1)
+    arguments = trial(tmp_path, SERVER, test, 12)
     assert set(lanes.judge(*arguments).values()) == {"survived"}
     assert set(runs.judge(*arguments).values()) == {"survived", "killed"}
 
@@ -155,9 +165,10 @@ def test_an_inner_signal_that_is_read_only_to_explain_a_failure_leaves_that_muta
     [
         "kept = open(__file__)",
         "open('log.txt', 'w').close()",
+        "import os; os.pipe()",
         "import threading, time; threading.Thread(target=time.sleep, args=[0.3], daemon=True).start()",
     ],
-    ids=["reads", "writes", "thread"],
+    ids=["reads", "writes", "pipe", "thread"],
 )
 def test_a_test_that_cannot_be_forked_halfway_is_left_to_icarus(tmp_path, opening):
     fast, slow = both_ways(tmp_path, COUNTER, f"    {opening}{COUNTS}", 3)

@@ -156,12 +156,17 @@ endmodule
 """
 
 
-def _engine(job: Job, words: int) -> Path:
-    """Compiled once for a machine, by the C compiler that comes with Verilator or else by the system's."""
-    icarus, verilator = programs.require("iverilog"), programs.locate("verilator")
+def _compiler() -> Path | str | None:
+    """The one that comes with Verilator, or else the system's."""
+    verilator = programs.locate("verilator")
     beside = sorted(verilator.path.resolve().parent.glob("*-conda-*-gcc")) if verilator else []
-    compiler = next(iter(beside), None) or shutil.which("cc")
-    if not compiler:
+    return next(iter(beside), None) or shutil.which("cc")
+
+
+def _engine(job: Job, words: int) -> Path:
+    """Compiled once for a machine."""
+    icarus, verilator = programs.require("iverilog"), programs.locate("verilator")
+    if not (compiler := _compiler()):
         raise UnavailableError("there is no C compiler")
     key = cache.digest(_SOURCE.read_bytes(), words, icarus, str(compiler))
     if stored := cache.fetch("lanes", key):
