@@ -132,7 +132,6 @@ class TargetSettings(Table):
     search: Words = []
     parameter_sets: list[Parameters] = []
     tests: Annotated[list[TestSettings], BeforeValidator(_as_tests)] | None = None
-    python: str | None = None
     budgets: Budgets = Field(default_factory=Budgets)
     equivalent: bool = False
 

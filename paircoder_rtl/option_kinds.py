@@ -4,6 +4,7 @@ import difflib
 import functools
 import inspect
 import os
+import shutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
@@ -135,6 +136,14 @@ class Place(Option[PathLike | None, Path | None]):
 
 class File(Place):
     """A file that is read."""
+
+
+class Program(Option[PathLike | None, Path | None]):
+    """A name on PATH, or a path. A link is not followed: it is what ties a Python to its environment."""
+
+    def convert(self, given: PathLike) -> Path:
+        name = os.fspath(given)
+        return Path(name).expanduser().absolute() if "/" in name else Path(shutil.which(name) or name)
 
 
 class Input(Option[PathLike, Path]):
@@ -323,6 +332,10 @@ class Options:
         for name, option in self.declared().items():
             if broken := option.broken_rule(getattr(self, name)):
                 raise InputError(f"{option.label} {broken}.")
+            if isinstance(option, Program) and (path := getattr(self, name)) and not shutil.which(path):
+                raise InputError(
+                    f"{option.label} {path} is not a program. Name one, such as .venv/bin/python."
+                )
         existing(self.paths(File, Files))
 
 

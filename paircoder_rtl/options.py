@@ -22,6 +22,7 @@ from paircoder_rtl.option_kinds import (
     Pairs,
     Place,
     Places,
+    Program,
     Rule,
     Switch,
     TwoPins,
@@ -54,7 +55,11 @@ class DesignOptions(Options):
     data: Files = Files("FILE", "A file that the artifact reads.", toml=True, any_domain=True)
 
 
-class CheckOptions(Options):
+class PythonOptions(Options):
+    python: Program = Program("EXE", "The Python that runs cocotb tests, with their packages.", toml=True)
+
+
+class CheckOptions(PythonOptions):
     """What the oracle is asked. A stage reads each as `job.checks.NAME`, and each is in the cache key."""
 
     simulator: Value[Literal["icarus", "verilator"] | None] = Value(
@@ -257,7 +262,7 @@ class FlashOptions(TestedOptions, kw_only=False):
     notify: Callable[[str], None] = lambda text: None
 
 
-class GateOptions(HtmlOptions, ExecutorOptions, CacheOptions, kw_only=False):
+class GateOptions(HtmlOptions, PythonOptions, ExecutorOptions, CacheOptions, kw_only=False):
     path: Input = Input("[PATH]", "The repository's folder, or one inside it.", default=".")
     _: KW_ONLY
     base: Value[str | None] = Value("REF", "Check only what changed since this git reference, and compare.")
@@ -270,7 +275,7 @@ class GateOptions(HtmlOptions, ExecutorOptions, CacheOptions, kw_only=False):
     on_target: "Callable[[TargetVerdict], None] | None" = None
 
 
-class BenchOptions(ModelOptions, ExecutorOptions, HtmlOptions, kw_only=False):
+class BenchOptions(ModelOptions, PythonOptions, ExecutorOptions, HtmlOptions, kw_only=False):
     suite: Value[str] = Value("SUITE", "rtllm, verilog-eval, cvdp or humaneval.", required=True)
     data: Input = Input("DATA_DIR", "The suite, in its upstream layout.", required=True)
     _: KW_ONLY

@@ -66,7 +66,7 @@ class Tree:
 def compare(verdict: TargetVerdict, now: Target, before: Target, check: Check) -> TargetVerdict:
     """The verdict with the change in each metric, and the equivalence of what was edited."""
     # The copy of the base has no Python environment, and a new seed is no change in the design.
-    python = next((test.python for test in now.checks.tests if test.python), None)
+    python = next((test.python for test in now.checks.tests if test.python), now.checks.python)
     tests = tuple(
         replace(test, python=test.python and python) for test in before.checks.tests if now.checks.mutants
     )
@@ -77,6 +77,7 @@ def compare(verdict: TargetVerdict, now: Target, before: Target, check: Check) -
         mutants=now.checks.mutants,
         min_kill=None,
         seed=now.checks.seed,
+        python=now.checks.python,
     )
     earlier = TargetVerdict(name=before.name, status="pass", stages=check(before.design, measuring).stages)
     pairs = {metric: (earlier.metric(metric), verdict.metric(metric)) for metric in METRIC_STAGES}

@@ -1,11 +1,12 @@
 """The paths and glob patterns of paircoder.toml. One that matches nothing is an error."""
 
 import glob
+import shutil
 from pathlib import Path
 
 from paircoder_rtl.design.readers.project import joined
 from paircoder_rtl.errors import InputError
-from paircoder_rtl.option_kinds import File, Files, Places
+from paircoder_rtl.option_kinds import File, Files, Places, Program
 from paircoder_rtl.options import RtlOptions
 
 
@@ -33,6 +34,11 @@ def one_file(root: Path, pattern: str) -> Path:
     return first
 
 
+def program(root: Path, name: str) -> Path:
+    """Not resolved further: a link is what ties an interpreter to its environment."""
+    return joined(root, Path(name).expanduser()) if "/" in name else Path(shutil.which(name) or name)
+
+
 def located(options: RtlOptions, root: Path) -> RtlOptions:
     """With the files and folders that their patterns match."""
     found: dict[str, object] = {}
@@ -42,4 +48,6 @@ def located(options: RtlOptions, root: Path) -> RtlOptions:
             found[name] = (matching_files if isinstance(option, Files) else matching_folders)(root, patterns)
         elif isinstance(option, File) and patterns:
             found[name] = one_file(root, patterns)
+        elif isinstance(option, Program):
+            found[name] = program(root, patterns)
     return options.but(**found)

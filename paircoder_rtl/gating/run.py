@@ -9,6 +9,7 @@ import tempfile
 import threading
 from collections.abc import Generator, Sequence
 from concurrent.futures import Executor, as_completed
+from dataclasses import replace
 from pathlib import Path
 
 from paircoder_rtl.config import find_config
@@ -93,6 +94,8 @@ def _side_by_side(
 
         def check(target: Target) -> tuple[Target, TargetVerdict]:
             sandbox.cancellation.set(abandoned)
+            if options.python:
+                target = replace(target, checks=replace(target.checks, python=options.python))
             return target, _check(target, before.get(target.name), tree, cluster, made, options.cache)
 
         # The largest first, so that no core is left with a long one at the end.

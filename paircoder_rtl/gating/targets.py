@@ -1,18 +1,17 @@
 """From a target's settings to what the oracle takes."""
 
 import difflib
-import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from paircoder_rtl.config import Budgets, TargetSettings, TestSettings
 from paircoder_rtl.design.model import Design, Testbench
 from paircoder_rtl.design.outline import Unit
-from paircoder_rtl.design.readers.project import SOURCE_SUFFIXES, Project, joined
+from paircoder_rtl.design.readers.project import SOURCE_SUFFIXES, Project
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga.boards import board_file, board_files
 from paircoder_rtl.gating.hierarchy import Hierarchy
-from paircoder_rtl.gating.patterns import located, matching_files, matching_folders, one_file
+from paircoder_rtl.gating.patterns import located, matching_files, matching_folders, one_file, program
 from paircoder_rtl.gating.repository import Repository, is_makefile
 from paircoder_rtl.options import DEFAULT_MUTANTS, RtlOptions
 from paircoder_rtl.oracle.checks import Checks
@@ -109,8 +108,7 @@ def resolve(name: str, settings: TargetSettings, repository: Repository) -> Targ
     read = [path for other in projects for path in other.read]
     for test in settings.tests or ():
         tests += _tests(test, design, repository, read)
-    python = _python(root, settings.python)
-    completed = [_completed(replace(t, python=t.python or python), design, repository) for t in tests]
+    completed = [_completed(t, design, repository) for t in tests]
     checks = _checks(options, settings.budgets, project, completed, root)
     checks = replace(checks, waiver_files=sum((p.waiver_files for p in projects), ()) + options.waiver_files)
     return Target(name, settings, design, checks, tuple(units), project, tuple(read))
@@ -203,7 +201,7 @@ def _tests(
             top=settings.top or test.top,
             sources=test.sources + tuple(matching_files(root, settings.sources)),
             parameter_sets=tuple(settings.parameter_sets) or test.parameter_sets,
-            python=_python(root, settings.python),
+            python=program(root, settings.python) if settings.python else None,
             defines=test.defines | settings.defines,
             environment=test.environment | settings.environment,
             plusargs=test.plusargs + tuple(settings.plusargs),
@@ -264,10 +262,3 @@ def _checks(
         board=board,
         constraints=constraints if board else None,
     )
-
-
-def _python(root: Path, name: str | None) -> Path | None:
-    """Not resolved further: a link is what ties an interpreter to its environment."""
-    if name is None:
-        return None
-    return joined(root, Path(name).expanduser()) if "/" in name else Path(shutil.which(name) or name)

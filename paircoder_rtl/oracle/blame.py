@@ -122,12 +122,19 @@ def _of_case(job: Job, run: TestRun, case: Case) -> Finding:
     elif (case.missing or _DOES_NOT_FIT.search(message)) and job.checks.generated and not run.test.generated:
         # The user's test defines the interface that a model must meet.
         rule, blame = "interface-mismatch", "artifact"
+    elif case.error == "ModuleNotFoundError" and not run.test.generated and not _COCOTB_1.search(message):
+        remedy = (
+            f"Install it in {run.test.python}"
+            if run.test.python
+            else "Name a Python that has it with --python"
+        )
+        message = f"{case.error}: {message}. {remedy}"
     elif _COCOTB_1.search(message):
         rule = "cocotb-1"
         message = (
             f"{case.error}: {message}. This is cocotb 1 style, and the test ran "
             "on cocotb 2: use cocotb.start_soon, "
-            "assert, unit= and int(signal.value), or name a Python that has cocotb 1 in paircoder.toml"
+            "assert, unit= and int(signal.value), or name a Python that has cocotb 1 with --python"
         )
     else:
         message = f"{case.error}: {message}" if case.error else message

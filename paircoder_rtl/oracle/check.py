@@ -85,7 +85,7 @@ def _repeatable(verdict: Verdict, checks: Checks) -> bool:
         verdict.status != "inconclusive"
         and not any(finding.blame == "tool" and finding.severity == "error" for finding in verdict.findings)
         and not checks.on_board
-        and not any(test.python for test in checks.tests)
+        and not any(test.is_cocotb and (test.python or checks.python) for test in checks.tests)
     )
 
 

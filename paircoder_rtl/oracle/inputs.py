@@ -2,11 +2,11 @@
 
 import functools
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from paircoder_rtl.design.files import admitted
-from paircoder_rtl.design.model import Design
+from paircoder_rtl.design.model import Design, Testbench
 from paircoder_rtl.design.sources import Sources, stage
 from paircoder_rtl.design.testbench import StagedTest, stage_test
 from paircoder_rtl.option_kinds import File, Files
@@ -35,7 +35,10 @@ class Inputs:
             design,
             checks,
             stage(design, confined=checks.generated),
-            [stage_test(test, design, confined=checks.generated) for test in checks.tests],
+            [
+                stage_test(_with_python(test, checks), design, confined=checks.generated)
+                for test in checks.tests
+            ],
             stage(checks.against) if checks.against else None,
             settings,
         )
@@ -65,6 +68,19 @@ class Inputs:
             [sources.digest for sources in self.staged],
             *(path.read_bytes() for path in self.settings),
         )
+
+
+def _with_python(test: Testbench, checks: Checks) -> Testbench:
+    """A generated test imports the testkit, so it stays with our Python where that cannot load."""
+    if test.python or not (checks.python and test.is_cocotb):
+        return test
+    from paircoder_rtl.sim.cocotb_python import cocotb_python
+
+    return (
+        test
+        if test.generated and not cocotb_python(checks.python).hooked
+        else replace(test, python=checks.python)
+    )
 
 
 @functools.cache

@@ -23,6 +23,7 @@ from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.oracle.simulated_top import simulated_top
 from paircoder_rtl.oracle.testrun import build_test
 from paircoder_rtl.sim import simulator, stimulus
+from paircoder_rtl.sim.cocotb_python import cocotb_python
 from paircoder_rtl.sim.stimulus import Response
 from paircoder_rtl.sim.testing import BuiltTest
 from paircoder_rtl.testkit import trace
@@ -80,7 +81,12 @@ def _compare(jobs: Sequence[Job], names: tuple[str, str], out: Path | None) -> S
     if staged.problem:
         return StageResult.judged(_NAME, [staged.problem], summary="the test does not run")
     two_way = any(port.direction == "inout" for port in first.ports)
-    if two_way or not staged.test.is_cocotb or staged.test.sources or staged.test.python:
+    if (
+        two_way
+        or not staged.test.is_cocotb
+        or staged.test.sources
+        or not cocotb_python(staged.test.python).hooked
+    ):
         raise UnavailableError(
             "only a cocotb test that drives the design's own input ports can be played again"
         )

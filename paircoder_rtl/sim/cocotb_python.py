@@ -1,5 +1,6 @@
 """The Python that a simulator embeds to run cocotb: ours, or the user's own environment."""
 
+import contextlib
 import functools
 import importlib.util
 import json
@@ -10,11 +11,13 @@ from pathlib import Path
 
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.toolchain import sandbox
+from paircoder_rtl.toolchain.cache import cache_dir, digest
 from paircoder_rtl.verdict import clip
 
 _DESCRIBE = (
     "import json, sys, cocotb, find_libpython; print(json.dumps([cocotb.__version__, cocotb.__path__[0], "
-    "find_libpython.find_libpython(), [p for p in sys.path if p], [sys.prefix, sys.base_prefix]]))"
+    "find_libpython.find_libpython(), [p for p in sys.path if p], "
+    "[sys.prefix, sys.base_prefix], sys.version_info[:2]]))"
 )
 _WARM_UP = "import cocotb.clock, _pytest.assertion.rewrite, paircoder_rtl.testkit.hook"
 
@@ -26,11 +29,9 @@ class CocotbPython:
     libpython: str
     path: tuple[str, ...] = ()
     prefixes: tuple[Path, ...] = ()
-    """Set only for the user's own environment, in which our hook is not installed."""
-
-    @property
-    def hooked(self) -> bool:
-        return not self.prefixes
+    """Set only for the user's own environment."""
+    hooked: bool = True
+    """The testkit can load in it, and so watch the test."""
 
     @property
     def libraries(self) -> Path:
@@ -52,7 +53,7 @@ class CocotbPython:
             "GPI_USERS": ";".join(users),
             "LIBPYTHON_LOC": self.libpython,
             "PYGPI_PYTHON_BIN": str(self.executable),
-            "PYTHONPATH": ":".join(_this_package() if self.hooked else self.path),
+            "PYTHONPATH": ":".join(self.path or _this_package()),
             "TOPLEVEL_LANG": "verilog",
             "COCOTB_ANSI_OUTPUT": "0",
             # cocotb configures pytest to explain assertions; unrelated plug-ins would only slow that.
@@ -64,18 +65,28 @@ class CocotbPython:
 def cocotb_python(interpreter: Path | None = None) -> CocotbPython:
     if interpreter is None:
         return _ours()
+    from importlib import metadata
+
     try:
         done = subprocess.run(
             [interpreter, "-I", "-c", _DESCRIBE], capture_output=True, text=True, timeout=120
         )
-        _, package, libpython, path, prefixes = json.loads(done.stdout)
+        version, package, libpython, path, prefixes, language = json.loads(done.stdout)
     except (OSError, subprocess.SubprocessError) as error:
         raise UnavailableError(f"the test's Python, {interpreter}, does not run: {error}") from error
     except ValueError:
         reason = clip(done.stderr.strip().rpartition("\n")[2], 300)
         raise UnavailableError(f"{interpreter} cannot import cocotb ({reason}). Install it there.") from None
+    # The hook leans on the internals of one minor version of cocotb.
+    hooked = language >= [3, 11] and version.split(".")[:2] == metadata.version("cocotb").split(".")[:2]
+    folders = (*([_this_package_alone()] if hooked else []), *path)
     return CocotbPython(
-        interpreter.absolute(), Path(package), _required(libpython), tuple(path), tuple(map(Path, prefixes))
+        interpreter.absolute(),
+        Path(package),
+        _required(libpython),
+        folders,
+        tuple(map(Path, prefixes)),
+        hooked,
     )
 
 
@@ -97,6 +108,22 @@ def _this_package() -> list[str]:
     """Where this copy of the package lies, if the interpreter would not find it by itself."""
     parent = Path(__file__).parents[2]
     return [] if parent.name.endswith("-packages") else [str(parent)]
+
+
+def _this_package_alone() -> str:
+    """A folder to import it from that holds none of our other packages, which would hide the user's."""
+    package = Path(__file__).parents[1]
+    link = cache_dir() / "imports" / digest(package)[:16] / package.name
+    try:
+        link.parent.mkdir(parents=True, exist_ok=True)
+        with contextlib.suppress(FileExistsError):
+            link.symlink_to(package)
+    except OSError as error:
+        raise UnavailableError(
+            f"cannot write {link.parent}: {error.strerror}. "
+            "Set PAIRCODER_CACHE to a folder that you can write."
+        ) from error
+    return str(link.parent)
 
 
 def _required(libpython: str | None) -> str:

@@ -8,6 +8,7 @@ from paircoder_rtl.design.values import checked_parameters, identifier
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga.boards import load_board
 from paircoder_rtl.oracle.checks import Checks
+from paircoder_rtl.sim.cocotb_python import cocotb_python
 
 _RESOURCE = re.compile(r"(?<![\w'])(?!(?:open|reset|osc)\b)[a-z][\w:]*")
 
@@ -24,6 +25,8 @@ def refuse_bad_options(design: Design, checks: Checks, tests: Sequence[Testbench
     if design.top:
         identifier(design.top, "a top module")
     checked_parameters(design.parameters)
+    if checks.python:
+        cocotb_python(checks.python)
     if checks.board:
         board = load_board(checks.board)
         for name in (name for text in checks.pins.values() for name in _RESOURCE.findall(text.lower())):
