@@ -24,6 +24,7 @@ from typing import (
 )
 
 from paircoder_rtl.errors import InputError
+from paircoder_rtl.outputs import Format, refuse_loss
 
 PathLike = str | os.PathLike[str]
 Rule = tuple[Callable[[Any], bool], str]
@@ -95,7 +96,12 @@ class Option(Generic[Given, Read]):
         return [value] if isinstance(value, str) and self.plain == list[str] else value
 
     def broken_rule(self, value: Any) -> str | None:
-        return self.rule[1] if self.rule and value is not None and not self.rule[0](value) else None
+        return self.rule[1] if self.rule and not self.rule[0](value) else None
+
+    def check(self, value: Any, options: "Options") -> None:
+        """Refuse a bad value before any work is done."""
+        if broken := self.broken_rule(value):
+            raise InputError(f"{self.label} {broken}.")
 
 
 class Value(Option[Read, Read]):
@@ -137,6 +143,31 @@ class Place(Option[PathLike | None, Path | None]):
 class File(Place):
     """A file that is read."""
 
+    def check(self, value: Path, options: "Options") -> None:
+        existing([value])
+
+
+class Report(Place):
+    """A file that is written."""
+
+    def __init__(self, written: Format, help: str) -> None:
+        super().__init__("FILE", help)
+        self.written = written
+
+    def check(self, value: Path, options: "Options") -> None:
+        refuse_loss(self.label, value, self.written, options.paths(File, Files, Input))
+        alike = [path for path in options.paths(Report) if path.resolve() == value.resolve()]
+        if len(alike) > 1 and not value.is_relative_to("/dev"):
+            raise InputError(f"two reports would be written to {value}. Give each a file of its own.")
+
+
+class Folder(Place):
+    """A folder that is written into."""
+
+    def check(self, value: Path, options: "Options") -> None:
+        for file in filter(Path.is_file, (value, *value.parents)):
+            raise InputError(f"{self.label} takes a folder, and {file} is a file.")
+
 
 class Program(Option[PathLike | None, Path | None]):
     """A name on PATH, or a path. A link is not followed: it is what ties a Python to its environment."""
@@ -144,6 +175,10 @@ class Program(Option[PathLike | None, Path | None]):
     def convert(self, given: PathLike) -> Path:
         name = os.fspath(given)
         return Path(name).expanduser().absolute() if "/" in name else Path(shutil.which(name) or name)
+
+    def check(self, value: Path, options: "Options") -> None:
+        if not shutil.which(value):
+            raise InputError(f"{self.label} {value} is not a program. Name one, such as .venv/bin/python.")
 
 
 class Input(Option[PathLike, Path]):
@@ -162,6 +197,9 @@ class Places(Option[PathLike | Sequence[PathLike], tuple[Path, ...]]):
 
 class Files(Places):
     """Files that are read."""
+
+    def check(self, value: Sequence[Path], options: "Options") -> None:
+        existing(value)
 
 
 class Pairs(Option[Mapping[str, Read], dict[str, Read]]):
@@ -330,13 +368,8 @@ class Options:
 
     def check(self) -> None:
         for name, option in self.declared().items():
-            if broken := option.broken_rule(getattr(self, name)):
-                raise InputError(f"{option.label} {broken}.")
-            if isinstance(option, Program) and (path := getattr(self, name)) and not shutil.which(path):
-                raise InputError(
-                    f"{option.label} {path} is not a program. Name one, such as .venv/bin/python."
-                )
-        existing(self.paths(File, Files))
+            if (value := getattr(self, name)) is not None:
+                option.check(value, self)
 
 
 def existing(files: Sequence[Path]) -> tuple[Path, ...]:

@@ -11,11 +11,13 @@ from dataclasses import KW_ONLY
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from paircoder_rtl import outputs
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.option_kinds import (
     Clocks,
     File,
     Files,
+    Folder,
     Input,
     Macros,
     Options,
@@ -23,6 +25,7 @@ from paircoder_rtl.option_kinds import (
     Place,
     Places,
     Program,
+    Report,
     Rule,
     Switch,
     TwoPins,
@@ -167,7 +170,7 @@ class DomainOptions(Options):
 
 
 class HtmlOptions(Options):
-    html: Place = Place("FILE", "Also write a self-contained report.")
+    html: Report = Report(outputs.HTML, "Also write a self-contained report.")
 
 
 class ModelOptions(Options):
@@ -225,7 +228,7 @@ class VerifyOptions(DomainOptions, TestedOptions, HtmlOptions, kw_only=False):
     files: Files = Files("FILE...", "Source files, or a .f list.", required=True)
     _: KW_ONLY
     against: Files = Files("FILE", "Prove equivalence to this design. Repeatable.")
-    out: Place = Place("DIR", "Keep waveforms and built files here.")
+    out: Folder = Folder("DIR", "Keep waveforms and built files here.")
     on_note: Callable[[str], None] | None = None
 
 
@@ -258,7 +261,7 @@ class FlashOptions(TestedOptions, kw_only=False):
     write_flash: Switch = Switch("", "Write flash even where SRAM can be loaded.")
     serial: Value[str | None] = Value("TEXT", "The USB serial number of the board to use.")
     self_test: Switch = Switch("", "Test your board with our own designs.", argument=False)
-    out: Place = Place("DIR", "Keep the bitstream here.")
+    out: Folder = Folder("DIR", "Keep the bitstream here.")
     notify: Callable[[str], None] = lambda text: None
 
 
@@ -268,10 +271,10 @@ class GateOptions(HtmlOptions, PythonOptions, ExecutorOptions, CacheOptions, kw_
     base: Value[str | None] = Value("REF", "Check only what changed since this git reference, and compare.")
     only: Words = Words("NAME", "Check only this target. Repeatable.")
     update_baseline: Switch = Switch("", "Accept today's findings, so that only new ones fail.")
-    junit: Place = Place("FILE", "Write JUnit XML.")
-    sarif: Place = Place("FILE", "Write SARIF 2.1.0.")
-    markdown: Place = Place("FILE", "Write a summary in Markdown.")
-    artifacts: Place = Place("DIR", "Keep failing waveforms and logs here.")
+    junit: Report = Report(outputs.JUNIT, "Write JUnit XML.")
+    sarif: Report = Report(outputs.SARIF, "Write SARIF 2.1.0.")
+    markdown: Report = Report(outputs.SUMMARY, "Write a summary in Markdown.")
+    artifacts: Folder = Folder("DIR", "Keep failing waveforms and logs here.")
     on_target: "Callable[[TargetVerdict], None] | None" = None
 
 

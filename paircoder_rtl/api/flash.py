@@ -1,7 +1,6 @@
 """`flash`: check a design, build it for a board's pins, and load it."""
 
 import hashlib
-import shutil
 import tempfile
 import time
 from dataclasses import replace
@@ -20,6 +19,7 @@ from paircoder_rtl.oracle import check as oracle
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.oracle.inputs import Inputs
 from paircoder_rtl.oracle.job import Job
+from paircoder_rtl.outputs import copy_into, is_among
 from paircoder_rtl.pair.record import RunRecord, read_record
 from paircoder_rtl.toolchain.cache import cache_dir, digest
 from paircoder_rtl.verdict import Record, StageListener, StageResult, Status, Verdict, Versioned, worst
@@ -90,6 +90,9 @@ def flash(options: FlashOptions) -> FlashResult:
     # Refuses bad flags before the long work.
     programmers.plan(board, Path(), write_flash=options.write_flash, serial=options.serial)
 
+    if options.out:
+        _refuse_to_replace_own_files(options.out, board, Inputs.read(design, checks).files)
+
     objections = _objections_to_run(record) if record else []
     if not benches:
         message = "the design has no test. Give one with --test"
@@ -134,6 +137,15 @@ def flash(options: FlashOptions) -> FlashResult:
         return result.model_copy(update={"status": "inconclusive", "message": str(error)})
     message = f"{plan.programmer.tool} reports that the {plan.memory} of the {board.title} holds the design."
     return result.model_copy(update={"programmed": True, "message": message})
+
+
+def _refuse_to_replace_own_files(out: Path, board: Board, inputs: list[Path]) -> None:
+    """Our constraints always lie beside our top, and name its ports."""
+    top, pins = out / board_top.FILE, out / f"pins{board.family.constraints_suffix}"
+    is_foreign = pins.is_file() and not (top.is_file() and b"pin_" in pins.read_bytes())
+    for path in (top, pins):
+        if is_among(path, inputs) or (path == pins and is_foreign):
+            raise InputError(f"--out {out} would overwrite your {path.name}. Choose another folder.")
 
 
 def _run_record(given: list[Path]) -> RunRecord | None:
@@ -238,12 +250,12 @@ def _build(job: Job, board: Board, out: Path | None, on_stage: StageListener | N
     # Named after its contents, so that a printed command always loads what was checked.
     contents = digest(*(made.path.read_bytes() for made in built.attachments if made.kind == "bitstream"))
     home = out or cache_dir() / "flash" / f"{job.top}-{board.name}-{contents[:8]}"
+    inputs = Inputs.read(job.design, checks).files
     try:
-        home.mkdir(parents=True, exist_ok=True)
         for source in (*folder.glob(board_top.FILE), *folder.glob("pins.*")):
-            shutil.copy(source, home)
+            copy_into(home, source, inputs)
         for made in built.attachments:
-            made.path = Path(shutil.copy(made.path, home)).absolute()
+            made.path = copy_into(home, made.path, inputs).absolute()
     except OSError as error:
         raise InputError(
             f"Cannot write to {home}: {error.strerror}. Choose another folder with --out."

@@ -1,6 +1,5 @@
 """`gate`: check a repository with no model."""
 
-from paircoder_rtl.errors import InputError
 from paircoder_rtl.gating.result import GateResult
 from paircoder_rtl.gating.run import run_gate
 from paircoder_rtl.option_kinds import takes
@@ -18,8 +17,6 @@ def gate(options: GateOptions) -> GateResult:
     `artifacts` is a folder for the waveforms and logs of the targets that do not pass.
     """
     for report in filter(None, (options.junit, options.sarif, options.markdown, options.html)):
-        if report.is_dir():
-            raise InputError(f"{report} is a folder. A report needs a file name.")
         report.parent.mkdir(parents=True, exist_ok=True)
     result = run_gate(options)
     for file, render in ((options.junit, junit), (options.sarif, sarif), (options.markdown, markdown)):

@@ -12,10 +12,11 @@ from paircoder_rtl.errors import InputError
 from paircoder_rtl.models.choice import choose_model
 from paircoder_rtl.models.opening import open_model
 from paircoder_rtl.models.seat import Model
-from paircoder_rtl.option_kinds import Places, existing
+from paircoder_rtl.option_kinds import File, Files, Input, Places, existing
 from paircoder_rtl.options import PairOptions, RtlOptions
 from paircoder_rtl.pair.domain import Domain, Task, Test
 from paircoder_rtl.pair.events import Event
+from paircoder_rtl.pair.folder import RunFolder
 from paircoder_rtl.pair.record import RunRecord
 from paircoder_rtl.pair.run import identity, run_pair
 from paircoder_rtl.pair.settings import Settings, Start
@@ -115,6 +116,7 @@ def run_with_report(
 ) -> RunRecord:
     from paircoder_rtl.api.report import write_run_report
 
+    RunFolder(task.out).refuse_as_inputs(options.paths(File, Files, Input))
     listener: Callable[[Event], None] = options.on_event or (lambda event: None)
     record = run_pair(
         domain,

@@ -8,7 +8,7 @@ from paircoder_rtl.api.options import design_from
 from paircoder_rtl.design.files import read_source
 from paircoder_rtl.design.model import Testbench
 from paircoder_rtl.errors import InputError
-from paircoder_rtl.option_kinds import Files, takes
+from paircoder_rtl.option_kinds import takes
 from paircoder_rtl.options import VerifyOptions
 from paircoder_rtl.oracle.check import check
 from paircoder_rtl.oracle.checks import Checks
@@ -23,8 +23,6 @@ def verify(options: VerifyOptions) -> Verdict:
     Waveforms and built files go to `out`, or else stay in the cache; the verdict's attachments name them.
     """
     sources, html = options.files, options.html
-    if html and html.resolve() in {path.resolve() for path in options.paths(Files)}:
-        raise InputError(f"--html {html} would overwrite one of the inputs. Name another file.")
     if options.domain.lower() == "rtl":
         design = design_from(sources, options)
         checks = replace(

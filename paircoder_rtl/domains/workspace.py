@@ -10,6 +10,7 @@ from typing import Literal
 
 from paircoder_rtl.domains.needs import find_program
 from paircoder_rtl.errors import InputError, UnavailableError
+from paircoder_rtl.outputs import is_among
 from paircoder_rtl.pair.domain import Candidate, Task
 from paircoder_rtl.toolchain import sandbox
 from paircoder_rtl.verdict import Attachment, Finding, clip
@@ -77,7 +78,8 @@ class Workspace:
     def destination(self, name: str) -> Path:
         """Where an attachment goes, which must not be one of the user's inputs."""
         path = self.task.out / name
-        if any(given and given.resolve() == path.resolve() for given in (self.task.target, *self.task.data)):
+        is_source = not self.task.generated and name in self.candidate.files and path.exists()
+        if is_source or is_among(path, [*filter(None, [self.task.target]), *self.task.data]):
             raise InputError(f"The results would overwrite {path}. Give another --out, or move that file.")
         return path
 

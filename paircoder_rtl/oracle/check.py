@@ -1,7 +1,6 @@
 """Run the stages over a design, side by side where they can, and give one verdict."""
 
 import contextlib
-import shutil
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +10,7 @@ from paircoder_rtl.errors import InputError, UnavailableError
 from paircoder_rtl.oracle import stages
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.oracle.inputs import Inputs
+from paircoder_rtl.outputs import copy_into
 from paircoder_rtl.toolchain import cache as store
 from paircoder_rtl.toolchain import programs
 from paircoder_rtl.verdict import StageListener, StageResult, Verdict
@@ -35,7 +35,7 @@ def check(
     key = inputs.key(tools)
     if cache and (entry := store.fetch("verdicts", key)):
         verdict = Verdict.model_validate_json((entry / _VERDICT).read_bytes())
-        return _delivered(verdict.model_copy(update={"cached": True}), entry, out)
+        return _delivered(verdict.model_copy(update={"cached": True}), entry, out, inputs)
 
     # Imported here, so that an answer from the cache does not pay for the stages.
     from paircoder_rtl.oracle.job import Job
@@ -59,9 +59,9 @@ def check(
         elif out is None and verdict.attachments:
             kind, key = "attachments", store.digest(key, work)
         else:
-            return _delivered(verdict, job.kept, out)
+            return _delivered(verdict, job.kept, out, inputs)
         store.store(kind, key, job.kept)
-        return _delivered(verdict, job.kept if out else store.cache_dir() / kind / key, out)
+        return _delivered(verdict, job.kept if out else store.cache_dir() / kind / key, out, inputs)
 
 
 def _tools(checks: Checks) -> dict[str, str]:
@@ -89,10 +89,9 @@ def _repeatable(verdict: Verdict, checks: Checks) -> bool:
     )
 
 
-def _delivered(verdict: Verdict, source: Path, out: Path | None) -> Verdict:
+def _delivered(verdict: Verdict, source: Path, out: Path | None, inputs: Inputs) -> Verdict:
     for attachment in verdict.attachments:
         attachment.path = source / attachment.path.name
         if out:
-            out.mkdir(parents=True, exist_ok=True)
-            attachment.path = Path(shutil.copyfile(attachment.path, out / attachment.path.name))
+            attachment.path = copy_into(out, attachment.path, inputs.files)
     return verdict

@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -82,6 +82,13 @@ class RunFolder:
         for step in self.steps.iterdir():
             if step.is_dir():
                 shutil.rmtree(step)
+
+    def refuse_as_inputs(self, paths: Iterable[Path]) -> None:
+        """The next run replaces what an earlier one wrote here, so it cannot start from that."""
+        for path in paths:
+            whole = path.resolve()
+            if whole.is_relative_to(self.steps) or whole in {self.root / name for name in self._names()}:
+                raise OccupiedError(f"{path} is an input, and a run in {self.root} would replace it; copy it")
 
     def _names(self) -> set[str]:
         return {name for _, name in self._written if name}

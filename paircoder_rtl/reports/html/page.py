@@ -9,6 +9,7 @@ import jinja2
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
+from paircoder_rtl import outputs
 from paircoder_rtl.benchmarking.results import BenchResult
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.gating.result import GateResult
@@ -29,6 +30,7 @@ def write_html(
     files: Iterable[Path] = (),
 ) -> Path:
     """For a verdict, `files` are the sources to show, and findings name files relative to `root`."""
+    outputs.refuse_loss("--html", path, outputs.HTML)
     page = _page(result, root, files)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
