@@ -18,11 +18,12 @@ from pydantic import (
     model_validator,
 )
 
+from paircoder_rtl.config_search import FILE_NAME as FILE_NAME
+from paircoder_rtl.config_search import find_config as find_config
 from paircoder_rtl.errors import InputError, refuse_newer
 from paircoder_rtl.option_kinds import Macros, Option, Options, Pairs
 from paircoder_rtl.options import LoopOptions, RtlOptions
 
-FILE_NAME = "paircoder.toml"
 VERSION = 1
 
 
@@ -191,17 +192,6 @@ def load_config(start: Path) -> Config:
         update=config.generate.model_dump(exclude_unset=True)
     )
     return config.model_copy(update={"generate": generate})
-
-
-def find_config(start: Path) -> Path | None:
-    """The nearest paircoder.toml at or above `start`, looking no higher than the repository."""
-    start = start.resolve()
-    for folder in (start, *start.parents):
-        if (folder / FILE_NAME).is_file():
-            return folder / FILE_NAME
-        if (folder / ".git").exists():
-            break
-    return None
 
 
 def read_toml(path: Path, newest: int) -> dict[str, Any]:

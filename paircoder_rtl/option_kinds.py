@@ -155,7 +155,7 @@ class Report(Place):
         self.written = written
 
     def check(self, value: Path, options: "Options") -> None:
-        refuse_loss(self.label, value, self.written, options.paths(File, Files, Input))
+        refuse_loss(self.label, value, self.written, options.inputs)
         alike = [path for path in options.paths(Report) if path.resolve() == value.resolve()]
         if len(alike) > 1 and not value.is_relative_to("/dev"):
             raise InputError(f"two reports would be written to {value}. Give each a file of its own.")
@@ -365,6 +365,14 @@ class Options:
         """The values of all options of these kinds."""
         values = [getattr(self, n) for n, option in self.declared().items() if isinstance(option, kinds)]
         return [path for one in values if one for path in (one if isinstance(one, tuple) else [one])]
+
+    @property
+    def inputs(self) -> list[Path]:
+        """Every path that is named and is no output."""
+        named = self.paths(Place, Places, Input)
+        for path in self.paths(Report, Folder):
+            named.remove(path)
+        return named
 
     def check(self) -> None:
         for name, option in self.declared().items():

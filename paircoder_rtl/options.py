@@ -31,6 +31,7 @@ from paircoder_rtl.option_kinds import (
     TwoPins,
     Value,
     Words,
+    existing,
 )
 
 if TYPE_CHECKING:
@@ -154,16 +155,21 @@ class TestedOptions(RtlOptions):
     on_stage: "StageListener | None" = None
 
 
+class TargetOptions(TestedOptions):
+    """Of every command that starts from a design of the user's."""
+
+    target: Place = Place("NAME", "Take the design and its settings from this target of paircoder.toml.")
+
+
 class DomainOptions(Options):
     domain: Value[str] = Value("D", "The kind of artifact.", default="rtl")
-    target: File = File("IMAGE", "A picture to match.")
+    target: Place = Place("IMAGE", "A picture to match.")
 
     def check(self) -> None:
         super().check()
         if self.domain.lower() == "rtl":
-            if self.target:
-                raise InputError("--target is for domains that draw a picture, not for RTL.")
             return
+        existing([self.target] if self.target else [])
         for_rtl = {name for name, option in RtlOptions.declared().items() if not option.any_domain}
         for name in sorted(filter(self.given.get, {*for_rtl, "against"})):
             raise InputError(f"the option {name} is for RTL, not for the {self.domain} domain.")
@@ -224,9 +230,10 @@ class MachineOptions(Options):
 # The commands. What stands before KW_ONLY is an argument by position.
 
 
-class VerifyOptions(DomainOptions, TestedOptions, HtmlOptions, kw_only=False):
-    files: Files = Files("FILE...", "Source files, or a .f list.", required=True)
+class VerifyOptions(DomainOptions, TargetOptions, HtmlOptions, kw_only=False):
+    files: Files = Files("FILE...", "Source files, or a .f list.")
     _: KW_ONLY
+    target: Place = Place("NAME", "A target of paircoder.toml. In another domain, a picture to match.")
     against: Files = Files("FILE", "Prove equivalence to this design. Repeatable.")
     out: Folder = Folder("DIR", "Keep waveforms and built files here.")
     on_note: Callable[[str], None] | None = None
@@ -240,8 +247,8 @@ class GenerateOptions(DomainOptions, PairOptions, kw_only=False):
     board_top: Value[str | None] = Value("WORDS", "Also write a top for --board, wired as these words say.")
 
 
-class FixOptions(PairOptions, kw_only=False):
-    files: Files = Files("FILE...", "Source files, or a .f list.", required=True)
+class FixOptions(PairOptions, TargetOptions, kw_only=False):
+    files: Files = Files("FILE...", "Source files, or a .f list.")
     _: KW_ONLY
     change: Value[str | None] = Value(
         "WORDS",
@@ -253,7 +260,7 @@ class FixOptions(PairOptions, kw_only=False):
     apply: Switch = Switch("", "Change the files, if the result passes.")
 
 
-class FlashOptions(TestedOptions, kw_only=False):
+class FlashOptions(TargetOptions, kw_only=False):
     files: Places = Places("RUN_DIR | FILE...", "A run folder, or source files.")
     _: KW_ONLY
     dry_run: Switch = Switch("", "Build, and print the programmer's command.")

@@ -118,6 +118,8 @@ class Verdict(Versioned):
     seed: int | None = None
     tools: dict[str, str] = {}
     cached: bool = False
+    configuration: str | None = None
+    """The paircoder.toml that `verify`, `fix` or `flash` took settings from."""
 
     @classmethod
     def of(cls, stages: Sequence[StageResult], **fields: Any) -> "Verdict":
@@ -136,6 +138,12 @@ class Verdict(Versioned):
 
     def stage(self, name: str) -> StageResult | None:
         return next((stage for stage in self.stages if stage.name == name), None)
+
+    @property
+    def untested(self) -> bool:
+        """Behaviour could have been tested, and no test was given."""
+        stage = self.stage("simulate") or self.stage("test")
+        return stage is not None and stage.status == "skipped" and not stage.required
 
     @property
     def findings(self) -> list[Finding]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from paircoder_rtl.api.options import design_from
+from paircoder_rtl.api.options import choose
 from paircoder_rtl.api.pairing import (
     LONGEST_TEXT,
     RUNS,
@@ -20,14 +20,13 @@ from paircoder_rtl.api.pairing import (
     task_from,
 )
 from paircoder_rtl.design.files import read_data, read_source
-from paircoder_rtl.design.model import Design, Testbench
+from paircoder_rtl.design.model import Design
 from paircoder_rtl.design.sources import stage
 from paircoder_rtl.domains.rtl import RtlDomain, Setup
 from paircoder_rtl.domains.rtl.preflight import refuse_bad_options
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.option_kinds import takes
 from paircoder_rtl.options import FixOptions
-from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.pair.domain import Candidate
 from paircoder_rtl.pair.folder import open_folder
 from paircoder_rtl.pair.patch import in_style_of, patch_of
@@ -60,10 +59,11 @@ class _Project:
 @takes(FixOptions)
 def fix(options: FixOptions) -> FixResult:
     """Mend what fails in `files`, or make the `change` asked for in words. They change only with `apply`."""
-    options, change, spec = anchored(options), options.change, options.spec
-    design, checks = design_from(options.files, options), Checks.asked(options)
+    chosen = choose(options.files, anchored(options))
+    options, design, checks = chosen.options, chosen.design, chosen.checks
+    change, spec = options.change, options.spec
     own_tests = read_tests(options.tests)
-    refuse_bad_options(design, checks, [Testbench(test.path) for test in own_tests if test.path])
+    refuse_bad_options(design, checks, checks.tests)
     project = _read_project(design)
     if {(project.root / name) for name in project.sources} & {t.path.resolve() for t in own_tests if t.path}:
         raise InputError(
@@ -100,6 +100,7 @@ def fix(options: FixOptions) -> FixResult:
     if before.status != "fail" and not start.write_test:
         for stage_result in before.stages:
             stage_result.attachments = []
+        chosen.note_in(before)
         reason = "nothing fails, so there is nothing to fix; ask for a change with --change"
         return FixResult(
             status=before.status, out=RUNS, finished=True, reason=reason, verdict=before, root=project.root
@@ -112,6 +113,7 @@ def fix(options: FixOptions) -> FixResult:
                 f"--out {out} is where the files are. Choose another folder; --apply changes them."
             )
         record = run_with_report(domain, "rtl", replace(task, out=out), pair, settings, start, options)
+    chosen.note_in(record.verdict)
     return _deliver(FixResult(**dict(record), root=project.root), project, options.apply)
 
 

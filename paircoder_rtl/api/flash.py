@@ -3,11 +3,12 @@
 import hashlib
 import tempfile
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from paircoder_rtl.api.options import design_from
+from paircoder_rtl.api.options import Chosen, as_given, choose
 from paircoder_rtl.design.model import Design, Testbench
 from paircoder_rtl.errors import InputError, UnavailableError
 from paircoder_rtl.fpga import board_top, frequency, programmers, routing
@@ -62,24 +63,23 @@ class FlashResult(Versioned):
 @takes(FlashOptions)
 def flash(options: FlashOptions) -> FlashResult:
     """Load a run folder's design, or sources that pass `tests`. `notify` is told before any write."""
-    given, force, dry_run = list(options.files), options.force, options.dry_run
-    if not given:
-        raise InputError("flash needs a run folder or source files, or --self-test.")
-    benches = list(map(Testbench, options.tests))
-    record = _run_record(given)
-    if record:
-        options = _with_recorded(options, record)
-        given = [record.out / name for name in record.files]
-        benches += [Testbench(path) for path in existing(record.user_tests)]
-        benches += [
-            Testbench(path, generated=True)
-            for path in existing([record.out / record.test] if record.test else [])
-        ]
-    design = design_from(existing(given), options)
+    if not (options.files or options.target):
+        raise InputError("flash needs a run folder, source files or --target, or else --self-test.")
+    record = None if options.target else _run_record(options.files)
+    chosen = _from_run(options, record) if record else choose(existing(options.files), options)
+    result = _flash(chosen, record)
+    if result.verdict:
+        chosen.note_in(result.verdict)
+    return result
+
+
+def _flash(chosen: Chosen[FlashOptions], record: RunRecord | None) -> FlashResult:
+    options, design = chosen.options, chosen.design
+    force, dry_run = options.force, options.dry_run
     # A board's real frequency would undo the scaling that lets a test end in seconds.
     scaled = tuple(filter(frequency.is_time_constant, design.parameters))
-    benches = [replace(bench, own_values=scaled) for bench in benches]
-    checks = replace(Checks.asked(options), tests=tuple(benches), generated=record is not None)
+    benches = [replace(bench, own_values=scaled) for bench in chosen.checks.tests]
+    checks = replace(chosen.checks, tests=tuple(benches))
     if checks.board is None:
         raise InputError("flash needs --board. `paircoder-rtl boards` lists the boards.")
     if dry_run and checks.on_board not in (None, "virtual"):
@@ -148,7 +148,7 @@ def _refuse_to_replace_own_files(out: Path, board: Board, inputs: list[Path]) ->
             raise InputError(f"--out {out} would overwrite your {path.name}. Choose another folder.")
 
 
-def _run_record(given: list[Path]) -> RunRecord | None:
+def _run_record(given: Sequence[Path]) -> RunRecord | None:
     if not any(path.is_dir() for path in given):
         return None
     if len(given) > 1:
@@ -161,15 +161,19 @@ def _run_record(given: list[Path]) -> RunRecord | None:
     return record
 
 
-def _with_recorded(options: FlashOptions, record: RunRecord) -> FlashOptions:
+def _from_run(options: FlashOptions, record: RunRecord) -> Chosen[FlashOptions]:
     """The run's settings, under those given now. Its clock and pins belong to its own board."""
     its_board = record.options.get("board")
     same_board = its_board is None or options.board in (None, its_board)
     kept = (*_KEPT_FROM_RUN, *(_KEPT_FOR_SAME_BOARD if same_board else ()))
     recorded = {name: record.options[name] for name in kept if record.options.get(name)}
     options = options.over({"seed": record.seed, "top": record.verdict.top, **recorded})
+    options = options.but(tests=[*options.tests, *record.user_tests])
     options.check()
-    return options
+    chosen = as_given(existing([record.out / name for name in record.files]), options)
+    written = existing([record.out / record.test] if record.test else [])
+    tests = (*chosen.checks.tests, *(Testbench(path, generated=True) for path in written))
+    return replace(chosen, checks=replace(chosen.checks, tests=tests, generated=True))
 
 
 def _objections_to_run(record: RunRecord) -> list[Objection]:

@@ -57,6 +57,8 @@ def generate(options: GenerateOptions) -> RunRecord:
     if board_top is not None and not (board_top.strip() and options.board):
         raise InputError('--board-top needs --board, and words such as "button 0 counts, the LEDs show it".')
     verifier = _rtl_domain(own, start) if name == "rtl" else load_domain(name)
+    if options.target and name == "rtl":
+        raise InputError("--target is for domains that draw a picture, not for RTL.")
     verifier.brief(task)
     sandbox.require_isolation()
     with open_pair(options) as pair:

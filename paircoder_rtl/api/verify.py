@@ -4,14 +4,12 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from paircoder_rtl.api.options import design_from
+from paircoder_rtl.api.options import choose, design_from
 from paircoder_rtl.design.files import read_source
-from paircoder_rtl.design.model import Testbench
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.option_kinds import takes
 from paircoder_rtl.options import VerifyOptions
 from paircoder_rtl.oracle.check import check
-from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.toolchain.cache import cache_dir
 from paircoder_rtl.verdict import Verdict
 
@@ -24,11 +22,10 @@ def verify(options: VerifyOptions) -> Verdict:
     """
     sources, html = options.files, options.html
     if options.domain.lower() == "rtl":
-        design = design_from(sources, options)
+        chosen = choose(sources, options)
+        options, design = chosen.options, chosen.design
         checks = replace(
-            Checks.asked(options),
-            tests=tuple(map(Testbench, options.tests)),
-            against=design_from(options.against, options) if options.against else None,
+            chosen.checks, against=design_from(options.against, options) if options.against else None
         )
         verdict = check(
             design,
@@ -38,6 +35,7 @@ def verify(options: VerifyOptions) -> Verdict:
             on_stage=options.on_stage,
             on_note=options.on_note,
         )
+        chosen.note_in(verdict)
         sources = design.files
     else:
         verdict = _verify_artifact(options)
@@ -53,6 +51,8 @@ def _verify_artifact(options: VerifyOptions) -> Verdict:
     from paircoder_rtl.pair.domain import Candidate, Task, Test
 
     verifier, sources, out = load_domain(options.domain), options.files, options.out
+    if not sources:
+        raise InputError("name the files to check.")
     if len({path.name for path in sources}) < len(sources):
         raise InputError("two of the files have the same name. Rename one.")
     parent = out or cache_dir() / "artifacts"

@@ -4,6 +4,7 @@ import glob
 import shutil
 from pathlib import Path
 
+from paircoder_rtl.design.files import boundary
 from paircoder_rtl.design.readers.project import joined
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.option_kinds import File, Files, Places, Program
@@ -17,6 +18,9 @@ def matching_files(root: Path, patterns: list[str], kind: str = "file") -> list[
         if not joined(root, pattern).exists():
             names = glob.glob(pattern.replace("\\", "/"), root_dir=root, recursive=True)  # noqa: PTH207 - it allows ..
         matches = sorted(joined(root, name) for name in names)
+        if limit := boundary.get():
+            # As good as absent, so that no answer says what lies outside.
+            matches = [path for path in matches if path.resolve().is_relative_to(limit)]
         if not (found := list(filter(Path.is_file if kind == "file" else Path.is_dir, matches))):
             raise InputError(f"no {kind} matches '{pattern}' in {root}")
         paths += found

@@ -34,7 +34,9 @@ def print_gate(result: GateResult) -> None:
         )
     if remarks:
         print("\n" + printable("\n".join(remarks)))
-    print(f"\n{paint(result.status.upper(), result.status, sys.stdout)}: {result.headline}")
+    untested = sum(target.status == "pass" and not target.tests_passed for target in result.targets)
+    headline = result.headline + f" ({untested} passed with no test)" * bool(untested)
+    print(f"\n{paint(result.status.upper(), result.status, sys.stdout)}: {headline}")
 
 
 def _facts(target: TargetVerdict) -> list[str]:

@@ -53,7 +53,8 @@ def print_verdict(verdict: Verdict, copied_to: Path | None = None) -> None:
     for stage in verdict.stages:
         if stage.evidence:
             print(f"\n{printable(stage.evidence)}")
-    notes = [f"Not checked: {gap}" for gap in verdict.not_checked]
+    notes = [f"Settings: {verdict.configuration}"] * bool(verdict.configuration)
+    notes += [f"Not checked: {gap}" for gap in verdict.not_checked]
     notes += [
         f"{kept.kind.capitalize()}: {copied_to / kept.path.name if copied_to else kept.path}"
         for kept in verdict.attachments
@@ -62,6 +63,7 @@ def print_verdict(verdict: Verdict, copied_to: Path | None = None) -> None:
     if notes:
         print("\n" + printable("\n".join(notes)))
     subject = f" {printable(verdict.top)}" if verdict.top else ""
+    subject += ", no test" * verdict.untested
     score = f", score {verdict.score:.3f}" if verdict.score is not None else ""
     print(
         "\n"

@@ -146,7 +146,14 @@ class RtlDomain:
         if task.generated:
             sandbox.require_isolation()
         with self._laid_out(candidate, task) as design:
-            checks = replace(self._for_task(checks, task), tests=tuple(_bench(t, design.root) for t in tests))
+            # A target's test comes with its own top, sources and settings.
+            benches = [
+                bench
+                for test in tests
+                for bench in [own for own in checks.tests if own.path == test.path]
+                or [_bench(test, design.root)]
+            ]
+            checks = replace(self._for_task(checks, task), tests=tuple(benches))
             try:
                 verdict = check(
                     design,
