@@ -286,7 +286,9 @@ class GateOptions(HtmlOptions, PythonOptions, ExecutorOptions, CacheOptions, kw_
 
 
 class BenchOptions(ModelOptions, PythonOptions, ExecutorOptions, HtmlOptions, kw_only=False):
-    suite: Value[str] = Value("SUITE", "rtllm, verilog-eval, cvdp or humaneval.", required=True)
+    suite: Value[str] = Value(
+        "SUITE", "rtllm, verilog-eval, cvdp, humaneval, or cocotb for your own.", required=True
+    )
     data: Input = Input("DATA_DIR", "The suite, in its upstream layout.", required=True)
     _: KW_ONLY
     solutions: Place = Place("DIR", "Grade files named after their problems.")

@@ -4,6 +4,7 @@ import tempfile
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from paircoder_rtl.benchmarking import grading
@@ -36,7 +37,11 @@ def bench(options: BenchOptions) -> BenchResult:
     if bool(options.model) + bool(options.solutions) + options.references > 1:
         raise InputError("give only one of --model, --solutions and --references")
     suite, out, notify = options.suite.lower(), options.out, options.notify
-    chosen = read_problems(suite, options.data, options.problems)
+    chosen = [
+        replace(each, python=options.python) for each in read_problems(suite, options.data, options.problems)
+    ]
+    if options.python and suite != "cocotb":
+        raise InputError(f"--python is for the graders of the cocotb suite, not for {suite}.")
     work = [Job(problem, REFERENCES, given=problem.reference) for problem in chosen if problem.reference]
     setup, seats = Setup(suite=suite), []
     if options.references:

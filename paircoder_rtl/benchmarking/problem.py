@@ -22,6 +22,8 @@ class Problem:
     """The official test and what it needs."""
     reference: str | None
     """The suite's own answer, where it publishes one."""
+    python: Path | None = None
+    """The user's own, for a grader that needs packages."""
 
 
 class RejectedError(Exception):

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from paircoder_rtl.benchmarking.problem import Problem, Suite
-from paircoder_rtl.benchmarking.suites import cvdp, humaneval, rtllm, verilog_eval
+from paircoder_rtl.benchmarking.suites import cocotb, cvdp, humaneval, rtllm, verilog_eval
 from paircoder_rtl.errors import InputError
 
 SUITES: dict[str, Suite] = {
@@ -14,6 +14,7 @@ SUITES: dict[str, Suite] = {
     "verilog-eval": verilog_eval,
     "cvdp": cvdp,
     "humaneval": humaneval,
+    "cocotb": cocotb,
 }
 
 
