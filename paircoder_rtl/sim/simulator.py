@@ -69,7 +69,9 @@ class Build:
             self.folder,
             readable=[*self.program.readable, *(self.python.readable if self.python else ())],
             env=env,
-            limits=sandbox.Limits(timeout, output_mb=64),
+            limits=sandbox.Limits(
+                timeout, output_mb=64, may_reserve=bool(self.python and self.python.prefixes)
+            ),
             give_up=give_up,
         )
 

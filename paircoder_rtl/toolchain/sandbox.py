@@ -41,6 +41,8 @@ class Limits:
     """For each process. None for a program that reserves far more than it uses, as sanitizers do."""
     output_mb: float = 16
     file_mb: int = 2048
+    may_reserve: bool = False
+    """`run` counts only the memory in use, and looks twice a second. An emulator reserves gigabytes."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +126,14 @@ def run(
     began = time.monotonic()
     stderr = subprocess.PIPE if split else subprocess.STDOUT
 
+    looked = began
+
     def out_of_time() -> bool:
+        nonlocal looked
+        if limits.may_reserve and limits.memory_mb and time.monotonic() > looked + 0.5:
+            looked = time.monotonic()
+            if _most_resident_mb(process.pid) > limits.memory_mb:
+                _stop(process)
         return time.monotonic() > began + limits.seconds or bool(give_up and give_up())
 
     with tempfile.TemporaryFile() as given:
@@ -139,6 +148,17 @@ def run(
     return Outcome(
         code if code >= 0 else 128 - code, output, errors, time.monotonic() - began, timed_out, overflowed
     )
+
+
+def _most_resident_mb(session: int) -> float:
+    """Of the largest process in the session."""
+    pages = 0
+    for folder in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError, IndexError):
+            fields = (folder / "stat").read_bytes().rpartition(b")")[2].split()
+            if int(fields[3]) == session:
+                pages = max(pages, int(fields[21]))
+    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
 def _collect(
@@ -173,7 +193,7 @@ def _collect(
 def _limited(words: list[str], limits: Limits) -> list[str]:
     """The shell sets the limits, since Python cannot safely do so between fork and exec in threads."""
     caps = f"ulimit -c 0; ulimit -f {limits.file_mb * 2048};"
-    if limits.memory_mb:
+    if limits.memory_mb and not limits.may_reserve:
         caps += f" ulimit -d {limits.memory_mb * 1024};"
     return ["/bin/sh", "-c", f'{{ {caps} }} 2>/dev/null; exec "$@"', "sandbox", *words]
 

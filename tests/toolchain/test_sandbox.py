@@ -94,3 +94,14 @@ def test_generated_code_needs_a_flag_where_nothing_isolates(monkeypatch):
         sandbox.require_isolation()
     monkeypatch.setenv("PAIRCODER_NO_ISOLATION", "1")
     sandbox.require_isolation()
+
+
+@pytest.mark.parametrize(("used_mb", "ok"), [(1, True), (150, False)])
+def test_a_program_that_may_reserve_memory_is_stopped_only_for_using_it(tmp_path, used_mb, ok):
+    code = (
+        "import mmap, time; reserved = mmap.mmap(-1, 500 << 20, mmap.MAP_PRIVATE); "
+        f"used = b'x' * ({used_mb} << 20); time.sleep({1 if ok else 600})"
+    )
+    limits = sandbox.Limits(60, memory_mb=100, may_reserve=True)
+    outcome = sandbox.run([sys.executable, "-c", code], tmp_path, limits=limits)
+    assert (outcome.ok, outcome.timed_out) == (ok, False)
