@@ -130,7 +130,7 @@ def test_runs_share_threads(tmp_path):
 
 def test_a_version_1_record_opens_whole_and_a_newer_one_is_refused(tmp_path):
     stored = json.loads((SAMPLE / "run.json").read_text())
-    opened = read_record(SAMPLE).model_dump(mode="json")
+    opened = read_record(SAMPLE).model_dump(mode="json", exclude_unset=True)
     assert {name: opened[name] for name in stored if name != "out"} == {
         name: value for name, value in stored.items() if name != "out"
     }
