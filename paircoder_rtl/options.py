@@ -106,6 +106,9 @@ class CheckOptions(PythonOptions):
     board: Value[str | None] = Value("B", "Place and route for this board or board file.", toml=True)
     pins: Pairs[str] = Pairs("PORT=RESOURCE", "Connect a port to the board.", flags="--pin", toml=True)
     constraints: File = File("FILE", "Your own .pcf or .lpf file.", toml=True)
+    build: Pairs[int | str] = Pairs(
+        "NAME=VALUE", "A setting for Yosys or nextpnr, such as seed=7.", toml=True
+    )
     on_board: Value[str | None] = Value("WHERE", "Run the test on the chip: virtual, or a serial port.")
     board_mode: Value[Literal["auto", "stepped", "burst"]] = Value(
         "MODE", "stepped or burst.", default="auto"

@@ -20,6 +20,7 @@ from paircoder_rtl.oracle import check as oracle
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.oracle.inputs import Inputs
 from paircoder_rtl.oracle.job import Job
+from paircoder_rtl.oracle.stages.route import request_for
 from paircoder_rtl.outputs import copy_into, is_among
 from paircoder_rtl.pair.record import RunRecord, read_record
 from paircoder_rtl.toolchain.cache import cache_dir, digest
@@ -35,7 +36,7 @@ _REASON_BY_RULE: dict[str, Reason] = {
     "held-in-reset": "power-up",
 }
 _KEPT_FROM_RUN = (*DesignOptions.declared(), "simulator", "allow_latches", "simulation_only", "waiver_files")
-_KEPT_FOR_SAME_BOARD = ("board", "clock", "pins", "constraints")
+_KEPT_FOR_SAME_BOARD = ("board", "clock", "pins", "constraints", "build")
 
 
 class Objection(Record):
@@ -203,6 +204,7 @@ def _check(design: Design, checks: Checks, options: FlashOptions) -> Verdict:
             pins={},
             constraints=None,
             clocks={},
+            build={},
             board=checks.on_board and checks.board,
         ),
         out=options.out,
@@ -228,18 +230,7 @@ def _objections_to(verdict: Verdict, tested: bool) -> list[Objection]:
 
 
 def _build(job: Job, board: Board, out: Path | None, on_stage: StageListener | None) -> StageResult:
-    checks = job.checks
-    request = routing.Request(
-        job.reader,
-        job.elaboration,
-        board,
-        checks.clocks,
-        checks.pins,
-        checks.constraints,
-        checks.seed,
-        checks.timeout,
-        to_flash=True,
-    )
+    request = replace(request_for(job), board=board, to_flash=True)
     if on_stage:
         on_stage(routing.STAGE, None)
     began = time.monotonic()

@@ -10,20 +10,28 @@ from paircoder_rtl.errors import InputError, UnavailableError
 from paircoder_rtl.fpga import constraints, tools
 from paircoder_rtl.fpga.boards import Board
 from paircoder_rtl.fpga.families.family import Family, Pad
+from paircoder_rtl.fpga.settings import DEFAULTS, BuildSettings
 from paircoder_rtl.netlist.model import Netlist
 from paircoder_rtl.netlist.yosys import FLATTEN, Reader, run_script
-from paircoder_rtl.toolchain import sandbox
+from paircoder_rtl.toolchain import cache, programs, sandbox
 from paircoder_rtl.verdict import clip
 
 DESIGN = "design.il"
+EXPORTED = "design.json"
 GENERIC = "generic.json"
 """The design as written, flattened: its cells still know their source lines."""
+COARSE = "coarse.json"
+"""The same after Yosys has simplified it and settled its memories' ports, just before mapping."""
 REFERENCE = "reference.v"
 """The same as Verilog, in a module named `paircoder_reference`. Only `from_zero` writes it."""
 MAPPED = "mapped.json"
 NETLIST = "mapped.v"
 LOG = "nextpnr.log"
+SDF = "routed.sdf"
 INNER_CLOCK = "paircoder_clock"
+REGISTER = "paircoder_register"
+"""An attribute of the wires that the source declares as registers, unlike their other names."""
+_MARK_REGISTERS = f"setattr -set {REGISTER} 1 t:$*dff* %co:+[Q] w:* %i"
 
 # Info: 	         ICESTORM_LC:     379/   5280     7%
 _USE = re.compile(r"^Info:\s+(\w+):\s+(\d+)/\s*(\d+)\s+\d+%", re.MULTILINE)
@@ -50,6 +58,7 @@ class Step:
     delay_ns: float
     net: str
     to_cell: str
+    to_pin: str
 
 
 @dataclass(frozen=True)
@@ -92,11 +101,11 @@ def export(reader: Reader, folder: Path, *, inner_clock: str | None = None) -> N
         commands += [*FLATTEN, f"cd {reader.top}", f"add -output {INNER_CLOCK} 1"]
         commands += [f"connect -set {INNER_CLOCK} \\{inner_clock}", "cd"]
     commands += ["select =* =A:blackbox %d", f"write_rtlil -selected {DESIGN}", "select -clear", *FLATTEN]
-    commands += ["tribuf", "opt_expr", "opt_dff", "opt_clean", "json -o design.json A:top"]
+    commands += ["tribuf", "opt_expr", "opt_dff", "opt_clean", f"json -o {EXPORTED} A:top"]
     done = reader.run(folder, commands)
     if not done.ok:
         raise UnavailableError(f"Yosys could not read the design: {reader.sources.restore_names(done.error)}")
-    return Netlist.load(folder / "design.json")
+    return Netlist.load(folder / EXPORTED)
 
 
 def build(
@@ -117,22 +126,35 @@ def build(
 
 
 def synthesize(
-    folder: Path, board: Board, files: Sequence[str], top: str, *, timeout: float, from_zero: bool = False
+    folder: Path,
+    board: Board,
+    files: Sequence[str],
+    top: str,
+    *,
+    timeout: float,
+    from_zero: bool = False,
+    settings: BuildSettings = DEFAULTS,
+    timing_only: bool = False,
+    cached: bool = False,
 ) -> None:
     """Map `.v`, `.sv` and `.il` files in `folder` to the board's part.
 
     With `from_zero`, a register that has no initial value starts at 0. Left undefined, Yosys may
     start it anywhere, and recodes state machines so that they power up in no state at all.
+    With `timing_only`, there is no NETLIST.
     """
     if not all(re.fullmatch(r"[\w.$/][\w.$/-]*", word) for word in (*files, top)):
         raise InputError(f"'{top}' cannot be built for a board: give the top module a plain name.")
     script = [f"read_rtlil {name}" if name.endswith(".il") else f"read_verilog -sv {name}" for name in files]
     family = board.family
-    synth = f"{family.synthesis(board)} -top {top} -latches warn"
+    flags = settings.words_for("synthesis", family)
+    synth = " ".join([family.synthesis(board), f"-top {top} -latches warn", *flags])
+    script += settings.words_for("script", family)
     script += [f"{synth} -run :{family.mapping_starts_at}", "proc -latches warn"]
     if from_zero:
         script += ["tribuf", "opt_clean", "zinit -all"]
-    script += ["design -save whole", *FLATTEN, "opt_clean", "memory_collect", f"json -o {GENERIC} A:top"]
+    script += ["design -save whole", _MARK_REGISTERS, *FLATTEN, "opt_clean", "memory_collect"]
+    script += [f"json -o {GENERIC} A:top"]
     if from_zero:
         script += ["rename -top paircoder_reference", f"write_verilog -noattr {REFERENCE}"]
     script += [
@@ -141,13 +163,17 @@ def synthesize(
         *FLATTEN,
         "blackbox =A:whitebox",
         f"write_json {MAPPED}",
-        # Memory with no contents is loaded with zeros, and single nets simulate faster than buses.
-        "setundef -zero -params " + " ".join(f"t:{kind}" for kind in family.memory_cells),
-        "splitnets",
-        "opt_clean -purge",
-        f"write_verilog -noattr {NETLIST}",
     ]
-    outcome = run_script(folder, script, timeout)
+    if not timing_only:
+        # Memory with no contents is loaded with zeros, and single nets simulate faster than buses.
+        script += ["setundef -zero -params " + " ".join(f"t:{kind}" for kind in family.memory_cells)]
+        script += ["splitnets", "opt_clean -purge", f"write_verilog -noattr {NETLIST}"]
+    # Stopping the first run here to look would change how it maps the design.
+    script += ["design -load whole", f"{synth} -run {family.mapping_starts_at}:map_ram"]
+    script += [_MARK_REGISTERS, *FLATTEN, f"json -o {COARSE} A:top"]
+    key = _key(folder, files, script, programs.require("yosys").version) if cached else None
+    outputs = [GENERIC, COARSE, MAPPED, *[NETLIST] * (not timing_only), *[REFERENCE] * from_zero]
+    outcome = tools.remembered(key, folder, outputs, lambda: run_script(folder, script, timeout))
     if outcome.timed_out:
         raise UnavailableError(f"Yosys did not finish in {timeout:g} s. Allow it longer with --timeout.")
     if not outcome.ok:
@@ -164,21 +190,32 @@ def place_and_route(
     timeout: float,
     netlist: str = MAPPED,
     any_pins: bool = False,
+    settings: BuildSettings = DEFAULTS,
+    pack_only: bool = False,
+    cached: bool = False,
 ) -> Build:
     """With `any_pins`, nextpnr chooses the pins that `pads` leaves out: for timing only."""
     family = board.family
+    seed = seed if settings.seed is None else settings.seed
     pins = folder / f"pins{family.constraints_suffix}"
     pins.write_text(constraints.render(family, pads, clocks))
     arguments = [
         *family.nextpnr_arguments(board, pins.name, any_pins=any_pins),
-        *("--json", netlist, "--report", "report.json"),
+        *settings.words_for("nextpnr", family),
+        *("--json", netlist, *(["--pack-only"] if pack_only else ["--report", "report.json", "--sdf", SDF])),
         *("--seed", str(seed % 2**31), "--freq", f"{max(clocks.values(), default=board.clock.mhz):g}"),
         # A latch becomes a loop of logic on these parts. Synthesis has refused all unintended ones.
         *("--timing-allow-fail", "--ignore-loops"),
     ]
-    outcome = tools.run(family.nextpnr, arguments, folder, timeout)
+    key = _key(folder, [netlist, pins.name], arguments, tools.version(family.nextpnr)) if cached else None
+    outputs = [] if pack_only else ["report.json", SDF]
+    outcome = tools.remembered(
+        key, folder, outputs, lambda: tools.run(family.nextpnr, arguments, folder, timeout)
+    )
     (folder / LOG).write_text(outcome.output, encoding="utf-8")
     use = {kind: Use(int(used), int(available)) for kind, used, available in _USE.findall(outcome.output)}
+    if outcome.ok and pack_only:
+        return Build(folder, pins, use)
     if outcome.ok:
         derived = {_plain(net, family): float(mhz) for mhz, net in _DERIVED.findall(outcome.output)}
         return Build(folder, pins, use, _timing(folder / "report.json", family), derived)
@@ -198,12 +235,22 @@ def pack(routed: Build, board: Board, timeout: float) -> Build:
     return replace(routed, bitstream=routed.folder / family.pack_arguments[-1])
 
 
+def _key(folder: Path, inputs: Sequence[str], commands: Sequence[str], version: str) -> str:
+    return cache.digest(version, commands, *((folder / name).read_bytes() for name in inputs))
+
+
 def _timing(path: Path, family: Family) -> list[ClockTiming]:
     report = json.loads(path.read_text(encoding="utf-8", errors="replace"))
     # "from": "posedge clk$SB_IO_IN_$glb_clk", "to": "negedge clk$SB_IO_IN_$glb_clk"
     paths = {
         (found["from"].partition(" ")[2], found["to"].partition(" ")[2]): [
-            Step(step["type"], step["delay"], _plain(step.get("net", ""), family), step["to"]["cell"])
+            Step(
+                step["type"],
+                step["delay"],
+                _plain(step.get("net", ""), family),
+                step["to"]["cell"],
+                step["to"]["port"],
+            )
             for step in found["path"]
         ]
         for found in reversed(report["critical_paths"])

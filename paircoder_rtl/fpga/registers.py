@@ -22,7 +22,7 @@ _Edge = tuple[Bit, bool]
 
 @dataclass(frozen=True)
 class Enclosed:
-    registers: int
+    registers: list[Cell]
     added_clock: bool
 
 
@@ -62,9 +62,10 @@ def enclose(mapped: Netlist, family: Family, target: Path) -> Enclosed:
         for bit in dict.fromkeys(captured)
         if bit not in clocks
     ]
-    enclosed.cells += [_register(f"{PREFIX}{number}", family, *each) for number, each in enumerate(added)]
+    registers = [_register(f"{PREFIX}{number}", family, *each) for number, each in enumerate(added)]
+    enclosed.cells += registers
     target.write_text(enclosed.text(), encoding="utf-8")
-    return Enclosed(len(added), not edges)
+    return Enclosed(registers, not edges)
 
 
 def _edge(cell: Cell) -> _Edge:

@@ -10,7 +10,8 @@ from paircoder_rtl.fpga import board_top, flow, frequency, pinmap, powerup, prim
 from paircoder_rtl.fpga.boards import Board, load_board
 from paircoder_rtl.fpga.families import ROOMIEST
 from paircoder_rtl.fpga.pll import same_frequency
-from paircoder_rtl.fpga.routing_report import ClockDetails, RouteDetails, RoutingReport
+from paircoder_rtl.fpga.routing_report import RouteDetails, RoutingReport
+from paircoder_rtl.fpga.settings import DEFAULTS, BuildSettings
 from paircoder_rtl.netlist.clocks import (
     clock_nets,
     clock_ports,
@@ -36,6 +37,9 @@ class Request:
     to_flash: bool = False
     """Every port needs a pin, a PLL makes the clock that is asked for, and faults still get a bitstream."""
     board_was_named: bool = True
+    settings: BuildSettings = DEFAULTS
+    cached: bool = False
+    """Keep and reuse what the tools make of a design between registers."""
 
     @property
     def insists_on_pins(self) -> bool:
@@ -56,12 +60,8 @@ def route(request: Request, folder: Path) -> StageResult:
     """The attachments are files in `folder`."""
     board, found = request.board, request.elaboration
     design = flow.export(request.reader, folder)
-    vendor = primitives.for_modules({cell.type for cell in design.cells})
-    if vendor and vendor.family != board.family:
-        names = ", ".join(sorted(vendor.modules))
-        message = f"{names}: {vendor.family.name} primitives, which the {board.part} lacks"
-        return StageResult.judged(STAGE, [Finding(rule="wrong-family", message=message)], summary=message)
-    _refuse_unknown_clocks(request, design)
+    if refusal := check_design(request, design):
+        return StageResult.judged(STAGE, [refusal], summary=refusal.message)
     if found.compound_ports and not request.insists_on_pins:
         return _between_registers(request, design, folder)
     if found.compound_ports:
@@ -77,12 +77,19 @@ def route(request: Request, folder: Path) -> StageResult:
     return _between_registers(request, design, folder)
 
 
-def _refuse_unknown_clocks(request: Request, design: Netlist) -> None:
+def check_design(request: Request, design: Netlist) -> Finding | None:
+    """What keeps the design from being built for the board at all."""
+    vendor = primitives.for_modules({cell.type for cell in design.cells})
+    if vendor and vendor.family.name != request.board.family.name:
+        names = ", ".join(sorted(vendor.modules))
+        message = f"{names}: {vendor.family.name} primitives, which the {request.board.part} lacks"
+        return Finding(rule="wrong-family", message=message)
     clocks = {name for bit in clock_nets(design) for name in design.labels_of(bit)}
     clocks |= {*clock_ports(design), *reference_ports(design)}
     for name in request.clocks.keys() - {"", *(clocks or design.port_labels("input"))}:
         known = ", ".join(sorted(clocks)[:10]) or "none"
         raise InputError(f"--clock {name}=...: the design has no clock of that name. Its clocks: {known}.")
+    return None
 
 
 def _names_suffice(request: Request, design: Netlist, pins: pinmap.PinMap) -> bool:
@@ -102,9 +109,25 @@ def _names_suffice(request: Request, design: Netlist, pins: pinmap.PinMap) -> bo
     )
 
 
-def _between_registers(request: Request, design: Netlist, folder: Path) -> StageResult:
+def map_alone(request: Request, folder: Path) -> None:
+    """Map the exported design as it is, with no board top around it."""
+    flow.synthesize(
+        folder,
+        request.board,
+        [flow.DESIGN],
+        request.reader.top,
+        timeout=request.timeout,
+        settings=request.settings,
+        timing_only=True,
+        cached=request.cached,
+    )
+
+
+def route_enclosed(
+    request: Request, design: Netlist, folder: Path, *, pack_only: bool = False
+) -> RoutingReport:
+    """Place and route what `map_alone` made, between registers."""
     board = request.board
-    flow.synthesize(folder, board, [flow.DESIGN], request.reader.top, timeout=request.timeout)
     mapped = Netlist.load(folder / flow.MAPPED)
     enclosed = registers.enclose(mapped, board.family, folder / "enclosed.json")
     at_ports = {
@@ -125,17 +148,26 @@ def _between_registers(request: Request, design: Netlist, folder: Path) -> Stage
         timeout=request.timeout,
         netlist="enclosed.json",
         any_pins=True,
+        settings=request.settings,
+        pack_only=pack_only,
+        cached=request.cached,
     )
     clocks = timing.clocks_of(routed, mapped, at_ports, request.clocks)
-    report = RoutingReport(board, routed, mapped, request.reader.sources, clocks, enclosed.registers)
-    findings, evidence = report.faults
-    gaps = timing.gaps(clocks, timing.untimed_ports(routed, mapped)) if routed.fits else []
+    return RoutingReport(
+        board, routed, mapped, request.reader.sources, request.elaboration, clocks, enclosed.registers
+    )
+
+
+def _between_registers(request: Request, design: Netlist, folder: Path) -> StageResult:
+    board = request.board
+    map_alone(request, folder)
+    report = route_enclosed(request, design, folder)
     return StageResult.judged(
         STAGE,
-        [*findings, *gaps],
-        summary=f"{report.summary}; timed between {enclosed.registers} added registers",
+        [*report.faults[0], *report.gaps],
+        summary=f"{report.summary}; timed between {report.added} added registers",
         metrics=report.metrics,
-        evidence=evidence,
+        evidence=report.evidence,
         details=report.details.model_dump(),
         not_checked=[
             "pins: registers stood in for them, so no bitstream was made",
@@ -144,9 +176,9 @@ def _between_registers(request: Request, design: Netlist, folder: Path) -> Stage
                 if request.board_was_named
                 else [f"any part but the {board.part}, the default without --board"]
             ),
-            *_untimed_paths(board, mapped, clocks),
+            *report.untimed_paths,
         ],
-        attachments=[Attachment(kind="log", path=folder / flow.LOG, caption="nextpnr")],
+        attachments=report.attachments(),
     )
 
 
@@ -157,14 +189,27 @@ def _on_pins(request: Request, design: Netlist, pins: pinmap.PinMap, folder: Pat
     top = board_top.wrap(request.reader.top, design, pins, request.clocks, add_pll=request.to_flash)
     (folder / board_top.FILE).write_text(top.verilog, encoding="utf-8")
     files = [flow.DESIGN, board_top.FILE]
-    flow.synthesize(folder, board, files, board_top.TOP, timeout=request.timeout, from_zero=True)
+    flow.synthesize(
+        folder,
+        board,
+        files,
+        board_top.TOP,
+        timeout=request.timeout,
+        from_zero=True,
+        settings=request.settings,
+    )
     mapped = Netlist.load(folder / flow.MAPPED)
     routed = flow.place_and_route(
-        folder, board, top.pads, top.clocks, seed=request.seed, timeout=request.timeout
+        folder,
+        board,
+        top.pads,
+        top.clocks,
+        seed=request.seed,
+        timeout=request.timeout,
+        settings=request.settings,
     )
     clocks = timing.clocks_of(routed, mapped, top.clocks, {} if top.source else request.clocks)
-    report = RoutingReport(board, routed, mapped, sources, clocks, 0)
-    findings, evidence = report.faults
+    report = RoutingReport(board, routed, mapped, sources, request.elaboration, clocks)
     details = report.details
     details.pins = {bit.label: str(bit) for bit in pins.connections}
     result = StageResult(
@@ -172,18 +217,19 @@ def _on_pins(request: Request, design: Netlist, pins: pinmap.PinMap, folder: Pat
         status="fail",
         summary=report.summary + (f"; {top.source.description}" if top.source else ""),
         metrics=report.metrics,
-        findings=findings,
-        evidence=evidence,
+        findings=report.faults[0],
+        evidence=report.evidence,
         details=details.model_dump(),
-        attachments=[Attachment(kind="log", path=folder / flow.LOG, caption="nextpnr")],
+        attachments=report.attachments(),
     )
     if not routed.fits:
         return result
     if clocks and not timing.untimed_ports(routed, mapped):
         result.findings += timing.gaps(clocks, [])
     else:
-        details.clocks = _add_timing_between_registers(result, request, design, folder / "between")
-    result.not_checked += ["the delays to and from the pins", *_untimed_paths(board, mapped, clocks)]
+        timed = _add_timing_between_registers(result, request, design, folder / "between")
+        details.clocks, details.timing = timed.clocks, timed.timing
+    result.not_checked += ["the delays to and from the pins", *report.untimed_paths]
     result.not_checked += [
         f"`{statement}` of the constraints file, which was left out" for statement in pins.file.ignored
     ]
@@ -218,7 +264,7 @@ def _on_pins(request: Request, design: Netlist, pins: pinmap.PinMap, folder: Pat
 
 def _add_timing_between_registers(
     result: StageResult, request: Request, design: Netlist, folder: Path
-) -> list[ClockDetails]:
+) -> RouteDetails:
     """Logic that lies only between pins, or between a pin and a register, has no Fmax as it is."""
     folder.mkdir()
     (folder / flow.DESIGN).write_bytes((folder.parent / flow.DESIGN).read_bytes())
@@ -227,7 +273,8 @@ def _add_timing_between_registers(
     result.metrics |= {name: value for name, value in timed.metrics.items() if name == "fmax_mhz"}
     result.findings = [*result.findings, *timed.findings]
     result.evidence += timed.evidence
-    return timed.read(RouteDetails).clocks
+    result.attachments[1:] = timed.attachments[1:]
+    return timed.read(RouteDetails)
 
 
 def _wrong_frequency(request: Request, top: board_top.BoardTop, available: list[float]) -> list[Finding]:
@@ -251,9 +298,3 @@ def _wrong_frequency(request: Request, top: board_top.BoardTop, available: list[
         )
         for name, mhz in list(assumed.items())[:1]
     ]
-
-
-def _untimed_paths(board: Board, mapped: Netlist, clocks: list[timing.Clock]) -> list[str]:
-    gaps = ["the timing of paths between different clocks"] if len(clocks) > 1 else []
-    untimed = {cell.type for cell in mapped.cells}.intersection(board.family.untimed_cells)
-    return gaps + [f"the delay inside {kind}, which nextpnr does not know" for kind in sorted(untimed)]

@@ -3,7 +3,7 @@
 import shutil
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import metadata
 from pathlib import Path
 
@@ -47,6 +47,24 @@ def run(name: str, arguments: Sequence[str], folder: Path, timeout: float) -> sa
             outcome = _run_wheel(name, arguments, folder, Path(code), limits)
     if outcome.timed_out:
         raise UnavailableError(f"{name} did not finish in {timeout:g} s. Allow it longer with --timeout.")
+    return outcome
+
+
+def remembered(
+    key: str | None, folder: Path, outputs: Sequence[str], start: Callable[[], sandbox.Outcome]
+) -> sandbox.Outcome:
+    """Run a tool in `folder`, or put there what it wrote when it last succeeded with this key."""
+    if key and (kept := cache.fetch("fpga", key)):
+        shutil.copytree(kept / "outputs", folder, dirs_exist_ok=True)
+        return sandbox.Outcome(0, (kept / "log").read_text(encoding="utf-8"), "", 0)
+    outcome = start()
+    if key and outcome.ok:
+        with tempfile.TemporaryDirectory(prefix=".keep-", dir=folder) as scratch:
+            Path(scratch, "log").write_text(outcome.output, encoding="utf-8")
+            Path(scratch, "outputs").mkdir()
+            for name in outputs:
+                shutil.copyfile(folder / name, Path(scratch, "outputs", name))
+            cache.store("fpga", key, Path(scratch))
     return outcome
 
 

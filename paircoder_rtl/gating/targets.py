@@ -40,7 +40,7 @@ class Target:
         # A wrapper or a plain bench sets the parameters itself, and budgets are for the values that ship.
         tests = [t for t in self.checks.tests if t.is_cocotb and t.top in (None, self.design.top)]
         plain = replace(
-            self.checks, mutants=0, min_kill=None, board=None, clocks={}, pins={}, constraints=None
+            self.checks, mutants=0, min_kill=None, board=None, clocks={}, pins={}, constraints=None, build={}
         )
         variants = [self]
         for values in self.settings.parameter_sets:
@@ -261,4 +261,5 @@ def _checks(
         min_kill=budgets.min_kill,
         board=board,
         constraints=constraints if board else None,
+        build=options.build if board or options.clock else {},
     )

@@ -35,6 +35,21 @@ def reach(starts: Iterable[_T], step: Callable[[_T], Iterable[_T]]) -> set[_T]:
     return set(walk(starts, step))
 
 
+def in_order(ends: Iterable[_T], before: Callable[[_T], Iterable[_T]]) -> list[_T]:
+    """The ends and all that comes before them, each after what it follows. A loop is cut where it is met."""
+    order: list[_T] = []
+    seen: set[_T] = set()
+    stack = [(end, False) for end in ends]
+    while stack:
+        here, is_ready = stack.pop()
+        if is_ready:
+            order.append(here)
+        elif here not in seen:
+            seen.add(here)
+            stack += [(here, True), *((earlier, False) for earlier in before(here))]
+    return order
+
+
 def upstream(netlist: Netlist, bits: Iterable[int], seen: set[int] | None = None) -> Iterator[int]:
     """These nets and all that reach them with no clock in between."""
     cross = _once(lambda cell: cell.reads if cell.is_logic else [])

@@ -28,9 +28,12 @@ class Inputs:
     def read(cls, design: Design, checks: Checks) -> "Inputs":
         settings = list(map(admitted, checks.paths(File, Files)))
         if checks.board:
-            from paircoder_rtl.fpga.boards import board_file
+            from paircoder_rtl.fpga.boards import board_file, load_board
+            from paircoder_rtl.fpga.settings import BuildSettings
 
             settings.append(board_file(checks.board))
+            if checks.build:
+                BuildSettings.parse(checks.build, load_board(checks.board).family)
         return cls(
             design,
             checks,

@@ -7,6 +7,7 @@ from paircoder_rtl.design.model import Design, Testbench
 from paircoder_rtl.design.values import checked_parameters, identifier
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga.boards import load_board
+from paircoder_rtl.fpga.settings import BuildSettings
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.sim.cocotb_python import cocotb_python
 
@@ -29,6 +30,7 @@ def refuse_bad_options(design: Design, checks: Checks, tests: Sequence[Testbench
         cocotb_python(checks.python)
     if checks.board:
         board = load_board(checks.board)
+        BuildSettings.parse(checks.build, board.family)
         for name in (name for text in checks.pins.values() for name in _RESOURCE.findall(text.lower())):
             if not board.group(name):
                 board.resource(name)

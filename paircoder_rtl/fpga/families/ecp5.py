@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING
 
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga.families.family import (
+    COMMON_KNOBS,
     Clocking,
     Constraints,
+    Costs,
     Family,
     FlipFlop,
+    Knob,
     NoReadBack,
     Pad,
     Pull,
@@ -28,6 +31,11 @@ _LINES = {
 }
 # Lattice's ordering codes, which a board's maker quotes, to nextpnr's package names.
 _PACKAGES = {"BG": "CABGA", "MG": "CSFBGA", "TG": "TQFP"}
+_COSTS = {
+    6: Costs(0.525, 0.236, 0.036, 5.83, 3.93),
+    7: Costs(0.46, 0.208, 0.032, 5.05, 3.5),
+    8: Costs(0.395, 0.18, 0.028, 4.26, 3.07),
+}
 _PULLS: dict[str, Pull] = {"UP": "up", "DOWN": "down"}
 _UNITS_MHZ = {"MHZ": 1.0, "KHZ": 1e-3, "HZ": 1e-6}
 # LOCATE COMP "led[0]" SITE "B2";  IOBUF PORT "led[0]" IO_TYPE=LVCMOS33;  FREQUENCY PORT "clk" 25 MHZ;
@@ -71,10 +79,47 @@ class Ecp5(Family):
     memory_cells = ("DP16KD", "TRELLIS_DPR16X4")
     pad_cells = r"TRELLIS_IO|[IO]DDR\w+|[IO]FS1P3\w+|BB(P[UD])?|IB(P[UD])?|OBZ?|USRMCLK"
 
+    knobs = COMMON_KNOBS | {
+        "wide_luts": Knob.unless_off("-nowidelut"),
+        "carry": Knob.unless_off("-noccu2"),
+        "compare_by_carry": Knob.unless_off("-cmp2softlogic"),
+        "lut_ram": Knob.unless_off("-nolutram"),
+        "multipliers": Knob.unless_off("-nodsp"),
+        "placer": Knob("nextpnr", {name: f"--placer={name}" for name in ("heap", "static")}),
+    }
+    worth_trying = {
+        "fmax": (
+            {"timing_weight": "40", "criticality": "4"},
+            {"mapping": "flow3"},
+            {"wide_luts": "off"},
+            {"wide_luts": "off", "mapping": "flow3"},
+            {"wide_luts": "off", "carry": "off"},
+            {"clock_enables": "off"},
+        ),
+        "area": (
+            {"wide_luts": "off", "mapping": "area"},
+            {"wide_luts": "off"},
+            {"wide_luts": "off", "compare_by_carry": "off"},
+            {"wide_luts": "off", "carry": "off"},
+            {"wide_luts": "off", "mapping": "flow3"},
+        ),
+    }
+    carry_pins = ("FCI", "FCO")
+    block_ram_bits, block_ram_writes = 18432, 2
+    cells_hold = (
+        "A LUT has 4 inputs, and a function of 5, 6 or 7 takes 2, 4 or 8 LUTs; a carry chain takes one a bit "
+        "and three LUTs' delay to enter and leave; a LUT RAM of 16 x 4 bits takes 6, for each read port; "
+        "a block RAM holds 18 kbit, up to 36 wide; a multiplier is 18 x 18."
+    )
+    why_no_multiplier = "it is too narrow, was shared or simplified away, or the build settings forbid it"
+
     library_files = (
         *("ecp5/cells_bb.v", "ecp5/cells_sim.v", "ecp5/common_sim.vh"),
         *("ecp5/ccu2c_sim.vh", "ecp5/cells_ff.vh", "ecp5/cells_io.vh"),
     )
+
+    def costs(self, board: "Board") -> Costs:
+        return _COSTS[board.speed]
 
     def synthesis(self, board: "Board") -> str:
         return "synth_ecp5"
@@ -83,8 +128,8 @@ class Ecp5(Family):
         code = board.package.upper()
         return [
             *(f"--{self.parts[board.part]}", "--package", _PACKAGES.get(code[:2], code[:2]) + code[2:]),
-            *("--speed", str(board.speed), "--lpf", constraints, "--textcfg", "routed.config"),
-            *["--lpf-allow-unconstrained"] * any_pins,
+            *("--speed", str(board.speed), "--lpf", constraints),
+            "--lpf-allow-unconstrained" if any_pins else "--textcfg=routed.config",
         ]
 
     def pad_constraint(self, port: str, pad: Pad) -> str:

@@ -1,7 +1,9 @@
 """What the flow needs to know of an FPGA family. Each family's file fills it in."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Literal
@@ -58,6 +60,54 @@ class FlipFlop:
     parameters: dict[str, str] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Knob:
+    """A build setting: for each value, a command before synthesis or the flags that it adds to a tool."""
+
+    tool: Literal["script", "synthesis", "nextpnr"]
+    values: Mapping[str, str]
+    """The default comes first."""
+
+    @property
+    def default(self) -> str:
+        return next(iter(self.values))
+
+    @classmethod
+    def unless_off(cls, flag: str) -> "Knob":
+        return cls("synthesis", {"on": "", "off": flag})
+
+
+COMMON_KNOBS = {
+    "mapping": Knob(
+        "script",
+        {"default": ""}
+        | {
+            name: f"scratchpad -copy abc9.script.{script} abc9.script"
+            for name, script in (("area", "default.area"), ("flow2", "flow2"), ("flow3", "flow3"))
+        },
+    ),
+    "clock_enables": Knob.unless_off("-nodffe"),
+    "block_ram": Knob.unless_off("-nobram"),
+    "timing_weight": Knob(
+        "nextpnr", {n: f"--placer-heap-timingweight={n}" for n in ("10", "20", "40", "80")}
+    ),
+    "criticality": Knob("nextpnr", {n: f"--placer-heap-critexp={n}" for n in ("2", "4", "7")}),
+    "router": Knob("nextpnr", {name: f"--router={name}" for name in ("router1", "router2")}),
+}
+
+
+@dataclass(frozen=True)
+class Costs:
+    """Delays in ns, as nextpnr has them."""
+
+    flip_flop: float
+    lut: float
+    """From its slowest input."""
+    carry_bit: float
+    block_ram: float
+    multiplier: float | None = None
+
+
 class NoReadBack(Exception):
     """The bitstream cannot be turned back into Verilog. The message says why."""
 
@@ -94,10 +144,37 @@ class Family(ABC):
     untimed_cells: ClassVar[tuple[str, ...]] = ()
     """Primitives whose inner delay nextpnr does not know."""
 
+    knobs: ClassVar[Mapping[str, Knob]]
+    worth_trying: ClassVar[Mapping[str, tuple[Mapping[str, str], ...]]]
+    """Choices of knobs, by goal."""
+    carry_pins: ClassVar[tuple[str, str]]
+    block_ram_bits: ClassVar[int]
+    block_ram_writes: ClassVar[int]
+    cells_hold: ClassVar[str]
+    """What fits in each kind of cell, in a sentence for a seat."""
+    why_no_multiplier: ClassVar[str]
+
     library_files: ClassVar[tuple[str, ...]]
     """Yosys's models, in its share folder. NAME.vh beside the family's file may fill the empty ones."""
     readers: ClassVar[tuple[ProgramSpec, ...]] = ()
     """The programs that `read_back` needs."""
+
+    @property
+    def multiplier_cells(self) -> str:
+        return "|".join(self.counted["multipliers"])
+
+    def count(self, cell_types: Iterable[str]) -> dict[str, int]:
+        """The metrics of these mapped cells."""
+        kinds = Counter(cell_types)
+        return {
+            metric: sum(
+                kinds[k] * each for rule, each in rules.items() for k in kinds if re.fullmatch(rule, k)
+            )
+            for metric, rules in self.counted.items()
+        }
+
+    @abstractmethod
+    def costs(self, board: "Board") -> Costs: ...
 
     @abstractmethod
     def synthesis(self, board: "Board") -> str:
@@ -105,7 +182,7 @@ class Family(ABC):
 
     @abstractmethod
     def nextpnr_arguments(self, board: "Board", constraints: str, *, any_pins: bool) -> list[str]:
-        """The part, its constraints file, and the file for the packer."""
+        """The part, its constraints file, and the file for the packer unless any pins will do."""
 
     @abstractmethod
     def pad_constraint(self, port: str, pad: Pad) -> str: ...

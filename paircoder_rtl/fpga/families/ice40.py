@@ -6,7 +6,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from paircoder_rtl.errors import InputError, UnavailableError
-from paircoder_rtl.fpga.families.family import Clocking, Constraints, Family, FlipFlop, NoReadBack, Pad, Site
+from paircoder_rtl.fpga.families.family import (
+    COMMON_KNOBS,
+    Clocking,
+    Constraints,
+    Costs,
+    Family,
+    FlipFlop,
+    Knob,
+    NoReadBack,
+    Pad,
+    Site,
+)
 from paircoder_rtl.toolchain import programs, sandbox
 from paircoder_rtl.toolchain.catalog import ProgramSpec
 from paircoder_rtl.verdict import clip
@@ -16,6 +27,11 @@ if TYPE_CHECKING:
     from paircoder_rtl.fpga.flow import Build
 
 _SIZES = ("LP384", "LP1K", "LP4K", "LP8K", "HX1K", "HX4K", "HX8K", "UP3K", "UP5K")
+_COSTS = {
+    "hx": Costs(0.54, 0.448, 0.126, 2.15),
+    "lp": Costs(0.795, 0.661, 0.186, 3.16),
+    "up": Costs(1.39, 1.284, 0.278, 1.18),
+}
 _OSCILLATOR_MHZ = (48, 24, 12, 6)
 _FILTER_STEPS_MHZ = (0, 17, 26, 44, 66, 101)
 # set_io -nowarn -pullup yes led[0] 11
@@ -72,8 +88,29 @@ class Ice40(Family):
     pad_cells = r"SB_(GB_)?IO\w*|SB_RGBA?_DRV"
     untimed_cells = ("SB_MAC16",)
 
+    knobs = COMMON_KNOBS | {"carry": Knob.unless_off("-nocarry")}
+    worth_trying = {
+        "fmax": (
+            {"mapping": "flow3"},
+            {"timing_weight": "40", "criticality": "4"},
+            {"clock_enables": "off"},
+            {"carry": "off"},
+        ),
+        "area": ({"mapping": "flow3"}, {"mapping": "area"}, {"carry": "off"}),
+    }
+    carry_pins = ("CIN", "COUT")
+    block_ram_bits, block_ram_writes = 4096, 1
+    cells_hold = (
+        "A logic cell has one LUT of 4 inputs, one bit of carry and one flip-flop; there is no LUT RAM; "
+        "a block RAM holds 4 kbit, up to 16 wide, with one write and one read port."
+    )
+    why_no_multiplier = "none is inferred on iCE40, because nextpnr cannot time it"
+
     library_files = ("ice40/cells_sim.v",)
     readers = (_ICEBOX_VLOG,)
+
+    def costs(self, board: "Board") -> Costs:
+        return _COSTS[self.parts[board.part][:2]]
 
     def synthesis(self, board: "Board") -> str:
         # nextpnr does not time the inside of a DSP block, so none is inferred: Fmax would flatter.
@@ -81,7 +118,7 @@ class Ice40(Family):
 
     def nextpnr_arguments(self, board: "Board", constraints: str, *, any_pins: bool) -> list[str]:
         part = [f"--{self.parts[board.part]}", "--package", board.package.lower()]
-        return [*part, "--pcf", constraints, "--asc", "routed.asc", *["--pcf-allow-unconstrained"] * any_pins]
+        return [*part, "--pcf", constraints, "--pcf-allow-unconstrained" if any_pins else "--asc=routed.asc"]
 
     def pad_constraint(self, port: str, pad: Pad) -> str:
         options = "".join(f" -{name} {value}" for name, value in pad.settings.items() if name.islower())

@@ -37,7 +37,7 @@ def run(job: Job) -> StageResult:
     usable = all(finding.rule == "latch" or finding.severity != "error" for finding in findings)
     findings += _dead_outputs(job, synthesis, mapped) if usable else ()
     metrics = _count(mapped)
-    summary = f"{metrics['luts']} LUTs, {metrics['flip_flops']} flip-flops"
+    summary = f"generic cells: {metrics['luts']} LUTs, {metrics['flip_flops']} flip-flops"
     summary += f", {metrics['memory_bits']} bits of memory" if "memory_bits" in metrics else ""
     gaps = [f"the inside of black box {name}" for name in job.elaboration.black_boxes]
     gaps += [f"synthesis of {name}, which is for simulation only" for name in job.checks.simulation_only]
