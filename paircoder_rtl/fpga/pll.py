@@ -30,6 +30,5 @@ def oscillator(board: Board, mhz: float) -> ClockSource | None:
 def pll(board: Board, reference: str, mhz: float) -> ClockSource | None:
     """The setting nearest to `mhz`, if there is one, fed by the board's clock on `reference`."""
     found = board.family.pll(board, reference, mhz)
-    if found is None:
-        return None
-    return ClockSource(*found, f"a PLL makes {found[0]:.6g} MHz from the board's {board.clock.mhz:g} MHz")
+    given = board.clock.mhz
+    return found and ClockSource(*found, f"a PLL makes {found[0]:.6g} MHz from the board's {given:g} MHz")

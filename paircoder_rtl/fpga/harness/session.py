@@ -43,11 +43,8 @@ def play(
     kind: Kind
     if where == VIRTUAL:
         model = unpacking.model_of(built.build, board, gateware.TOP, target.pads, target.timeout)
-        kind, why_netlist, seconds = (
-            model.kind,
-            model.why_netlist,
-            cycles / _CYCLES_SIMULATED_EACH_SECOND[model.kind],
-        )
+        kind, why_netlist = model.kind, model.why_netlist
+        seconds = cycles / _CYCLES_SIMULATED_EACH_SECOND[kind]
         if seconds > _HOPELESS * target.timeout:
             raise HarnessLimit(
                 f"its {steps} steps would take about {seconds:.0f} s on a virtual board; raise --timeout, "
