@@ -5,6 +5,7 @@ A literal is twice a node's number, plus one if inverted. Equal gates are shared
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
+from itertools import count, islice
 
 FALSE, TRUE = 0, 1
 
@@ -52,6 +53,9 @@ class Aig:
     def any(self, literals: Iterable[int]) -> int:
         return reduce(self.either, literals, FALSE)
 
+    def all(self, literals: Iterable[int]) -> int:
+        return reduce(self.both, literals, TRUE)
+
     def differ(self, a: int, b: int) -> int:
         return self.either(self.both(a, b ^ 1), self.both(a ^ 1, b))
 
@@ -60,14 +64,63 @@ class Aig:
             return then
         return self.either(self.both(condition, then), self.both(condition ^ 1, otherwise))
 
-    def aiger(self, output: int) -> bytes:
-        """The binary format, which is the one that ABC reads."""
-        nodes = [FALSE, *self.inputs, *self.next, *self.gates.values()]
-        new = {node + sign: 2 * number + sign for number, node in enumerate(nodes) for sign in (0, 1)}
-        lines = [f"aig {len(nodes) - 1} {len(self.inputs)} {len(self.next)} 1 {len(self.gates)}"]
-        lines += [str(new[literal]) for literal in (*self.next.values(), output)]
-        data = bytearray("\n".join(lines).encode() + b"\n")
+    def add(self, a: Sequence[int], b: Sequence[int]) -> list[int]:
+        total, carry = [], FALSE
+        for x, y in zip(a, b, strict=True):
+            total.append(self.differ(self.differ(x, y), carry))
+            carry = self.choose(self.differ(x, y), carry, x)
+        return total
+
+    def with_parities_shared(self, outputs: Iterable[int]) -> tuple["Aig", list[int]]:
+        """One gate for all that are the XOR of the same bits. No solver sees that in a reordered CRC."""
+        aig, operands = self.copy(), {gate: pair for pair, gate in self.gates.items()}
+        new: dict[int, int] = {}
+        # For a node, a bit for each node that goes into it, and bit 0 if it is inverted.
+        parity: dict[int, int] = {FALSE: 0}
+        literals, numbers = {0: FALSE}, count(1)
+
+        def mapped(literal: int) -> int:
+            return new.get(literal & ~1, literal & ~1) ^ (literal & 1)
+
+        def bits(literal: int) -> int:
+            if (node := literal & ~1) not in parity:
+                parity[node] = 1 << next(numbers)
+                literals[parity[node]] = node
+            return parity[node] ^ (literal & 1)
+
         for (a, b), gate in self.gates.items():
+            new[gate] = literal = aig.both(mapped(a), mapped(b))
+            pair = operands.get(a ^ 1)
+            if pair and operands.get(b ^ 1) == (pair[0] ^ 1, pair[1] ^ 1):
+                whole = bits(mapped(pair[0])) ^ bits(mapped(pair[1]))
+                new[gate] = literals.setdefault(whole & ~1, literal ^ (whole & 1)) ^ (whole & 1)
+                parity.setdefault(literal & ~1, whole ^ (literal & 1))
+        aig.next = {node: mapped(literal) for node, literal in self.next.items()}
+        return aig, list(map(mapped, outputs))
+
+    def cone(self, literals: Iterable[int]) -> set[int]:
+        """The nodes that the literals depend on, over any number of steps."""
+        operands = {gate: pair for pair, gate in self.gates.items()}
+        found: set[int] = set()
+        waiting = list(literals)
+        while waiting:
+            if (node := waiting.pop() & ~1) not in found:
+                found.add(node)
+                waiting += [self.next[node]] if node in self.next else operands.get(node, ())
+        return found
+
+    def aiger(self, *outputs: int) -> bytes:
+        """The binary format, which is the one that ABC reads: every input, and what the outputs need."""
+        # ABC's sequential engines refuse a graph that has lost its last register.
+        needed = self.cone([*outputs, *islice(self.next, 1)])
+        registers = {node: literal for node, literal in self.next.items() if node in needed}
+        gates = {pair: gate for pair, gate in self.gates.items() if gate in needed}
+        nodes = [FALSE, *self.inputs, *registers, *gates.values()]
+        new = {node + sign: 2 * number + sign for number, node in enumerate(nodes) for sign in (0, 1)}
+        lines = [f"aig {len(nodes) - 1} {len(self.inputs)} {len(registers)} {len(outputs)} {len(gates)}"]
+        lines += [str(new[literal]) for literal in (*registers.values(), *outputs)]
+        data = bytearray("\n".join(lines).encode() + b"\n")
+        for (a, b), gate in gates.items():
             low, high = sorted((new[a], new[b]))
             for delta in (new[gate] - high, high - low):
                 while delta > 0x7F:

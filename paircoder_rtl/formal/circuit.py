@@ -1,11 +1,12 @@
 """A design as gates and registers, which can be copied into a larger graph."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from paircoder_rtl.formal.aig import FALSE, TRUE, Aig
-from paircoder_rtl.formal.explicit import BOX, UnprovableError, make_explicit
+from paircoder_rtl.formal.explicit import BOX, UNKNOWN, UnprovableError, make_explicit
 from paircoder_rtl.netlist import yosys
 from paircoder_rtl.netlist.model import Bit, Cell, Netlist, Wire
 
@@ -13,13 +14,22 @@ Values = dict[str, list[int]]
 """The literals of each port, lowest bit first."""
 
 _FLIP_FLOP, _LATCH = "$_DFFSR_PPP_", "$_DLATCHSR_PPP_"
+# Each gate's function and its pins. Yosys would make five cells of a multiplexer, and most of the time
+# would go on writing and reading them.
+_GATES: dict[str, tuple[Callable[..., int], str]] = {
+    "$_NOT_": (lambda _, a: a ^ 1, "A"),
+    "$_AND_": (Aig.both, "AB"),
+    "$_OR_": (Aig.either, "AB"),
+    "$_XOR_": (Aig.differ, "AB"),
+    "$_MUX_": (Aig.choose, "SBA"),
+}
 _TO_GATES = (
     "read_json words.json",
     "memory_collect",
     "memory_map",
     "techmap",
     f"dfflegalize -cell {_FLIP_FLOP} 01 -cell {_LATCH} 01",
-    "aigmap",
+    "aigmap * " + " ".join(f"t:{gate} %d" for gate in _GATES),
     "opt_clean",
     "write_json gates.json",
 )
@@ -28,9 +38,10 @@ _MOST_GATES_MB = 200
 
 @dataclass(frozen=True)
 class Register:
-    """One bit of state. All but the first three fields are literals of the circuit's own graph."""
+    """One bit of state. From `output` on, the fields are literals of the circuit's own graph."""
 
     name: str
+    aliases: tuple[str, ...]
     rank: tuple[int, int, int, str, int]
     """The width of its signal, then its place in the source: how a renamed register is recognised."""
     initial: int | None
@@ -48,7 +59,10 @@ class Register:
 
 
 class Circuit:
-    def __init__(self, gates: Netlist) -> None:
+    def __init__(self, gates: Netlist, unknowns: Sequence[str] = (), words: Collection[str] = ()) -> None:
+        for kind in {cell.type for cell in gates.cells} - {_FLIP_FLOP, _LATCH, *_GATES}:
+            raise UnprovableError(f"the prover has no model of the cell `{kind}`")
+        self._unknowns, self._words = unknowns, words
         self.logic = Aig()
         self._gates = gates
         self._literals: dict[Bit, int] = {"0": FALSE, "1": TRUE}
@@ -63,12 +77,19 @@ class Circuit:
         }
         initial = gates.initial_values()
         self.registers = [self._register(cell, initial) for cell in stored]
+        self.wires = {
+            name: [self._literals[bit] for bit in wire.bits]
+            for name, wire in gates.nets.items()
+            if "$" not in name and all(bit in self._literals for bit in wire.bits)
+        }
+        """Those that the source names."""
         self.has_boxes = any(name.startswith(BOX) for name in gates.ports)
 
     @classmethod
-    def lower(cls, netlist: Netlist, folder: Path, seconds: float) -> "Circuit":
-        """Uses up the netlist."""
-        make_explicit(netlist)
+    def lower(cls, netlist: Netlist, folder: Path, seconds: float, kept: Collection[str] = ()) -> "Circuit":
+        """Uses up the netlist. The `kept` memories are not looked into."""
+        words = {_declared_as(netlist, cell) for cell in netlist.cells if cell.is_register}
+        unknowns = make_explicit(netlist, kept)
         (folder / "words.json").write_text(netlist.text(), encoding="utf-8")
         outcome = yosys.run_script(folder, _TO_GATES, seconds)
         if outcome.timed_out or (
@@ -79,7 +100,30 @@ class Circuit:
             raise UnprovableError(
                 f"Yosys could not turn the design into gates: {outcome.output[-300:].strip()}"
             )
-        return cls(Netlist.load(folder / "gates.json", netlist.top))
+        return cls(Netlist.load(folder / "gates.json", netlist.top), unknowns, words)
+
+    def align(self, old: "Circuit") -> None:
+        """Prepare to be compared with `old`, which has the same ports and the same cells cut out."""
+        self._pair_unknowns(old)
+        # A pin that both wire straight to a port needs no proof, and a clock there would count as data.
+        ports = [
+            {node: (name, n) for name, bits in each.inputs.items() for n, node in enumerate(bits)}
+            for each in (old, self)
+        ]
+        for name in [name for name in self.outputs if name.startswith(BOX)]:
+            before = [ports[0].get(bit) for bit in old.outputs[name]]
+            if all(before) and before == [ports[1].get(bit) for bit in self.outputs[name]]:
+                del old.outputs[name], self.outputs[name]
+
+    def _pair_unknowns(self, old: "Circuit") -> None:
+        """An x takes the value of the old design's x at the same place. Any one-to-one pairing is sound."""
+        at_place = defaultdict(list)
+        for place, bit in reversed(list(zip(self._unknowns, self.inputs.get(UNKNOWN, []), strict=True))):
+            at_place[place].append(bit)
+        paired = [at_place[place].pop() if at_place[place] else None for place in old._unknowns]
+        left = iter(sorted(bit for bits in at_place.values() for bit in bits))
+        if self._unknowns:
+            self.inputs[UNKNOWN] = [*(bit or next(left, None) or self.logic.input() for bit in paired), *left]
 
     def copy(self, into: Aig, inputs: Mapping[str, Sequence[int]], state: Sequence[int]) -> dict[int, int]:
         """Build the logic in another graph, and give what each literal became."""
@@ -104,12 +148,14 @@ class Circuit:
 
     def _register(self, cell: Cell, initial: Mapping[Bit, str]) -> Register:
         (bit,) = cell.pins["Q"]
-        signal, position = self._gates.names.get(bit, (cell.name, 0))
+        aliases = self._gates.aliases.get(bit, [(cell.name, 0)])
+        signal, position = next((each for each in aliases if each[0] in self._words), aliases[0])
         net = self._gates.nets.get(signal, Wire([bit]))
         span = cell.span or net.span
         is_latch = cell.type == _LATCH
         return Register(
             f"{signal}[{position}]",
+            tuple(f"{name}[{n}]" for name, n in aliases if "$" not in name),
             (len(net.bits), span.line if span else 0, len(signal), signal, position),
             int(initial[bit]) if bit in initial else None,
             is_latch,
@@ -125,14 +171,19 @@ class Circuit:
             if bit in literals or cell is None:
                 # What still has no driver lies behind a guard that make_explicit put there.
                 literals.setdefault(waiting.pop(), FALSE)
-            elif cell.type not in ("$_AND_", "$_NOT_"):
-                raise UnprovableError(f"the prover has no model of the cell `{cell.type}`")
             elif missing := [operand for operand in cell.inputs() if operand not in literals]:
                 if bit in opened:
                     raise UnprovableError("the design has a combinational loop")
                 opened.add(bit)
                 waiting += missing
             else:
-                first, *second = (literals[operand] for operand in cell.inputs())
-                literals[bit] = self.logic.both(first, *second) if second else first ^ 1
+                function, pins = _GATES[cell.type]
+                literals[bit] = function(self.logic, *(literals[cell.pins[pin][0]] for pin in pins))
         return literals[wanted]
+
+
+def _declared_as(netlist: Netlist, register: Cell) -> str:
+    """The narrowest wire that has all its bits. A port may carry just one of them."""
+    bits = register.pins["Q"]
+    whole = (name for name in netlist.names_of(bits[0]) if set(bits) <= set(netlist.nets[name].bits))
+    return min(whole, key=lambda name: (len(netlist.nets[name].bits), name in netlist.ports), default="")

@@ -1,8 +1,11 @@
 """Turn what a solver cannot see into ports: unknown values, undriven pads, and cells with no model."""
 
 from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+from functools import cache
 
-from paircoder_rtl.netlist.cones import cells_behind
+from paircoder_rtl.netlist.cones import cells_behind, walk
 from paircoder_rtl.netlist.model import Bit, Cell, Netlist, Wire, constant
 from paircoder_rtl.toolchain.cache import digest
 
@@ -14,6 +17,7 @@ BOX = "$box:"
 """Starts the names of the pins of a cell that was cut out."""
 
 LARGEST_MEMORY_BITS = 8192
+_SMALLEST_KEPT_BITS = 64
 _DIVISIONS = ("$div", "$mod", "$divfloor", "$modfloor")
 
 
@@ -21,10 +25,31 @@ class UnprovableError(Exception):
     """The design is beyond the prover. The message says why."""
 
 
-def make_explicit(netlist: Netlist) -> None:
-    """Afterwards the netlist has only inputs and outputs, and every net is 0 or 1."""
+def same_memories(old: Netlist, new: Netlist) -> set[str]:
+    """Those with one name, shape and number of ports in both designs, and enough bits to be worth it."""
+    a, b = (
+        {
+            name: (each.width, each.size, Counter(cell.type for cell in side.cells if cell.memory == name))
+            for name, each in side.memories.items()
+            if each.width * each.size >= _SMALLEST_KEPT_BITS
+        }
+        for side in (old, new)
+    )
+    return {name for name in a if a[name] == b.get(name)}
+
+
+def is_large(netlist: Netlist, name: str) -> bool:
+    return netlist.memories[name].width * netlist.memories[name].size > LARGEST_MEMORY_BITS
+
+
+def make_explicit(netlist: Netlist, kept: Collection[str] = ()) -> list[str]:
+    """Afterwards the netlist has only inputs and outputs, and every net is 0 or 1.
+
+    The `kept` memories are cut out whatever their size. The result names the place of each bit of UNKNOWN.
+    """
     outputs = netlist.port_bits("output", "inout")
-    boxes = [cell for cell in netlist.cells if _is_box(netlist, cell)]
+    closed = {name for name in netlist.memories if name in kept or is_large(netlist, name)}
+    boxes = [cell for cell in netlist.cells if cell.is_primitive or cell.memory in closed]
     seen = [*(bit for bits in outputs.values() for bit in bits), *(b for box in boxes for b in box.inputs())]
     live = cells_behind(netlist, seen)
     driven = Counter(
@@ -38,34 +63,30 @@ def make_explicit(netlist: Netlist) -> None:
     for bit in (*seen, *(bit for cell in live for bit in cell.inputs())):
         if driven[bit] > isinstance(bit, int):
             raise UnprovableError(f"`{netlist.label(bit) or 'a net'}` has several drivers")
-    netlist.cells = sorted(
-        (c for c in netlist.cells if c in live or c.memory or c in boxes), key=_source_order
-    )
-    _cut_out(netlist, [cell for cell in netlist.cells if cell in boxes])
+    live.update(boxes)
+    netlist.cells = sorted((cell for cell in netlist.cells if cell in live or cell.memory), key=_source_order)
+    _cut_out(netlist, sorted(boxes, key=_source_order), kept)
     pads = _add_pads(netlist, outputs)
     for cell in list(netlist.cells):
         _guard(netlist, cell, pads)
-    _name_unknowns(netlist, pads)
+    return _name_unknowns(netlist, pads)
 
 
-def _is_box(netlist: Netlist, cell: Cell) -> bool:
-    if cell.memory:
-        memory = netlist.memories[cell.memory]
-        return memory.width * memory.size > LARGEST_MEMORY_BITS
-    return cell.is_primitive
-
-
-def _cut_out(netlist: Netlist, boxes: list[Cell]) -> None:
+def _cut_out(netlist: Netlist, boxes: list[Cell], kept: Collection[str]) -> None:
     """Equal cells that are given equal inputs give equal outputs, whatever they do inside."""
-    memories = list(dict.fromkeys(cell.memory for cell in boxes))
+    memories = list(dict.fromkeys(cell.memory for cell in boxes if cell.memory))
+    unnamed = (name for name in memories if name not in kept)
+    labels = {name: f"memory#{number}" for number, name in enumerate(unnamed, 1)}
+    netlist.cells = [cell for cell in netlist.cells if not cell.is_primitive and cell.memory not in memories]
     copies: Counter[str] = Counter()
     for cell in boxes:
-        netlist.cells.remove(cell)
-        settings = {k: v for k, v in cell.parameters.items() if k not in ("MEMID", "PRIORITY")}
+        label, settings = cell.type, cell.parameters
         if cell.memory:
-            memory = netlist.memories[cell.memory]
-            settings["memory"] = f"{memories.index(cell.memory)} {memory.size} {memory.start_offset}"
-        kind = f"{cell.type}:{digest(sorted(settings.items()))}"
+            memory, label = netlist.memories[cell.memory], labels.get(cell.memory, cell.memory)
+            settings = {k: v for k, v in settings.items() if k not in ("MEMID", "PRIORITY", "ABITS")}
+            settings["memory"] = f"{cell.type} {memory.size} {memory.start_offset}"
+            _plain_port(netlist, cell)
+        kind = f"{label}:{digest(sorted(settings.items()))}"
         copies[kind] += 1
         for pin, bits in cell.pins.items():
             direction = cell.directions.get(pin)
@@ -73,8 +94,20 @@ def _cut_out(netlist: Netlist, boxes: list[Cell]) -> None:
                 _cut_out_pad(netlist, f"{BOX}{kind}:{copies[kind]}:{pin}", cell, bits)
             elif bits:
                 _add_port(netlist, f"{BOX}{kind}:{copies[kind]}:{pin}", bits, is_input=direction == "output")
-    for name in filter(None, memories):
+    for name in memories:
         del netlist.memories[name]
+
+
+def _plain_port(netlist: Netlist, cell: Cell) -> None:
+    """Leaves only what the memory heeds: nothing of a write that is not enabled, and no address width."""
+    pins = cell.pins
+    if cell.type.startswith("$memwr"):
+        writes = netlist.add("$reduce_or", 1, A=pins["EN"]).pins["Y"]
+        for pin, mask in (("DATA", pins["EN"]), ("ADDR", writes * len(pins["ADDR"]))):
+            pins[pin] = netlist.add("$and", len(mask), A=pins[pin], B=mask).pins["Y"] if mask else []
+    elif cell.type.startswith("$memrd") and not cell.number("CLK_ENABLE"):
+        cell.pins = pins = {pin: pins[pin] for pin in ("ADDR", "DATA")}
+    pins["ADDR"] = [*pins["ADDR"], *constant(0, 32 - len(pins["ADDR"]))]
 
 
 def _cut_out_pad(netlist: Netlist, name: str, cell: Cell, bits: list[Bit]) -> None:
@@ -116,6 +149,11 @@ def _guard(netlist: Netlist, cell: Cell, pads: dict[Bit, Bit]) -> None:
         if memory.start_offset or memory.size < 2 ** len(pins["ADDR"]):
             inside = netlist.add("$lt", 1, A=index, B=constant(memory.size, 32))
             _unknown_unless(netlist, cell, "DATA", inside.pins["Y"])
+    elif cell.type == "$pmux" and "parallel_case" in cell.attributes:
+        # Where two items match, a simulator takes the first, and synthesis anything.
+        less = netlist.add("$sub", len(pins["S"]), A=pins["S"], B=["1"]).pins["Y"]
+        others = netlist.add("$and", len(less), A=pins["S"], B=less).pins["Y"]
+        _unknown_unless(netlist, cell, "Y", netlist.add("$logic_not", 1, A=others).pins["Y"])
     elif cell.type == "$shiftx":
         result, width = pins["Y"], len(pins["Y"])
         cell.type = "$shift"
@@ -134,17 +172,26 @@ def _unknown_unless(netlist: Netlist, cell: Cell, pin: str, condition: list[Bit]
     netlist.add("$mux", result, A=["x"] * len(result), B=cell.pins[pin], S=condition)
 
 
-def _name_unknowns(netlist: Netlist, pads: dict[Bit, Bit]) -> None:
+def _name_unknowns(netlist: Netlist, pads: dict[Bit, Bit]) -> list[str]:
     known = {"0", "1", *(bit for cell in netlist.cells for bit in cell.outputs())}
     known.update(bit for bits in netlist.port_bits("input").values() for bit in bits)
     unknown: list[Bit] = []
+    places: list[str] = []
+    readers = replace(netlist).readers
 
-    def named(bit: Bit) -> Bit:
+    @cache
+    def signal_after(cell: Cell) -> str:
+        after = walk([cell], lambda each: (reader for bit in each.drives for reader in readers[bit]))
+        names = (each.memory or next(filter(None, map(netlist.label, each.drives)), "") for each in after)
+        return next(filter(None, names), "")
+
+    def named(bit: Bit, cell: Cell | None, pin: str) -> Bit:
         if bit in known:
             return bit
         if bit in pads:
             return pads[bit]
         unknown.extend(netlist.wire(1))
+        places.append(f"{signal_after(cell) if cell else ''} {pin}")
         return unknown[-1]
 
     for cell in netlist.cells:
@@ -152,15 +199,16 @@ def _name_unknowns(netlist: Netlist, pads: dict[Bit, Bit]) -> None:
         if cell.type.startswith("$mem") and not cell.type.startswith("$memwr"):
             pins = ["ADDR"]
         for pin in pins:
-            cell.pins[pin] = [named(bit) for bit in cell.pins[pin]]
+            cell.pins[pin] = [named(bit, cell, str(n)) for n, bit in enumerate(cell.pins[pin])]
         if "x" in cell.parameters.get("ARST_VALUE", ""):
             raise UnprovableError(f"`{netlist.label(cell.pins['Q'][0])}` is reset to x")
     for name, bits in netlist.port_bits("output").items():
-        netlist.ports[name].bits = [named(bit) for bit in bits]
+        netlist.ports[name].bits = [named(bit, None, name) for bit in bits]
         if name in netlist.nets and netlist.nets[name].bits != netlist.ports[name].bits:
             netlist.nets[f"$was${name}"] = netlist.nets.pop(name)
     if unknown:
         _add_port(netlist, UNKNOWN, unknown, is_input=True)
+    return places
 
 
 def _add_port(netlist: Netlist, name: str, bits: list[Bit], *, is_input: bool) -> None:

@@ -5,8 +5,10 @@ holds only for flip-flops that input ports clock and reset. `EventMiter` steps a
 holds for everything else: both edges, gated and divided clocks, latches, resets made by logic.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from paircoder_rtl.formal.aig import FALSE, TRUE, Aig
 from paircoder_rtl.formal.circuit import Circuit, Values
@@ -14,6 +16,8 @@ from paircoder_rtl.formal.explicit import BOX, UNKNOWN
 from paircoder_rtl.formal.resets import Reset, forced
 
 InputBit = tuple[str, int]
+
+ZERO = -1
 
 _SETTLING_STEPS = 8
 _PATIENCE_BITS = 6
@@ -23,8 +27,10 @@ _PATIENCE_BITS = 6
 class Side:
     circuit: Circuit
     power_up: Sequence[int]
-    """For each register, which of the miter's arbitrary values it starts with; equal numbers share one."""
+    """For each register, ZERO or which of the miter's arbitrary values it starts with."""
     fixed: Mapping[str, list[int]] = field(default_factory=dict)
+    moved: Mapping[int, int] = field(default_factory=dict)
+    """Registers that power up as a literal of the other design does, unless that is 1 on an FPGA."""
 
 
 @dataclass(frozen=True)
@@ -33,10 +39,21 @@ class Frame:
 
     inputs: Values
     outputs: list[Values]
+    logic: list[dict[int, int]]
+    """For each side, what the literals of its circuit became."""
     steady: int = TRUE
 
 
-class Miter:
+class Held(NamedTuple):
+    """A register of a design, as literals of the miter."""
+
+    now: int
+    first: int
+    """When the reset has ended."""
+    next: int
+
+
+class Miter(ABC):
     """The sides are the old design and the new. A third is the old again with every x taken the other way:
     an output bit on which it and the first disagree is undefined, and is not compared."""
 
@@ -48,17 +65,22 @@ class Miter:
         self.aig = Aig()
         self.sides = sides
         self.reset_frames: list[Frame] = []
-        self.frame = Frame({}, [])
+        self.frame = Frame({}, [], [])
         self.bad = FALSE
+        self.held: list[list[Held]] = []
+        self.offered: Values = {}
+        """The inputs of the graph from which each port takes its values after the reset."""
+        self.reset_gates = 0
+        """So many gates come first, and matter only in the first step."""
         self.widths: dict[str, int] = {}
         for side in sides:
             for name, bits in side.circuit.inputs.items():
                 if name not in side.fixed:
                     self.widths[name] = max(len(bits), self.widths.get(name, 0))
-        self._started = self.aig.register()
-        self.aig.next[self._started] = TRUE
+        self.started = self.aig.register()
+        self.aig.next[self.started] = TRUE
         numbers = dict.fromkeys(number for side in sides for number in side.power_up)
-        arbitrary = {number: FALSE if from_zero else self.aig.input() for number in numbers}
+        arbitrary = {n: FALSE if from_zero or n == ZERO else self.aig.input() for n in numbers}
         self._states = [
             [
                 arbitrary[number] if register.initial is None else register.initial
@@ -66,6 +88,19 @@ class Miter:
             ]
             for side in sides
         ]
+        if not from_zero:
+            self._move()
+
+    def _move(self) -> None:
+        for own, other in ((0, 1), (1, 0)):
+            if moved := self.sides[own].moved:
+                circuit = self.sides[other].circuit
+                idle = {name: [FALSE] * len(bits) for name, bits in circuit.inputs.items()}
+                zeros = circuit.copy(Aig(), idle, [each.initial or FALSE for each in circuit.registers])
+                new = circuit.copy(self.aig, idle, self._states[other])
+                for number, literal in moved.items():
+                    if zeros[literal] == FALSE:
+                        self._states[own][number] = new[literal]
 
     def _fresh(self, levels: Mapping[str, int]) -> Values:
         return {
@@ -82,13 +117,25 @@ class Miter:
         for value in start:
             register = self.aig.register()
             constant = value in (FALSE, TRUE)
-            values.append(register ^ value if constant else self.aig.choose(self._started, register, value))
+            values.append(register ^ value if constant else self.aig.choose(self.started, register, value))
             cells.append((register, value if constant else 0))
         return values, cells
 
     def _store(self, cells: Iterable[tuple[int, int]], values: Iterable[int]) -> None:
         for (register, inverted), value in zip(cells, values, strict=True):
             self.aig.next[register] = value ^ inverted
+
+    @abstractmethod
+    def _step(self, states: Sequence[list[int]], inputs: Values) -> tuple[Frame, list[list[int]]]: ...
+
+    def _run(self, first: Sequence[list[int]], inputs: Values) -> Frame:
+        """The step that repeats for ever, from these states."""
+        kept = [self._remember(state) for state in first]
+        frame, following = self._step([values for values, _ in kept], inputs)
+        for (values, cells), start, state in zip(kept, first, following, strict=True):
+            self._store(cells, state)
+            self.held.append(list(map(Held, values, start, state)))
+        return frame
 
     def _difference(self, frame: Frame, prefix: str = "") -> int:
         aig = self.aig
@@ -106,7 +153,7 @@ class Miter:
         # A cell that was cut out remembers what it was given during reset.
         early = self.aig.any(self._difference(each, BOX) for each in self.reset_frames)
         now = self.aig.both(compared, self._difference(frame))
-        self.bad = self.aig.either(now, self.aig.both(self._started ^ 1, early))
+        self.bad = self.aig.either(now, self.aig.both(self.started ^ 1, early))
 
 
 class CycleMiter(Miter):
@@ -122,15 +169,13 @@ class CycleMiter(Miter):
         for _ in range(reset.cycles):
             frame, states = self._step(states, self._ticking(self._fresh(reset.levels)))
             self.reset_frames.append(frame)
-        kept = [self._remember(state) for state in states]
+        self.reset_gates = len(self.aig.gates)
         inputs = self._fresh({})
         # A step without a tick matters where another clock, or a pulse on a reset, can fall into it.
         if len(edges) == 1 and not self._asynchronous:
             inputs = self._ticking(inputs)
-        frame, states = self._step([values for values, _ in kept], inputs)
-        for (_, cells), state in zip(kept, states, strict=True):
-            self._store(cells, state)
-        self._finish(frame, TRUE)
+        self.offered = inputs
+        self._finish(self._run(states, inputs), TRUE)
 
     def _ticking(self, inputs: Values) -> Values:
         for name, position in self.edges:
@@ -138,7 +183,7 @@ class CycleMiter(Miter):
         return inputs
 
     def _step(self, states: Sequence[list[int]], inputs: Values) -> tuple[Frame, list[list[int]]]:
-        aig, outputs, following = self.aig, [], []
+        aig, outputs, following, logic = self.aig, [], [], []
         for side, state in zip(self.sides, states, strict=True):
             registers = side.circuit.registers
             new = self._copy(side, inputs, state)
@@ -147,13 +192,14 @@ class CycleMiter(Miter):
                     side, inputs, [forced(aig, each, new, new[each.output]) for each in registers]
                 )
             outputs.append(_outputs(side, new))
+            logic.append(new)
             loaded = (
                 aig.choose(new[each.clock & ~1], new[each.data], new[each.output]) for each in registers
             )
             following.append(
                 [forced(aig, each, new, value) for each, value in zip(registers, loaded, strict=True)]
             )
-        return Frame(inputs, outputs), following
+        return Frame(inputs, outputs, logic), following
 
 
 class EventMiter(Miter):
@@ -168,20 +214,18 @@ class EventMiter(Miter):
         clocks = {bit for side in sides for bit in _input_bits(side.circuit, _clock_literals(side.circuit))}
         self._clocks = {(name, n) for name, n in clocks if name != UNKNOWN and name not in reset.levels}
         inputs, states = self._reset(reset)
+        self.reset_gates = len(aig.gates)
         bits = [(name, position) for name, width in self.widths.items() for position in range(width)]
         values, input_cells = self._remember(inputs[name][position] for name, position in bits)
         held = dict(zip(bits, values, strict=True))
-        kept = [self._remember(state) for state in states]
         inputs = {name: [held[name, n] for n in range(width)] for name, width in self.widths.items()}
-        frame, states = self._step([values for values, _ in kept], inputs)
-        for (_, cells), state in zip(kept, states, strict=True):
-            self._store(cells, state)
+        frame = self._run(states, inputs)
         ready = self._ready(frame.steady)
         turn = aig.input()
         changes = (aig.both(ready, turn ^ (bit in self._clocks)) for bit in bits)
-        self._store(
-            input_cells, [aig.choose(c, aig.input(), held[b]) for c, b in zip(changes, bits, strict=True)]
-        )
+        self.offered = self._fresh({})
+        following = zip(changes, bits, strict=True)
+        self._store(input_cells, [aig.choose(c, self.offered[b[0]][b[1]], held[b]) for c, b in following])
         self._finish(frame, ready)
 
     def _reset(self, reset: Reset) -> tuple[Values, list[list[int]]]:
@@ -218,7 +262,7 @@ class EventMiter(Miter):
         return aig.either(steady, carry)
 
     def _step(self, states: Sequence[list[int]], inputs: Values) -> tuple[Frame, list[list[int]]]:
-        aig, outputs, following, moving = self.aig, [], [], FALSE
+        aig, outputs, following, logic, moving = self.aig, [], [], [], FALSE
         for side, state in zip(self.sides, states, strict=True):
             registers, clocks = side.circuit.registers, _clock_literals(side.circuit)
             new = self._copy(side, inputs, state[: len(registers)])
@@ -229,8 +273,9 @@ class EventMiter(Miter):
                 values.append(forced(aig, each, new, aig.choose(load, new[each.data], new[each.output])))
                 moving = aig.either(moving, aig.differ(values[-1], new[each.output]))
             outputs.append(_outputs(side, new))
+            logic.append(new)
             following.append([*values, *(new[clock] for clock in clocks)])
-        return Frame(inputs, outputs, moving ^ 1), following
+        return Frame(inputs, outputs, logic, moving ^ 1), following
 
 
 def build(sides: Sequence[Side], reset: Reset, *, from_zero: bool = False) -> Miter:

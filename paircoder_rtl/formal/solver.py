@@ -9,7 +9,8 @@ from paircoder_rtl.toolchain import programs, sandbox
 
 Rounds = Sequence[tuple[str, float]]
 
-_SIMPLIFY = "read {n}.aig; &get; &scorr; &dc2; &put; addflop; write {n}.small.aig"
+_SAVE = "; &put; addflop; write {n}.small.aig"
+_SIMPLIFY = "read {n}.aig; &get; &scorr; &dc2" + _SAVE
 _SMALL = "read {n}.small.aig; "
 
 # Each round is an ABC script and its share of the time that is left. Cheap rounds come first, so that
@@ -24,10 +25,11 @@ SHALLOW = ((_SIMPLIFY + "; pdr -F 12 -C 1000 -T {t}", 1.0),)
 STATELESS = (("read {n}.aig; dprove -T {t}", 1.0),)
 GLANCE = (("read {n}.aig; bmc3 -F 8 -C 1000 -T {t}", 1.0),)
 ONE = (
-    ("read {n}.aig; bmc3 -F 4 -C 1000 -T {t}", 0.1),
-    (_SIMPLIFY + "; bmc3 -F 40 -C 2000 -T {t}", 0.4),
-    (_SMALL + "pdr -T {t}", 0.35),
-    ("read {n}.aig; bmc3 -T {t}", 0.4),
+    ("read {n}.aig; bmc3 -F 4 -C 100 -T {t}", 0.1),
+    ("read {n}.aig; &get; &scorr" + _SAVE + "; pdr -F 10 -T {t}", 0.3),
+    (_SMALL + "bmc3 -F 40 -C 2000 -T {t}", 0.15),
+    (_SMALL + "&get; &fraig -x -C 5000; &dc2; &scorr -C 2000" + _SAVE + "; pdr -T {t}", 0.4),
+    (_SMALL + "bmc3 -T {t}", 0.4),
     (_SMALL + "dprove -T {t}", 1.0),
 )
 
@@ -61,7 +63,7 @@ def solve(problems: Iterable[bytes], rounds: Rounds, folder: Path, until: float)
         waiting = [
             n
             for n, answer in enumerate(answers)
-            if answer.is_open and (not script.startswith(_SMALL) or (folder / f"{n}.small.aig").exists())
+            if answer.is_open and (not script.startswith(_SMALL) or _small(folder, n))
         ]
         left = until - time.monotonic()
         if not waiting or left <= 0:
@@ -75,6 +77,24 @@ def solve(problems: Iterable[bytes], rounds: Rounds, folder: Path, until: float)
         for n in waiting:
             _read_status(folder / f"{n}.status", answers[n], is_bounded="bmc3" in script)
     return answers
+
+
+def open_outputs(folder: Path) -> list[int]:
+    """The outputs of the first problem that the last `solve` did not simplify to 0."""
+    if not (data := _small(folder, 0)):
+        return []
+    # aig 25 3 2 4 20: then a line for each of 2 registers, and one for each of 4 outputs.
+    head, *lines = data.split(b"\n")
+    registers, outputs, *others = map(int, head.split()[3:])
+    count = outputs or (others[1] if others[1:] else 0)
+    return [n for n, line in enumerate(lines[registers : registers + count]) if line != b"0"]
+
+
+def _small(folder: Path, number: int) -> bytes:
+    """The simplified graph. It is empty unless ABC got as far as the comment that ends it."""
+    path = folder / f"{number}.small.aig"
+    data = path.read_bytes() if path.exists() else b""
+    return data if b"by ABC" in data[-300:] else b""
 
 
 def _read_status(path: Path, answer: Answer, *, is_bounded: bool) -> None:

@@ -11,8 +11,20 @@ def same_registers(old: Circuit, new: Circuit) -> bool:
     return a == b and len(a) == len(old.registers) == len(new.registers)
 
 
+def problem(old: Circuit, new: Circuit) -> bytes:
+    aig, output = next(_graphs(old, new, {}, [{}]))
+    aig, outputs = aig.with_parities_shared([output])
+    return aig.aiger(*outputs)
+
+
 def problems(old: Circuit, new: Circuit, base: Values, variants: Sequence[Values]) -> Iterator[bytes]:
     """For each way to fix some inputs of `new`, a graph that is 1 where it differs from `old` at `base`."""
+    return (aig.aiger(output) for aig, output in _graphs(old, new, base, variants))
+
+
+def _graphs(
+    old: Circuit, new: Circuit, base: Values, variants: Sequence[Values]
+) -> Iterator[tuple[Aig, int]]:
     shared = Aig()
     widths = {name: len(bits) for name, bits in old.inputs.items()}
     widths |= {name: max(len(bits), widths.get(name, 0)) for name, bits in new.inputs.items()}
@@ -22,7 +34,7 @@ def problems(old: Circuit, new: Circuit, base: Values, variants: Sequence[Values
     for fixed in variants:
         aig = shared.copy()
         after = _results(aig, new, inputs | fixed, state)
-        yield aig.aiger(aig.any(aig.differ(a, b) for a, b in zip(before, after, strict=True)))
+        yield aig, aig.any(aig.differ(a, b) for a, b in zip(before, after, strict=True))
 
 
 def _results(aig: Aig, circuit: Circuit, inputs: Values, state: Mapping[str, int]) -> list[int]:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 from paircoder_rtl.netlist import vendor
 from paircoder_rtl.netlist.places import Placed
@@ -163,6 +164,16 @@ class Netlist:
         modules = json.loads(text)["modules"]
         if top not in modules:
             top = next(name for name, module in modules.items() if "top" in module["attributes"])
+        return cls._of(modules, top)
+
+    @classmethod
+    def load_all(cls, path: Path) -> list["Netlist"]:
+        """Each module of a design that is not flattened."""
+        modules = json.loads(path.read_text(encoding="utf-8", errors="replace"))["modules"]
+        return [cls._of(modules, name) for name in modules]
+
+    @classmethod
+    def _of(cls, modules: dict[str, Any], top: str) -> "Netlist":
         module = modules[top]
         ports, wires = (
             {name: Wire(**{k: v for k, v in wire.items() if k != "hide_name"}) for name, wire in each.items()}
@@ -179,6 +190,9 @@ class Netlist:
             )
             for name, c in module["cells"].items()
         ]
+        for cell in cells:
+            if "hdlname" in (box := modules.get(cell.type, {})).get("attributes", ()):
+                _name_instance(cell, box["attributes"]["hdlname"], box.get("parameter_default_values", {}))
         memories = {
             name: Memory(each["width"], each["size"], each["start_offset"], each["attributes"])
             for name, each in module.get("memories", {}).items()
@@ -316,6 +330,14 @@ class Netlist:
         directions = dict.fromkeys(inputs, "input") | {"Y": "output"}
         self.cells.append(Cell(f"$added${next(self._numbers)}", kind, pins, directions, parameters))
         return self.cells[-1]
+
+
+def _name_instance(cell: Cell, name: str, values: dict[str, str]) -> None:
+    """Yosys moves an instance's parameters into its type, as in `$paramod\\fir\\TAPS=s32'0...011`."""
+    # `values` lacks real numbers. A type that may hold one, as `=r` or behind a hash, must still count.
+    if cell.type.startswith("$paramod$") or "=r" in cell.type:
+        cell.parameters["$derived"] = cell.type
+    cell.type, cell.parameters = name, values | cell.parameters
 
 
 def _plainness(name: str) -> tuple[int, int, str]:

@@ -1,63 +1,126 @@
 """Prove that the design behaves as another one does, or show inputs that part them."""
 
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from paircoder_rtl.design.elaborate import Elaboration, elaborate, require_top
 from paircoder_rtl.design.model import Design
-from paircoder_rtl.design.outline import outline_of
 from paircoder_rtl.design.sources import Sources, stage
+from paircoder_rtl.design.versions import shared_files, with_own_files, wording
 from paircoder_rtl.formal.circuit import Circuit
 from paircoder_rtl.formal.counterexample import Counterexample
-from paircoder_rtl.formal.explicit import PAD, UnprovableError
-from paircoder_rtl.formal.proof import Proof, prove
+from paircoder_rtl.formal.explicit import PAD, UnprovableError, is_large, same_memories
+from paircoder_rtl.formal.proof import Kind, Proof, assumptions, prove
+from paircoder_rtl.formal.sums import reorder_like
 from paircoder_rtl.netlist.model import Netlist
 from paircoder_rtl.netlist.yosys import TO_WORDS, Reader
 from paircoder_rtl.oracle.differences import port_differences, shown, table
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.sim.vcd import write_vcd
-from paircoder_rtl.verdict import Finding, StageResult
+from paircoder_rtl.verdict import Finding, Record, StageResult
 
 _NAME = "equivalence"
 _COMMANDS = (*TO_WORDS, "opt_clean", "wreduce -keepdc -memx", "opt_clean", "write_json flat.json")
 _STEP_NS = 10
 
 
+class Equivalence(Record):
+    """What `StageResult.read` gives for this stage."""
+
+    proof: Kind = "unknown"
+    depth: int = 0
+    """A `bounded` proof covers so many `unit`s after the reset."""
+    unit: str = "cycles"
+    assumptions: list[str] = []
+    """In words, what a `complete` or `bounded` proof takes for granted."""
+    power_up_differs: bool = False
+    """Declared initial values part the designs until the first reset."""
+    unproven: list[str] = []
+    """Registers whose logic the solver could not settle."""
+
+
 def compare_designs(job: Job) -> StageResult:
     assert job.checks.against is not None
+    against = with_own_files(job.checks.against, job.design)
     try:
-        reader, elaboration = _old_design(job, job.checks.against)
+        reader, elaboration = _old_design(job, against)
         if differing := port_differences(elaboration.ports, job.ports, ("the old design", "the new one")):
             finding = Finding(rule="ports-differ", message="the ports differ: " + "; ".join(differing))
-            return StageResult.judged(
-                _NAME, [finding], summary="the ports differ", metrics={"proof": "refuted"}
-            )
+            return _result(Equivalence(proof="refuted"), [finding], summary="the ports differ")
+        shared = _shared_files(job, against, reader.sources)
         _require_same_black_boxes(job, reader.sources)
-        old = _circuit(reader, job.folder("equivalence-old"), "the old design")
-        new = _circuit(job.reader, job.folder("equivalence-new"), "the new design")
         if all(port.direction == "input" for port in job.ports):
             raise UnprovableError("the design has no output to compare")
+        proof, old, new = _prove(job, {"the old design": reader, "the new design": job.reader})
     except UnprovableError as error:
-        return _undecided("unknown", str(error))
-    timeout = job.checks.timeout
-    proof = prove(old, new, job.folder("equivalence-proof"), max(timeout / 5, min(timeout, 10)))
+        return _undecided(Equivalence(), str(error))
     if proof.counterexample:
         return _refuted(job, proof, proof.counterexample)
+    found = Equivalence(
+        proof=proof.kind,
+        depth=proof.depth,
+        unit=proof.unit,
+        assumptions=[*assumptions(proof, old, new), *shared] if proof.kind != "unknown" else [],
+        power_up_differs=proof.power_up_differs,
+        unproven=list(proof.unproven),
+    )
+    hard = ", ".join(f"`{name}`" for name in proof.unproven[:8])
+    hard = hard and f". The solver could not settle the logic in front of {hard}"
     if proof.kind == "bounded":
         reason = f"no difference in the first {proof.depth} {proof.unit} {proof.reset}, which is not a proof"
-        return _undecided("bounded", reason, ". A longer --timeout looks further.", depth=proof.depth)
+        return _undecided(found, reason, f"{hard}. A longer --timeout looks further.")
     if proof.kind == "unknown":
-        return _undecided("unknown", proof.reason)
+        return _undecided(found, proof.reason, hard)
     gaps = ["equivalence before the first reset has ended"] if proof.reset.levels else []
     gaps += ["equivalence at other parameter values"] if job.elaboration.parameters else []
     start = f" {proof.reset}" if old.registers or new.registers else ""
-    summary = f"proven equal for all inputs{start}"
     warning = "the two start from different initial values, and their outputs differ until the first reset"
     findings = [job.finding("power-up-differs", warning, None, severity="warning")] * proof.power_up_differs
-    return StageResult.judged(
-        _NAME, findings, summary=summary, metrics={"proof": "complete"}, not_checked=gaps
-    )
+    return _result(found, findings, summary=f"proven equal for all inputs{start}", not_checked=gaps)
+
+
+def _prove(job: Job, readers: Mapping[str, Reader]) -> tuple[Proof, Circuit, Circuit]:
+    """First with every memory that both designs have left closed, which costs nothing."""
+    folder, timeout = job.folder("equivalence-proof"), job.checks.timeout
+    netlists = {}
+    for name, reader in readers.items():
+        own = job.folder("equivalence")
+        if not (done := reader.run(own, _COMMANDS)).ok:
+            raise UnprovableError(f"in {name}: {reader.sources.restore_names(done.error)}")
+        netlists[name] = Netlist.load(own / "flat.json", reader.top)
+    reorder_like(*netlists.values())
+    same = same_memories(*netlists.values())
+    large = {name for name in same if is_large(netlists["the old design"], name)}
+    seconds = max(timeout / 5, min(timeout, 10))
+    for kept in (same, large):
+        old, new = (_lowered(name, each.copy(), folder, timeout, kept) for name, each in netlists.items())
+        began = time.monotonic()
+        proof = prove(old, new, folder, began + seconds)
+        seconds -= time.monotonic() - began
+        if not proof.needs_contents or same == large or seconds <= 0:
+            break
+    return proof, old, new
+
+
+def _lowered(name: str, netlist: Netlist, folder: Path, seconds: float, kept: set[str]) -> Circuit:
+    try:
+        return Circuit.lower(netlist, folder, seconds, kept)
+    except UnprovableError as error:
+        raise UnprovableError(f"in {name}: {error}") from error
+
+
+def _shared_files(job: Job, against: Design, old: Sources) -> list[str]:
+    """A change to a file that both designs read cannot show."""
+    shared = shared_files(against, job.design, (old, job.sources))
+    for path, rival in shared.items():
+        if rival:
+            raise UnprovableError(
+                f"both designs read {path}, though one has a different {rival} beside it. "
+                "Give each design as a .f list that names its own folders with +incdir+"
+            )
+    return [f"Both designs read the same {', '.join(path.name for path in shared)}."] if shared else []
 
 
 def _old_design(job: Job, design: Design) -> tuple[Reader, Elaboration]:
@@ -82,38 +145,24 @@ def _old_design(job: Job, design: Design) -> tuple[Reader, Elaboration]:
 def _require_same_black_boxes(job: Job, old: Sources) -> None:
     """Yosys drops the body of such a module, so the proof would not see it change."""
     for name in job.elaboration.black_boxes:
-        before, after = (
-            [
-                unit.body
-                for code in each.code().values()
-                for unit in outline_of(code).units
-                if unit.name == name
-            ]
-            for each in (old, job.sources)
-        )
-        if before != after:
+        if wording(old, name) != wording(job.sources, name):
             raise UnprovableError(f"the black box `{name}` has changed, and the prover cannot look into it")
 
 
-def _circuit(reader: Reader, folder: Path, name: str) -> Circuit:
-    done = reader.run(folder, _COMMANDS)
-    try:
-        if not done.ok:
-            raise UnprovableError(reader.sources.restore_names(done.error))
-        return Circuit.lower(Netlist.load(folder / "flat.json", reader.top), folder, reader.timeout)
-    except UnprovableError as error:
-        raise UnprovableError(f"in {name}: {error}") from error
+def _result(found: Equivalence, findings: list[Finding], **fields: object) -> StageResult:
+    result = StageResult.judged(_NAME, findings, **fields)
+    result.metrics = {
+        "proof": found.proof,
+        **({"depth": found.depth} if found.depth else {}),
+        **result.metrics,
+    }
+    result.details |= found.model_dump()
+    return result
 
 
-def _undecided(kind: str, summary: str, remedy: str = "", **metrics: int) -> StageResult:
-    finding = Finding(rule=f"equivalence-{kind}", blame="tool", message=summary + remedy)
-    return StageResult.judged(
-        _NAME,
-        [finding],
-        summary=summary,
-        metrics={"proof": kind, **metrics},
-        not_checked=[f"equivalence: {summary}"],
-    )
+def _undecided(found: Equivalence, summary: str, remedy: str = "") -> StageResult:
+    finding = Finding(rule=f"equivalence-{found.proof}", blame="tool", message=summary + remedy)
+    return _result(found, [finding], summary=summary, not_checked=[f"equivalence: {summary}"])
 
 
 def _refuted(job: Job, proof: Proof, found: Counterexample) -> StageResult:
@@ -135,11 +184,11 @@ def _refuted(job: Job, proof: Proof, found: Counterexample) -> StageResult:
     path = job.folder("equivalence-waves") / "counterexample.vcd"
     write_vcd(path, job.top, {name: widths[name.rpartition(".")[2]] for name in changes[0][1]}, changes)
     file, line = job.elaboration.modules[job.top]
-    return StageResult.judged(
-        _NAME,
+    return _result(
+        Equivalence(proof="refuted", unit=proof.unit),
         [Finding(rule="not-equivalent", message=message, file=job.sources.origin(file), line=line)],
         summary=message,
-        metrics={"proof": "refuted", "steps": len(rows)},
+        metrics={"steps": len(rows)},
         evidence=f"Inputs that part the two designs, from power-up.{legend}\n{table(rows, 2)}",
         attachments=[job.keep(path, "waveform")],
         details={"output": output, "trace": rows[-1000:]},

@@ -9,6 +9,7 @@ from paircoder_rtl.design.files import admitted
 from paircoder_rtl.design.model import Design, Testbench
 from paircoder_rtl.design.sources import Sources, stage
 from paircoder_rtl.design.testbench import StagedTest, stage_test
+from paircoder_rtl.design.versions import with_own_files
 from paircoder_rtl.option_kinds import File, Files
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.toolchain.cache import digest
@@ -42,7 +43,7 @@ class Inputs:
                 stage_test(_with_python(test, checks), design, confined=checks.generated)
                 for test in checks.tests
             ],
-            stage(checks.against) if checks.against else None,
+            stage(with_own_files(checks.against, design)) if checks.against else None,
             settings,
         )
 

@@ -4,10 +4,11 @@ from dataclasses import replace
 import pytest
 
 from paircoder_rtl.cli.main import run
+from paircoder_rtl.design.model import Design
 from paircoder_rtl.oracle.checks import Checks
-from paircoder_rtl.oracle.equivalence import compare_designs
+from paircoder_rtl.oracle.equivalence import Equivalence, compare_designs
 from paircoder_rtl.sim.vcd import Vcd
-from tests.formal.pairs import CLOCKED, PAIRS, SYNCHRONOUS, WORDS, register
+from tests.formal.pairs import CLOCKED, PAIRS, SYNCHRONOUS, TIMER, WORDS, flagged, register
 from tests.formal.support import design, job_of, module
 
 STATUS = {"complete": "pass", "refuted": "fail", "bounded": "inconclusive", "unknown": "inconclusive"}
@@ -91,6 +92,46 @@ def test_a_difference_too_deep_to_reach_is_bounded_and_never_a_proof(tmp_path):
     result = compare(tmp_path, old, new, timeout=10)
     assert (result.status, result.metrics["proof"]) == ("inconclusive", "bounded")
     assert f"the first {result.metrics['depth']} cycles" in result.summary
+
+
+@pytest.mark.slow
+def test_a_flag_that_is_wrong_only_after_millions_of_cycles_is_never_proved(tmp_path):
+    result = compare(tmp_path, module(CLOCKED, TIMER), module(CLOCKED, flagged(9_999_999)), timeout=4)
+    found = result.read(Equivalence)
+    assert (found.proof, found.depth) == ("bounded", result.metrics["depth"])
+    assert "`n`" in result.errors[0].message
+
+
+def test_a_proof_says_what_it_assumes(tmp_path):
+    _, ports, old, new = PAIRS["logic moved across a register that a long reset flushes"]
+    start, power_up = compare(tmp_path, module(ports, old), module(ports, new)).read(Equivalence).assumptions
+    assert "after 3 cycles with rst=1" in start
+    assert "power up as zero if the reset clears them" in power_up
+
+
+@pytest.mark.parametrize(
+    ("old_header", "includes", "proof"),
+    [
+        ("was/include", ["now/include"], "refuted"),
+        ("was/include", ["now/include", "was/include"], "refuted"),
+        ("was/headers", ["now/include"], "unknown"),
+        ("was/include", ["was/include"], "unknown"),
+        ("elsewhere", ["now/include"], "complete"),
+    ],
+)
+def test_each_design_is_read_with_its_own_header(tmp_path, old_header, includes, proof):
+    text = '`include "mask.vh"\n' + module(WORDS, "assign q = a & `MASK;")
+    files = {"was/rtl/top.v": text, f"{old_header}/mask.vh": "`define MASK 3"}
+    for name, content in (files | {"now/rtl/top.v": text, "now/include/mask.vh": "`define MASK 7"}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(content)
+    folders = tuple(tmp_path / name for name in includes)
+    old, new = (
+        Design((tmp_path / s / "rtl/top.v",), includes=folders, root=tmp_path) for s in ("was", "now")
+    )
+    found = compare_designs(job_of(new, Checks(against=old))).read(Equivalence)
+    assert found.proof == proof
+    assert found.assumptions == ["Both designs read the same mask.vh."] * (proof == "complete")
 
 
 @pytest.mark.slow
