@@ -8,7 +8,7 @@ from typing import TypeVar
 from paircoder_rtl.netlist.model import Bit, Cell, Netlist
 
 _T = TypeVar("_T", bound=Hashable)
-_ASYNCHRONOUS = ("ARST", "SET", "CLR", "ALOAD", "AD")
+ASYNCHRONOUS_PINS = ("ARST", "SET", "CLR", "ALOAD", "AD")
 
 
 def walk(
@@ -85,7 +85,7 @@ def cone(netlist: Netlist, signals: Iterable[str], *, across_clocks: bool = True
         if (cell := netlist.drivers.get(bit)) is None:
             return []
         if cell.is_flip_flop and not across_clocks:
-            return [source for pin in _ASYNCHRONOUS for source in cell.pins.get(pin, ())]
+            return [source for pin in ASYNCHRONOUS_PINS for source in cell.pins.get(pin, ())]
         parts = [] if cell in cells else [cell, *(netlist.write_ports[cell.memory] if across_clocks else ())]
         cells.update(dict.fromkeys(parts))
         return own_inputs(netlist, bit) + [source for part in parts for source in shared_inputs(part)]

@@ -40,5 +40,14 @@ def is_clear(name: str) -> bool:
     return bool(_CLEAR.search(name.lower()))
 
 
+def mentions_synchronizer(name: str) -> bool:
+    return bool(re.search("sync|meta|cdc", name.lower()))
+
+
+def is_handshake(name: str) -> bool:
+    """A signal of a stream, which never comes from another clock."""
+    return bool(re.search("valid|vld|ready|rdy|last", name.lower()))
+
+
 def active_level(name: str) -> int:
     return int(not _LOW.search(plain(name)))

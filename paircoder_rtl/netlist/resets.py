@@ -20,7 +20,7 @@ def resets(netlist: Netlist) -> dict[Cell, tuple[Reset, list[Bit]]]:
     found = {}
     for cell in netlist.cells:
         if cell.is_register and (forcing := _forcing(netlist, cell)):
-            bit, level = _before_inverters(netlist, *forcing[:2])
+            bit, level = before_inverters(netlist, *forcing[:2])
             if bit in inputs:
                 found[cell] = Reset(inputs[bit], level), forcing[2]
     return found
@@ -50,7 +50,7 @@ def _forcing(netlist: Netlist, register: Cell) -> tuple[Bit, int, list[Bit]] | N
     return None
 
 
-def _before_inverters(netlist: Netlist, bit: Bit, level: int) -> tuple[Bit, int]:
+def before_inverters(netlist: Netlist, bit: Bit, level: int) -> tuple[Bit, int]:
     """`!rst_n` and `rst_n == 0` alike."""
     passed = set()
     while (cell := netlist.drivers.get(bit)) and cell not in passed:
