@@ -245,7 +245,7 @@ def _build(job: Job, board: Board, out: Path | None, on_stage: StageListener | N
     # Named after its contents, so that a printed command always loads what was checked.
     contents = digest(*(made.path.read_bytes() for made in built.attachments if made.kind == "bitstream"))
     home = out or cache_dir() / "flash" / f"{job.top}-{board.name}-{contents[:8]}"
-    inputs = Inputs.read(job.design, checks).files
+    inputs = Inputs.read(job.design, job.checks).files
     try:
         for source in (*folder.glob(board_top.FILE), *folder.glob("pins.*")):
             copy_into(home, source, inputs)
