@@ -14,11 +14,11 @@ from paircoder_rtl.errors import PaircoderError
 from paircoder_rtl.gating.acceptance import covers_target
 from paircoder_rtl.gating.baseline import Baseline, read_baseline
 from paircoder_rtl.gating.discover import Plan, make_plan
-from paircoder_rtl.gating.inputs import files_read, moved
 from paircoder_rtl.gating.repository import Repository
 from paircoder_rtl.gating.result import METRIC_STAGES, Change, TargetVerdict
 from paircoder_rtl.gating.targets import Target
 from paircoder_rtl.oracle.checks import Checks
+from paircoder_rtl.oracle.remote import files_read, moved
 from paircoder_rtl.toolchain.cache import digest
 from paircoder_rtl.verdict import Finding, StageResult, Verdict
 

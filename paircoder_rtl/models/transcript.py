@@ -1,5 +1,6 @@
 """Every request and reply of a run, one JSON object a line. It makes a run resumable and replayable."""
 
+import threading
 import time
 from collections import defaultdict, deque
 from collections.abc import Sequence
@@ -30,6 +31,7 @@ class Transcript:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._appending = threading.Lock()
         self.exchanges = read_transcript(path) if path.exists() else []
         self._unclaimed: dict[tuple[str, str], deque[Reply]] = defaultdict(deque)
         for exchange in self.exchanges:
@@ -56,8 +58,9 @@ class Transcript:
         reply = model.complete(Request(seat, messages, purpose, turn, max_tokens, seconds))
         reply = reply.model_copy(update={"seconds": reply.seconds or round(time.monotonic() - start, 3)})
         exchange = Exchange(seat=seat, purpose=purpose, messages=list(map(_shareable, messages)), reply=reply)
-        journal.append(self.path, exchange)
-        self.exchanges.append(exchange)
+        with self._appending:
+            journal.append(self.path, exchange)
+            self.exchanges.append(exchange)
         return reply
 
 

@@ -4,6 +4,7 @@ import contextlib
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from paircoder_rtl.design.model import Design
 from paircoder_rtl.errors import InputError, UnavailableError
@@ -14,6 +15,9 @@ from paircoder_rtl.outputs import copy_into
 from paircoder_rtl.toolchain import cache as store
 from paircoder_rtl.toolchain import programs
 from paircoder_rtl.verdict import StageListener, StageResult, Verdict
+
+if TYPE_CHECKING:
+    from paircoder_rtl.oracle.job import Job
 
 _VERDICT = "_verdict.json"
 
@@ -26,14 +30,18 @@ def check(
     cache: bool = True,
     on_stage: StageListener | None = None,
     on_note: Callable[[str], None] | None = None,
+    inspect: "Callable[[Job, Verdict], None] | None" = None,
 ) -> Verdict:
-    """Attachments are copied into `out`. Without it they stay in the cache, which drops old entries."""
+    """Attachments are copied into `out`. Without it they stay in the cache, which drops old entries.
+
+    With `inspect`, the tools run whatever the cache holds, and it sees their work instead of attachments.
+    """
     for name in set(checks.skip) - set(stages.NAMES):
         raise InputError(f"there is no stage {name!r} to skip. The stages are {', '.join(stages.NAMES)}.")
     inputs = Inputs.read(design, checks)
     tools = _tools(checks)
     key = inputs.key(tools)
-    if cache and (entry := store.fetch("verdicts", key)):
+    if cache and not inspect and (entry := store.fetch("verdicts", key)):
         verdict = Verdict.model_validate_json((entry / _VERDICT).read_bytes())
         return _delivered(verdict.model_copy(update={"cached": True}), entry, out, inputs)
 
@@ -53,6 +61,9 @@ def check(
             seed=checks.seed,
             tools=tools,
         )
+        if inspect:
+            inspect(job, verdict)
+            return verdict
         (job.kept / _VERDICT).write_text(verdict.model_dump_json(), encoding="utf-8")
         if cache and _repeatable(verdict, checks):
             kind = "verdicts"

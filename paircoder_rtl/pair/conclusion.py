@@ -1,5 +1,6 @@
 """The verdict of the run as a whole, and the files that it leaves in its folder."""
 
+from collections.abc import Mapping
 from itertools import pairwise
 
 from paircoder_rtl.pair import ranking, tester
@@ -16,7 +17,7 @@ def save(run: Run) -> None:
     """Write down where the run stands. Until it is concluded, that is never a pass."""
     unfinished = _error("unfinished", "tool", "The run has not finished; the same command resumes it.")
     chosen = _choose(run)
-    _write(run, chosen, _overall(run, chosen, [], [unfinished], doubt="tool"))
+    write_out(run, chosen, _overall(run, chosen, [], [unfinished], doubt="tool"))
 
 
 def conclude(run: Run, reason: str, outage: bool = False) -> None:
@@ -42,7 +43,7 @@ def conclude(run: Run, reason: str, outage: bool = False) -> None:
     findings += [_error("open-question", "spec", question.question) for question in record.questions]
     findings += _weakenings(run) + [_warning("note", note) for note in record.notes]
     doubt: Blame | None = "spec" if record.questions else "tool" if outage else None
-    _write(run, chosen, _overall(run, chosen, quality, findings, doubt), final=True)
+    write_out(run, chosen, _overall(run, chosen, quality, findings, doubt), final=True)
 
 
 def _is_untested(run: Run) -> bool:
@@ -50,6 +51,8 @@ def _is_untested(run: Run) -> bool:
 
 
 def _choose(run: Run) -> Attempt | None:
+    if run.leader:
+        return run.leader
     choose = ranking.best if run.settings.method == "full" else ranking.best_as_published
     return choose(run.record.attempts) if run.record.attempts else None
 
@@ -100,7 +103,9 @@ def _weakenings(run: Run) -> list[Finding]:
     ]
 
 
-def _write(run: Run, chosen: Attempt | None, verdict: Verdict, final: bool = False) -> None:
+def write_out(
+    run: Run, chosen: Attempt | None, verdict: Verdict, final: bool = False, more: Mapping[str, bytes] = {}
+) -> None:
     record = run.record
     texts = dict(chosen.candidate.files) if chosen else {}
     record.files = list(texts)
@@ -117,6 +122,7 @@ def _write(run: Run, chosen: Attempt | None, verdict: Verdict, final: bool = Fal
     for attachment in verdict.attachments if final else ():
         if attachment.path.is_file():
             files.setdefault(attachment.path.name, attachment.path.read_bytes())
+    files |= more
     files[VERDICT_NAME] = verdict.model_dump_json(indent=2).encode()
     files[RECORD_NAME] = record.model_dump_json(indent=2).encode()
     for name, content in files.items():

@@ -3,6 +3,8 @@
 import hashlib
 import shutil
 from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -57,7 +59,7 @@ class RunFolder:
 
     def replace(self, path: Path, content: bytes) -> None:
         """Write a file whole or not at all."""
-        partial = self.steps / "partial"
+        partial = self.steps / f"partial-{threading.get_ident()}"
         partial.write_bytes(content)
         partial.replace(path)
 

@@ -45,6 +45,40 @@ class Question(Record):
     answer: str | None = None
 
 
+class Standing(Record):
+    """How good a correct candidate is, in a search for a goal."""
+
+    score: float
+    """Higher is better."""
+    spread: float = 0.0
+    """How much of the score may be chance."""
+    meets: bool = True
+    """Whether it reaches the goal's target, which outranks any score."""
+    summary: str = ""
+    evidence: str = ""
+    """Where the next gain may lie."""
+
+    def beats(self, other: "Standing") -> bool:
+        if self.meets != other.meets:
+            return self.meets
+        return self.score - other.score > self.spread + other.spread
+
+
+class Trial(Record):
+    """What a search tried with a candidate, and what came of it."""
+
+    round: int = 0
+    parent: int | None = None
+    """The number of the attempt that it changes."""
+    hypothesis: str = ""
+    change: str = ""
+    """The Driver's own account."""
+    standing: Standing | None = None
+    """None if the candidate was refused."""
+    outcome: Literal["original", "kept", "no gain", "refused"] = "original"
+    reason: str = ""
+
+
 class Attempt(Record):
     """A candidate, with its verdict under the run's latest test."""
 
@@ -55,6 +89,7 @@ class Attempt(Record):
     assumptions: list[str] = []
     verdict: Verdict | None = None
     accepted: bool = False
+    trial: Trial | None = None
 
 
 class Round(Record):

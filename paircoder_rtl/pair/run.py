@@ -1,7 +1,8 @@
 """The way into the loop: open a run folder, run a method in it, and conclude."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from paircoder_rtl.pair.folder import open_folder, sha256
 from paircoder_rtl.pair.judge import Judge
 from paircoder_rtl.pair.loop import pair
 from paircoder_rtl.pair.record import Method, RunRecord
-from paircoder_rtl.pair.seats import SEAT_A, SEAT_B, TESTER, WITNESS, Seats, UnusableReplyError
+from paircoder_rtl.pair.seats import BUILDERS, SEAT_A, SEAT_B, TESTER, WITNESS, Seats, UnusableReplyError
 from paircoder_rtl.pair.settings import Ask, Settings, Start
 from paircoder_rtl.pair.state import Run
 
@@ -45,6 +46,23 @@ def run_pair(
     ask: Ask | None = None,
 ) -> RunRecord:
     """Run in the folder `task.out`, resuming what it holds. Runs in different folders may share threads."""
+    with open_run(domain, task, driver, navigator, settings, start, domain_name, listener, ask) as run:
+        conclude(run, *carry_out(run, _METHODS[settings.method]))
+    return run.record
+
+
+@contextmanager
+def open_run(
+    domain: Domain,
+    task: Task,
+    driver: Model,
+    navigator: Model,
+    settings: Settings,
+    start: Start,
+    domain_name: str,
+    listener: Listener,
+    ask: Ask | None = None,
+) -> Iterator[Run]:
     models = {SEAT_A: driver, SEAT_B: navigator, TESTER: navigator, WITNESS: driver}
     brief = domain.brief(task)
     with open_folder(task.out) as folder:
@@ -64,20 +82,25 @@ def run_pair(
             raise InputError("this domain has no tests, so --draft-test cannot be used")
         folder.prepare(record.identity, settings.fresh)
         budget = Budget(settings, record)
+        models |= dict.fromkeys(BUILDERS, driver)
         seats = Seats(models, Transcript(folder.transcript), budget, listener)
         run = Run(settings, start, brief, record, folder, judge, seats, budget, listener, ask)
         save(run)
-        outage = False
-        try:
-            reason = _METHODS[settings.method](run)
-        except (BudgetSpentError, UnusableReplyError) as error:
-            reason = str(error)
-        except UnavailableError as error:
-            reason, outage = str(error).rstrip("."), True
-        if settings.max_cost is not None and record.calls and record.cost is None:
-            run.tell("note", "The model has no known price, so --max-cost had no effect; use --max-tokens.")
-        conclude(run, reason, outage)
-    return record
+        yield run
+
+
+def carry_out(run: Run, method: Callable[[Run], str]) -> tuple[str, bool]:
+    """Why the method ended, and whether that was an outage of a model or a tool."""
+    outage = False
+    try:
+        reason = method(run)
+    except (BudgetSpentError, UnusableReplyError) as error:
+        reason = str(error)
+    except UnavailableError as error:
+        reason, outage = str(error).rstrip("."), True
+    if run.settings.max_cost is not None and run.record.calls and run.record.cost is None:
+        run.tell("note", "The model has no known price, so --max-cost had no effect; use --max-tokens.")
+    return reason, outage
 
 
 def identity(task: Task, settings: Settings, start: Start, *names: str) -> str:

@@ -1,6 +1,7 @@
 """Putting a request to a seat: its role's prompt, the budget, and another try after an unusable reply."""
 
 import re
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -19,10 +20,12 @@ from paircoder_rtl.verdict import clip
 
 SEAT_A, SEAT_B, TESTER, WITNESS = "seat-a", "seat-b", "tester", "witness"
 _PROMPTS = Path(__file__).with_name("prompts")
+BUILDERS = tuple(f"driver-{number}" for number in range(1, 9))
+"""In a search each hypothesis has a Driver of its own, and they work side by side."""
 _TRIES = 2
 _REPLY_ECHOED = 4000
 
-Role = Literal["driver", "navigator", "tester"]
+Role = Literal["driver", "navigator", "tester", "strategist", "rewriter"]
 T = TypeVar("T")
 
 
@@ -52,6 +55,7 @@ class Seats:
         self._transcript = transcript
         self._budget = budget
         self._listener = listener
+        self._charging = threading.Lock()
 
     def ask(self, seat: str, prompt: Prompt, read: Callable[[str], T]) -> T:
         correction: list[Message] = []
@@ -103,7 +107,8 @@ class Seats:
         except UnavailableError:
             self._budget.require_time()
             raise
-        self._budget.charge(reply)
+        with self._charging:
+            self._budget.charge(reply)
         self._listener(Event("replied", self._budget.spent))
         return reply
 

@@ -37,6 +37,8 @@ class Run:
     assumptions: list[str] = field(default_factory=list)
     """Those of the test and the reviews. A candidate's own stay with its attempt."""
     witness: Candidate | None = None
+    leader: Attempt | None = None
+    """The best so far, in a search for a goal."""
     blamed: list[bool] = field(default_factory=list)
     """For each round, whether its review blamed the design."""
 

@@ -19,6 +19,7 @@ from paircoder_rtl.pair.state import Run
 from paircoder_rtl.verdict import Verdict, clip
 
 _REPAIRS = 2
+_HARDENINGS = 3
 _CHECK = re.compile(r"\b(assert|expect|check|require)\w*", re.IGNORECASE)
 _REASON_KEPT = 1500
 
@@ -26,9 +27,38 @@ _REASON_KEPT = 1500
 def examine(run: Run, attempt: Attempt) -> Verdict:
     """Judge a candidate by a test that runs and, once it passes, by one as strong as can be had."""
     ensure_test(run, attempt)
-    while run.verify(attempt).status == "pass" and _strengthen(run, attempt):
+    while run.verify(attempt).status == "pass" and _strengthen(run, attempt, run.settings.rounds):
         pass
     return run.verify(attempt)
+
+
+def harden(run: Run, original: Attempt) -> str | None:
+    """Get a test that a design in use passes, and as strong a one as can be had.
+
+    Returns why not, if the test's author holds that the design breaks the spec.
+    """
+    ensure_test(run, original)
+    objection = _reconcile(run, original)
+    while objection is None and (passing := run.test) and _strengthen(run, original, _HARDENINGS):
+        if doubt := _reconcile(run, original):
+            run.note(f"A stronger test fails the original, and was set aside: {clip(doubt, _REASON_KEPT)}")
+            _adopt(run, passing, "amended", doubt)
+            break
+    return objection
+
+
+def _reconcile(run: Run, original: Attempt) -> str | None:
+    for _ in range(_REPAIRS + 1):
+        verdict = run.verify(original)
+        if not accusations(verdict, run.test):
+            return None
+        ground = (
+            "This design is in use and is believed to meet the spec, so look for the fault in the test "
+            f"first: in its model, its timing or a demand that the spec does not make.\n{verdict.evidence}"
+        )
+        if objection := amend(run, original, ground):
+            return objection
+    return next((failure.message for failure in accusations(run.verify(original), run.test)), None)
 
 
 def ensure_test(run: Run, attempt: Attempt) -> None:
@@ -76,7 +106,7 @@ def measure(run: Run, attempt: Attempt, test: Test) -> Verdict:
     return quality
 
 
-def _strengthen(run: Run, attempt: Attempt) -> bool:
+def _strengthen(run: Run, attempt: Attempt, most: int) -> bool:
     """One request for a stronger test. False when there is no need, no budget or no gain."""
     if run.test is None:
         return False
@@ -84,7 +114,7 @@ def _strengthen(run: Run, attempt: Attempt) -> bool:
     faulted = any(f.severity == "error" and f.blame == "test" for f in before.findings)
     weak = before.score is not None and before.score < run.settings.strength
     spent = sum(change.kind == "strengthened" for change in run.record.test_changes)
-    if not (faulted or weak) or spent >= run.settings.rounds:
+    if not (faulted or weak) or spent >= most:
         return False
     trial = _ask(run, attempt, "strengthen_test", "strengthening the test", run.test, quality=before)
     trial = _repaired(run, attempt, trial) if isinstance(trial, Test) else None

@@ -5,6 +5,7 @@ import sys
 import textwrap
 from pathlib import Path
 
+from paircoder_rtl.optimizing.result import OptimizeResult
 from paircoder_rtl.pair.events import Event
 from paircoder_rtl.pair.record import Question, RunRecord
 from paircoder_rtl.reports.terminal import print_verdict, printable
@@ -47,6 +48,8 @@ def ask_at_terminal(question: Question) -> str | None:
 
 
 def print_run(record: RunRecord, closing: str = "") -> None:
+    if isinstance(record, OptimizeResult):
+        closing = _gains(record)
     print()
     print_verdict(record.verdict, copied_to=record.out)
     lines = []
@@ -72,8 +75,22 @@ def patch_advice(record: RunRecord, patch: Path | None, root: Path, applied: boo
     if applied:
         return f"\n{shown}\nApplied to your files. The patch is {patch}"
     warning = "" if record.status == "pass" else "The run is inconclusive, so read the patch first. "
-    command = ["git", *([] if root == Path.cwd() else ["-C", str(root)]), "apply", str(patch)]
-    return f"\n{shown}\nYour files are unchanged. {warning}To apply: {shlex.join(command)}"
+    return f"\n{shown}\nYour files are unchanged. {warning}To apply: {_git_apply(patch, root)}"
+
+
+def _gains(result: OptimizeResult) -> str:
+    lines = ["", *result.account()]
+    others = [it for it in result.trade_offs if it.patch and it.attempt != result.best]
+    lines += [f"Another trade-off, {it.patch}: {it.figures}" for it in others]
+    if result.patch is None:
+        return "\n".join([*lines, f"No patch: {result.reason}."])
+    if result.applied:
+        return "\n".join([*lines, f"Applied to your files. The patch is {result.patch}"])
+    return "\n".join([*lines, f"Your files are unchanged. To apply: {_git_apply(result.patch, result.root)}"])
+
+
+def _git_apply(patch: Path, root: Path) -> str:
+    return shlex.join(["git", *([] if root == Path.cwd() else ["-C", str(root)]), "apply", str(patch)])
 
 
 def _question(question: Question) -> str:

@@ -70,6 +70,7 @@ class Ecp5(Family):
         "DCCA": Site("global buffers", in_summary=False),
     }
     logic_site, register_site = "TRELLIS_COMB", "TRELLIS_FF"
+    area = ("TRELLIS_COMB", "TRELLIS_FF", "TRELLIS_RAMW", "DP16KD", "MULT18X18D", "ALU54B")
     counted = {
         "luts": {"LUT4": 1, "CCU2C": 2, "TRELLIS_DPR16X4": 6},
         "flip_flops": {"TRELLIS_FF": 1},

@@ -135,6 +135,8 @@ class Family(ABC):
     sites: ClassVar[Mapping[str, Site]]
     logic_site: ClassVar[str]
     register_site: ClassVar[str]
+    area: ClassVar[tuple[str, ...]]
+    """The resources that a design's logic spends, by nextpnr's names."""
     counted: ClassVar[Mapping[str, Mapping[str, int]]]
     """For each metric, how many of it the mapped cells that match a pattern are."""
     memory_cells: ClassVar[tuple[str, ...]]

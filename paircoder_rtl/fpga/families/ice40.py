@@ -78,6 +78,7 @@ class Ice40(Family):
         "SB_GB": Site("global buffers", in_summary=False),
     }
     logic_site = register_site = "ICESTORM_LC"
+    area = ("ICESTORM_LC", "ICESTORM_RAM", "ICESTORM_SPRAM", "ICESTORM_DSP")
     counted = {
         "luts": {"SB_LUT4": 1},
         "flip_flops": {"SB_DFF.*": 1},
