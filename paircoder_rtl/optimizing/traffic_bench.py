@@ -1,0 +1,237 @@
+"""Runs inside the simulator: plays one list of transfers into a design, and logs those that come out.
+
+It is copied beside the design and may run in the user's own Python, so it imports nothing of ours.
+"""
+
+import contextlib
+import importlib
+import json
+import random
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import cocotb
+from cocotb.triggers import Timer
+
+PLAN = "_traffic_plan.json"
+LOG = "_traffic_log.json"
+_RESET_CYCLES = 8
+_QUIET_CYCLES = 1000
+_STUCK_CYCLES = 4000
+_EXTRA_CYCLES = 100
+
+Beat = dict[str, int]
+
+
+def _values(rng: random.Random, width: int, literals: list[int]) -> Callable[[], int]:
+    """Uniform values seldom hit a corner, or a constant that the design compares with."""
+    top = (1 << width) - 1
+    corners = [0, 0, top, top, 1, top - 1, top >> 1, (top >> 1) + 1]
+    own = [literal for literal in literals if literal <= top] or corners
+
+    def draw() -> int:
+        kind = rng.random()
+        if kind < 0.2:
+            return rng.choice(corners) & top
+        if kind < 0.35:
+            return rng.choice(own) + rng.choice((0, 0, 0, 1, -1)) & top
+        return rng.getrandbits(width if kind < 0.9 else rng.randint(1, width))
+
+    return draw
+
+
+def _random_traffic(plan: dict[str, Any], rng: random.Random) -> dict[str, Any]:
+    draws = {name: _values(rng, width, plan["literals"]) for name, width in plan["inputs"].items()}
+
+    def beat(payload: list[str]) -> Beat:
+        values = {name: draws[name]() for name in payload}
+        for name in payload:
+            if name.lower().endswith(("keep", "strb")):
+                values[name] = (1 << plan["inputs"][name]) - 1
+            elif name.lower().endswith("last"):
+                values[name] = int(rng.random() < 0.1)
+        if len(payload) > 1 and rng.random() < 0.05:
+            first, second = rng.sample(payload, 2)
+            values[first] = values[second] & (1 << plan["inputs"][first]) - 1
+        return values
+
+    lists = {
+        channel["valid"]: [beat(channel["payload"]) for _ in range(plan["beats"])]
+        for channel in plan["channels"]
+        if channel["direction"] == "input"
+    }
+    return {name: draw() for name, draw in draws.items()} | lists
+
+
+def _kept_lanes(_: str, beat: dict[str, Any], widths: dict[str, int]) -> dict[str, Any]:
+    for name in beat:
+        data = name[:-4] + "data"
+        if name.endswith("keep") and isinstance(beat.get(data), int) and isinstance(beat[name], int):
+            lane = widths[data] // widths[name]
+            beat[data] &= sum((1 << lane) - 1 << lane * n for n in range(widths[name]) if beat[name] >> n & 1)
+    return beat
+
+
+def _pauses(rng: random.Random, stalls: bool) -> Iterator[bool]:
+    """True in each cycle in which this side goes on. Long stalls fill the design, long runs drain it."""
+    while True:
+        chance = rng.choice((0, 0.2, 0.5, 0.8, 0.95, 1, 1)) if stalls else 1
+        for _ in range(rng.choice((3, 20, 80)) if chance == 0 else 150):
+            yield rng.random() < chance
+
+
+class _Side:
+    """One channel. With no `valid`, it moves in every cycle."""
+
+    def __init__(self, dut: Any, channel: dict[str, Any], pauses: Iterator[bool]) -> None:
+        self.name: str = channel["valid"]
+        self.valid = getattr(dut, self.name) if self.name else None
+        self.ready = getattr(dut, channel["ready"]) if channel["ready"] else None
+        self.ports = {name: getattr(dut, name) for name in channel["payload"]}
+        self.pauses = pauses
+        self.beats: list[dict[str, Any]] = []
+        self.moved = 0
+        self.going = False
+        self.waiting: dict[str, Any] | None = None
+
+
+class _Player:
+    def __init__(self, dut: Any, plan: dict[str, Any], traffic: dict[str, Any], defined: Any) -> None:
+        self.dut, self.plan, self.defined = dut, plan, defined
+        self.rng = random.Random(plan["seed"] + 1)
+        self.half = Timer(5, "ns")
+        self.clock = getattr(dut, plan["clock"])
+        self.sources: list[_Side] = []
+        self.sinks: list[_Side] = []
+        for number, channel in enumerate(plan["channels"]):
+            side = _Side(dut, channel, _pauses(random.Random(plan["seed"] + number), plan["stalls"]))
+            (self.sources if channel["direction"] == "input" else self.sinks).append(side)
+        for source in self.sources:
+            source.beats = list(traffic.get(source.name, ()))
+            source.ports |= {name: getattr(dut, name) for beat in source.beats for name in beat}
+        for name in plan["inputs"]:
+            steady = traffic.get(name, 0)
+            getattr(dut, name).value = steady if isinstance(steady, int) else 0
+        for side in (*(it.valid for it in self.sources), *(it.ready for it in self.sinks)):
+            if side is not None:
+                side.value = 0
+        self.faults: dict[str, int] = {}
+        self.first: dict[str, int] = {}
+        self.cycle = self.last = 0
+
+    async def reset(self) -> None:
+        for active in (True, False):
+            for name, level in self.plan["resets"].items():
+                getattr(self.dut, name).value = level if active else 1 - level
+            for _ in range(_RESET_CYCLES * active):
+                self.clock.value = 0
+                await self.half
+                self.clock.value = 1
+                await self.half
+
+    async def step(self) -> None:
+        self.clock.value = 0
+        for source in self.sources:
+            self._offer(source)
+        for sink in self.sinks:
+            going = sink.ready is None or next(sink.pauses)
+            if sink.ready is not None and going != sink.going:
+                sink.ready.value = int(going)
+            sink.going = going
+        await self.half
+        for source in self.sources:
+            if source.waiting is not None and self._is_high(source.ready):
+                source.waiting = None
+                self._moved(source, "input")
+        for sink in self.sinks:
+            self._take(sink)
+        self.clock.value = 1
+        await self.half
+        self.cycle += 1
+
+    def is_over(self) -> bool:
+        idle, wanted = self.cycle - self.last, self.plan["wanted"]
+        sent = all(source.moved == len(source.beats) for source in self.sources)
+        if wanted is not None and all(sink.moved >= wanted.get(sink.name, 0) for sink in self.sinks):
+            return not self.plan["to_the_end"] or (sent and idle > _EXTRA_CYCLES) or idle > _STUCK_CYCLES
+        if any(sink.valid is None for sink in self.sinks):
+            return sent
+        return idle > (_QUIET_CYCLES if sent and wanted is None else _STUCK_CYCLES)
+
+    def _offer(self, source: _Side) -> None:
+        if source.waiting is not None:
+            return
+        going = source.moved < len(source.beats) and (source.valid is None or next(source.pauses))
+        if going:
+            source.waiting = source.beats[source.moved]
+        for name, port in source.ports.items() if going or source.going else ():
+            port.value = source.waiting.get(name, 0) if source.waiting is not None else self._junk(port)
+        if source.valid is not None and going != source.going:
+            source.valid.value = int(going)
+        source.going = going
+
+    def _junk(self, port: Any) -> int:
+        return self.rng.getrandbits(len(port))
+
+    def _take(self, sink: _Side) -> None:
+        beat = None
+        if self._is_high(sink.valid):
+            beat = self._read(sink)
+        if sink.waiting is not None and beat != sink.waiting:
+            self.faults.setdefault(f"{sink.name} falls, or its payload changes, before it is taken", self.cycle)
+        sink.waiting = None if sink.going else beat
+        if beat is not None and sink.going:
+            sink.beats.append(beat)
+            self._moved(sink, "output")
+
+    def _read(self, sink: _Side) -> dict[str, Any]:
+        """A field with an unknown bit that `defined` does not mask is None."""
+        bits = {name: str(port.value) for name, port in sink.ports.items()}
+        low = self.defined(sink.name, {name: _number(text, "0") for name, text in bits.items()})
+        if any(text.strip("01") for text in bits.values()):
+            high = self.defined(sink.name, {name: _number(text, "1") for name, text in bits.items()})
+            return {name: value if high.get(name) == value else None for name, value in low.items()}
+        return dict(low)
+
+    def _is_high(self, port: Any) -> bool:
+        level = "1" if port is None else str(port.value)
+        if level not in "01":
+            self.faults.setdefault("a valid or ready output is unknown (X)", self.cycle)
+        return level == "1"
+
+    def _moved(self, side: _Side, direction: str) -> None:
+        side.moved += 1
+        self.last = self.cycle
+        self.first.setdefault(direction, self.cycle)
+
+
+def _number(bits: str, unknown: str) -> int:
+    with contextlib.suppress(ValueError):
+        return int(bits, 2)
+    return int("".join(bit if bit in "01" else unknown for bit in bits), 2)
+
+
+@cocotb.test()
+async def transfers(dut: Any) -> None:
+    plan = json.loads(Path(PLAN).read_text(encoding="utf-8"))
+    rules = importlib.import_module(plan["rules"]) if plan["rules"] else None
+    rng = random.Random(plan["seed"])
+    random.seed(plan["seed"])
+    traffic = rules.traffic(dut, rng) if rules else _random_traffic(plan, rng)
+    defined = getattr(rules, "defined", lambda name, beat: _kept_lanes(name, beat, plan["outputs"]))
+    log: dict[str, Any] = {"declined": traffic is None}
+    if traffic is not None:
+        player = _Player(dut, plan, traffic, defined)
+        await player.reset()
+        while player.cycle < plan["cycles"] and not player.is_over():
+            await player.step()
+        log |= {
+            "cycles": player.last + 1,
+            "finished": player.cycle < plan["cycles"],
+            "sent": sum(source.moved for source in player.sources),
+            "first": player.first,
+            "faults": player.faults,
+            "outputs": {sink.name: sink.beats for sink in player.sinks},
+        }
+    Path(LOG).write_text(json.dumps(log, default=str), encoding="utf-8")
