@@ -1,25 +1,23 @@
 """Runs inside the simulator: plays one list of transfers into a design, and logs those that come out.
 
-It is copied beside the design and may run in the user's own Python, so it imports nothing of ours.
+Given the original's, it checks each against them. It is copied beside the design and may run in the user's own Python, so it imports nothing of ours.
 """
 
 import contextlib
-import importlib
 import json
 import random
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import cocotb
 from cocotb.triggers import Timer
 
-PLAN = "_traffic_plan.json"
-LOG = "_traffic_log.json"
 _RESET_CYCLES = 8
 _QUIET_CYCLES = 1000
 _STUCK_CYCLES = 4000
 _EXTRA_CYCLES = 100
+_SHIFTS = sorted(range(-16, 65), key=abs)
+_MOSTLY = 0.75
 
 Beat = dict[str, int]
 
@@ -116,7 +114,8 @@ class _Player:
         for side in (*(it.valid for it in self.sources), *(it.ready for it in self.sinks)):
             if side is not None:
                 side.value = 0
-        self.faults: dict[str, int] = {}
+        self.expected: dict[str, list[dict[str, Any]]] = plan["expected"]
+        self.faults: set[str] = set()
         self.first: dict[str, int] = {}
         self.cycle = self.last = 0
 
@@ -151,13 +150,44 @@ class _Player:
         self.cycle += 1
 
     def is_over(self) -> bool:
-        idle, wanted = self.cycle - self.last, self.plan["wanted"]
+        idle = self.cycle - self.last
         sent = all(source.moved == len(source.beats) for source in self.sources)
-        if wanted is not None and all(sink.moved >= wanted.get(sink.name, 0) for sink in self.sinks):
-            return not self.plan["to_the_end"] or (sent and idle > _EXTRA_CYCLES) or idle > _STUCK_CYCLES
         if any(sink.valid is None for sink in self.sinks):
             return sent
-        return idle > (_QUIET_CYCLES if sent and wanted is None else _STUCK_CYCLES)
+        if not self.expected:
+            return idle > (_QUIET_CYCLES if sent else _STUCK_CYCLES)
+        if not self.owed() and (not self.plan["whole"] or (sent and idle > _EXTRA_CYCLES)):
+            return True
+        return idle > _STUCK_CYCLES
+
+    def owed(self) -> list[str]:
+        return [
+            f"{sink.name} made {sink.moved} transfers where the original makes {len(wanted)}"
+            for sink in self.sinks
+            if sink.moved < len(wanted := self.expected.get(sink.name, ()))
+        ]
+
+    def _fault(self, fault: str) -> None:
+        assert not self.expected or fault in self.plan["tolerated"], f"{fault} (cycle {self.cycle})"
+        self.faults.add(fault)
+
+    def _compare(self, sink: _Side, beat: dict[str, Any]) -> None:
+        wanted = self.expected[sink.name]
+        if sink.moved >= len(wanted):
+            assert not self.plan["whole"], f"{sink.name} makes more transfers than the original's {len(wanted)}"
+            return
+        for name, value in wanted[sink.moved].items():
+            assert value in (None, beat.get(name)), (
+                f"in transfer {sink.moved} of {sink.name}, {name} is {_shown(beat.get(name))} where the "
+                f"original gives {_shown(value)}. The last inputs: {self._last_inputs()}"
+            )
+
+    def _last_inputs(self) -> str:
+        return "; ".join(
+            f"{source.name} {number}: " + " ".join(f"{port}={_shown(value)}" for port, value in beat.items())
+            for source in self.sources
+            for number, beat in list(enumerate(source.beats[: source.moved]))[-8:]
+        )
 
     def _offer(self, source: _Side) -> None:
         if source.waiting is not None:
@@ -179,9 +209,11 @@ class _Player:
         if self._is_high(sink.valid):
             beat = self._read(sink)
         if sink.waiting is not None and beat != sink.waiting:
-            self.faults.setdefault(f"{sink.name} falls, or its payload changes, before it is taken", self.cycle)
+            self._fault(f"{sink.name} falls, or its payload changes, before it is taken")
         sink.waiting = None if sink.going else beat
         if beat is not None and sink.going:
+            if sink.name and sink.name in self.expected:
+                self._compare(sink, beat)
             sink.beats.append(beat)
             self._moved(sink, "output")
 
@@ -197,7 +229,7 @@ class _Player:
     def _is_high(self, port: Any) -> bool:
         level = "1" if port is None else str(port.value)
         if level not in "01":
-            self.faults.setdefault("a valid or ready output is unknown (X)", self.cycle)
+            self._fault("a valid or ready output is unknown (X)")
         return level == "1"
 
     def _moved(self, side: _Side, direction: str) -> None:
@@ -212,10 +244,32 @@ def _number(bits: str, unknown: str) -> int:
     return int("".join(bit if bit in "01" else unknown for bit in bits), 2)
 
 
-@cocotb.test()
-async def transfers(dut: Any) -> None:
-    plan = json.loads(Path(PLAN).read_text(encoding="utf-8"))
-    rules = importlib.import_module(plan["rules"]) if plan["rules"] else None
+def _shown(value: object) -> str:
+    return f"{value:#x}" if isinstance(value, int) else "unknown (X)" if value is None else str(value)
+
+
+def _compare_shifted(wanted: list[dict[str, Any]], got: list[dict[str, Any]]) -> dict[str, int]:
+    """With no handshake, an output that mostly is the original's, some cycles later, must always be."""
+    delays = {}
+    for name in wanted[0]:
+        old, new = [beat[name] for beat in wanted], [beat[name] for beat in got]
+        cycles = [n for n in range(max(_SHIFTS), len(old) - max(_SHIFTS)) if old[n] is not None]
+        moves = [n for n in cycles if old[n] != old[n - 1]]
+        matches = {shift: sum(old[n] == new[n + shift] != new[n + shift - 1] for n in moves) for shift in _SHIFTS}
+        delay = max(matches, key=matches.__getitem__)
+        if moves and matches[delay] >= _MOSTLY * len(moves):
+            delays[name] = delay
+            for n in cycles:
+                assert old[n] == new[n + delay], (
+                    f"{name} follows the original's by {delay} cycles, but in cycle {n + delay} it is "
+                    f"{_shown(new[n + delay])} where the original gave {_shown(old[n])}"
+                )
+    return delays
+
+
+async def play(dut: Any, plan_file: str, rules: Any) -> None:
+    """`rules` is the test whose `traffic` and `defined` say what is legal, or None."""
+    plan = json.loads(Path(plan_file).read_text(encoding="utf-8"))
     rng = random.Random(plan["seed"])
     random.seed(plan["seed"])
     traffic = rules.traffic(dut, rng) if rules else _random_traffic(plan, rng)
@@ -226,12 +280,14 @@ async def transfers(dut: Any) -> None:
         await player.reset()
         while player.cycle < plan["cycles"] and not player.is_over():
             await player.step()
+        if "" in player.expected:
+            log["delays"] = _compare_shifted(player.expected[""], player.sinks[0].beats)
+        assert not player.owed(), f"after {player.cycle} cycles, {player.owed()[0]}: it is stuck or far slower"
         log |= {
             "cycles": player.last + 1,
-            "finished": player.cycle < plan["cycles"],
-            "sent": sum(source.moved for source in player.sources),
+            "whole": player.cycle < plan["cycles"],
             "first": player.first,
-            "faults": player.faults,
-            "outputs": {sink.name: sink.beats for sink in player.sinks},
+            "faults": sorted(player.faults),
+            "outputs": {} if player.expected else {sink.name: sink.beats for sink in player.sinks},
         }
-    Path(LOG).write_text(json.dumps(log, default=str), encoding="utf-8")
+    Path(plan_file).with_suffix(".log").write_text(json.dumps(log, default=str), encoding="utf-8")
