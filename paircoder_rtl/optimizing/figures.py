@@ -10,6 +10,7 @@ from paircoder_rtl.verdict import Finding, Record
 
 GoalName = Literal["fmax", "area"]
 Latency = Literal["fixed", "free"]
+GuardKind = Literal["proof", "tests"]
 
 DEFAULT_MIN_SPEED = 0.9
 # A few seeds can agree by chance, and a mere reordering of lines moves synthesis by about this much.
@@ -41,6 +42,14 @@ class Figures(Record):
         if not (self.fmax_mhz and other.fmax_mhz):
             return 0.0
         return self.fmax_mhz / other.fmax_mhz * (other.cycles or 1) / (self.cycles or 1)
+
+    @property
+    def chance(self) -> float:
+        """The share of its speed that may be luck."""
+        return max(self.spread_mhz / (self.fmax_mhz or 1), _LEAST_SPEED_SPREAD)
+
+    def is_faster_than(self, other: "Figures") -> bool:
+        return self.speed_over(other) * (1 - self.chance) > 1 + other.chance
 
     def __str__(self) -> str:
         parts = [f"{self.fmax_mhz:.1f} ± {self.spread_mhz:.1f} MHz" if self.fmax_mhz else "does not fit"]
@@ -78,16 +87,18 @@ class Aim:
 
     def standing(self, figures: Figures, original: Figures, evidence: str = "") -> Standing:
         score = self.gain(figures, original)
-        chance = max(figures.spread_mhz / (figures.fmax_mhz or 1), _LEAST_SPEED_SPREAD)
         speed, size = figures.speed_over(original), figures.area / (original.area or 1)
         ratios = f": {speed:.2f} times the speed, {size:.2f} times the area" * (figures != original)
         return Standing(
             score=score,
-            spread=score * (chance if self.goal == "fmax" else _AREA_SPREAD),
+            spread=score * (figures.chance if self.goal == "fmax" else _AREA_SPREAD),
             meets=bool(figures.fmax_mhz) and figures.meets_clock and not self.oversize(figures, original),
             summary=f"{figures}{ratios}",
             evidence=evidence,
         )
+
+    def is_better(self, figures: Figures, original: Figures) -> bool:
+        return self.standing(figures, original).beats(self.standing(original, original))
 
     def oversize(self, figures: Figures, original: Figures) -> list[Finding]:
         faults = [

@@ -1,29 +1,26 @@
 """Is a candidate still the same design? By proof where there is one, and else by tests that were scored."""
 
-import contextlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache
-from pathlib import Path
-from typing import Literal
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
-from paircoder_rtl.design.model import Parameters, Testbench
-from paircoder_rtl.design.values import describe, same_value
+from paircoder_rtl.design.model import Parameters
 from paircoder_rtl.domains.rtl import rules
-from paircoder_rtl.errors import InputError
-from paircoder_rtl.optimizing import inspection, structure, transfers
-from paircoder_rtl.optimizing.figures import Aim
-from paircoder_rtl.optimizing.inspection import Simulated, Survey, only
-from paircoder_rtl.optimizing.parameters import other_values
+from paircoder_rtl.optimizing import inspection, structure
+from paircoder_rtl.optimizing.figures import Aim, GuardKind
+from paircoder_rtl.optimizing.inspection import Simulated, only
+from paircoder_rtl.optimizing.plan import Plan, Planner, Point, held, no_guard
 from paircoder_rtl.optimizing.transfers import FULL_RATE, STALLED
-from paircoder_rtl.optimizing.workbench import Held, Workbench
+from paircoder_rtl.optimizing.workbench import Held
+from paircoder_rtl.options import DEFAULT_MUTANTS
+from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.oracle.equivalence import Equivalence
 from paircoder_rtl.pair.domain import Candidate, Test
 from paircoder_rtl.pair.judge import errors
 from paircoder_rtl.verdict import Finding, Record, StageResult, Verdict
 
 STAGE = "guard"
-GuardKind = Literal["proof", "tests"]
+_BAR = 0.9
 
 
 class Guarded(Record):
@@ -36,264 +33,163 @@ class Guarded(Record):
     traffic_cycles: int | None = None
 
 
-@dataclass
-class Point:
-    """A set of parameter values at which candidates are guarded."""
-
-    values: Parameters
-    """Those that differ from the shipped ones."""
-    survey: Survey
-    is_tested: bool = False
-    reference: transfers.Reference | None = None
-
-    def __str__(self) -> str:
-        return describe(self.values or self.survey.elaboration.parameters) or "its only configuration"
-
-
-@dataclass
-class Plan:
-    """How every candidate is guarded, worked out on the original."""
-
-    tests: list[Held]
-    points: list[Point] = field(default_factory=list)
-    """The shipped values first."""
-    elsewhere: list[Held] = field(default_factory=list)
-    """The tests again, at values that we chose."""
-    original: Simulated = field(default_factory=Simulated)
-    problems: list[Finding] = field(default_factory=list)
-    """Why tests alone could not guard a candidate."""
-    gaps: list[str] = field(default_factory=list)
-
-
 class Guard:
-    def __init__(
-        self, workbench: Workbench, original: Candidate, aim: Aim, declared: Sequence[Parameters] = ()
-    ) -> None:
-        self._workbench, self._original, self._aim, self._declared = workbench, original, aim, declared
-        self._checks = replace(workbench.checks, mutants=0, min_kill=None, coverage=False)
-        self._plans: dict[str, Plan] = {}
-        self._surveyed = cache(lambda values: self._survey(original, dict(values)))
-        self.shipped = self._surveyed(())
-
-    @property
-    def bar(self) -> float:
+    def __init__(self, planner: Planner, aim: Aim) -> None:
+        self.planner, self.aim = planner, aim
+        self.plan, self.shipped = planner.plan, planner.shipped
+        asked = planner.workbench.checks
+        self.bar = _BAR if asked.min_kill is None else asked.min_kill
         """The share of mutants that tests must kill to be a guard."""
-        return 0.9 if self._workbench.checks.min_kill is None else self._workbench.checks.min_kill
+        self._scoring = replace(planner.checks, mutants=asked.mutants or DEFAULT_MUTANTS, min_kill=self.bar)
 
-    def plan(self, tests: Sequence[Test]) -> Plan:
-        key = "".join(test.model_dump_json() for test in tests)
-        if key not in self._plans:
-            self._plans[key] = self._make_plan(tests)
-        return self._plans[key]
+    def check_original(self, tests: Sequence[Test]) -> Verdict:
+        surveyed = self.shipped.verdict
+        stages = [stage for stage in surveyed.stages if stage.status != "skipped"]
+        if surveyed.status == "pass":
+            ran = self.planner.simulate(self.planner.original, [held(test) for test in tests])
+            stages += [stage for stage in ran.verdict.stages if stage.status != "skipped"]
+        return Verdict.of(stages, top=surveyed.top, parameters=surveyed.parameters)
 
-    def simulate(self, candidate: Candidate, tests: Sequence[Held]) -> Simulated:
-        if not tests:
-            return Simulated(Verdict(status="pass"))
-        clock = next(iter(self.shipped.clocks), None)
-        return self._workbench.run(inspection.simulate, candidate, self._checks, tests, {}, clock)
-
-    def score(self, candidate: Candidate, plan: Plan) -> StageResult:
-        """The mutate stage, with the transfer comparison among the tests. Too weak is an error."""
+    def of_original(self, plan: Plan) -> StageResult:
+        """It needs no guard, but its cycles are the measure of the others."""
         reference = plan.points[0].reference
-        tests = [*plan.tests, *([reference.test({}, STALLED)] if reference else [])]
-        checks = replace(self._checks, mutants=self._workbench.checks.mutants or 100, min_kill=self.bar)
-        verdict = self._judge(candidate, only(checks, "simulate", "synthesize", "mutate"), tests)
-        mutated = verdict.stage("mutate")
-        if mutated and "kill_rate" in mutated.metrics:
-            return mutated
-        cause = next(map(str, errors(verdict)), mutated.summary if mutated else "mutation is skipped")
-        return StageResult.judged("mutate", [_no_guard(f"the tests could not be scored: {cause}", "tool")])
+        kind: GuardKind = "tests" if plan.score else "proof"
+        return _passed(kind, "The source is unchanged.", plan, plan.original, reference.logs if reference else {})
+
+    def original_score(self, plan: Plan) -> StageResult:
+        plan.score = plan.score or self._score(self.planner.original, plan)
+        return plan.score
 
     def prove(self, candidate: Candidate, point: Point) -> StageResult:
-        with self._workbench.laid_out(self._original, point.values) as original:
-            checks = only(replace(self._checks, against=original), "equivalence")
-            verdict = self._judge(candidate, checks, (), point.values)
+        with self.planner.workbench.laid_out(self.planner.original, point.values) as original:
+            checks = only(replace(self.planner.checks, against=original), "equivalence")
+            verdict = self._check(candidate, checks, (), point.values)
         return verdict.stage("equivalence") or verdict.stages[0]
 
-    def on_netlist(self, candidate: Candidate, plan: Plan) -> Verdict:
-        """Every check that `verify` makes with no flag, since synthesis may read the code another way."""
-        return self._judge(candidate, self._checks, plan.tests)
+    def on_netlist(self, candidate: Candidate, plan: Plan) -> StageResult:
+        """Synthesis may read the code another way than the simulator does."""
+        checks = only(self.planner.checks, "simulate", "synthesize", "netlist")
+        verdict = self._check(candidate, checks, plan.tests)
+        stage = verdict.stage("netlist") or verdict.stages[0]
+        if stage.status in ("pass", "fail"):
+            return stage
+        gap = f"the tests on the netlist: {next(map(str, errors(verdict)), stage.summary)}"
+        return StageResult(name="netlist", status="skipped", required=False, not_checked=[gap])
 
     def judge(self, candidate: Candidate, plan: Plan) -> Verdict:
-        """Cheap checks first. It passes only with a guard stage, which holds a `Guarded`."""
-        stages: list[StageResult] = []
+        """Cheap checks first. It passes only with a guard stage, whose details are a `Guarded`."""
+        stages: dict[str, StageResult] = {}
         for stage in self._stages(candidate, plan):
             if stage.status != "skipped":
-                stages = [*(other for other in stages if other.name != stage.name), stage]
+                stages[stage.name] = stage
             if stage.status in ("fail", "inconclusive"):
                 break
-        return Verdict.of(stages, top=self.shipped.verdict.top, parameters=self.shipped.verdict.parameters)
-
-    def by_tests(self, plan: Plan, ran: Simulated, mutated: StageResult | None, lead: str = "") -> Guarded:
-        """`mutated` is None for the original, which needs no guard."""
-        names = ", ".join(dict.fromkeys(test.name for test in plan.tests))
-        tested = "; ".join(str(point) for point in plan.points if point.is_tested)
-        compared = [f"At {point}, {point.reference}." for point in plan.points if point.reference]
-        words = [lead, f"It passes {names} at {tested}.", *compared]
-        if mutated:
-            words.append(f"These checks {mutated.summary}. Inputs that none of them gives are not covered.")
-        return _guarded("tests", " ".join(filter(None, words)), plan, ran)
+        found = self.shipped.verdict
+        return Verdict.of(list(stages.values()), top=found.top, parameters=found.parameters)
 
     def _stages(self, candidate: Candidate, plan: Plan) -> Iterator[StageResult]:
-        yield _refusal(rules.conduct(candidate.files, self._original.files))
-        fingerprints = []
-        for point in plan.points:
-            survey = self._survey(candidate, point.values)
-            yield from (_at(point, stage) for stage in survey.verdict.stages)
-            assert point.survey.outline
-            assert survey.outline
-            yield _at(point, _refusal(structure.objections(point.survey.outline, survey.outline, self._aim.keep)))
-            fingerprints.append(survey.fingerprint)
-            if survey.fingerprint == fingerprints[0] and point.survey.fingerprint != self.shipped.fingerprint:
-                message = "it builds the same logic as at the shipped values, and the original does not"
-                yield _at(point, _refusal([Finding(rule="parameter-ignored", message=message)]))
-        ran = self.simulate(candidate, plan.tests)
+        """Each is asked for only once those before it have passed."""
+        yield _refusal(rules.conduct(candidate.files, self.planner.original.files))
+        yield from self._structure(candidate, plan)
+        ran = self.planner.simulate(candidate, plan.tests)
         yield from ran.verdict.stages
-        if self._aim.latency == "fixed":
+        if self.aim.latency == "fixed":
             yield from self._by_proof(candidate, plan, ran)
             return
+        logs = {}
         for point in plan.points:
             if point.reference:
                 patterns = [STALLED] if point.values else [FULL_RATE, STALLED]
-                compared = self.simulate(candidate, [point.reference.test(point.values, *patterns)])
-                ran.logs |= {} if point.values else compared.logs
+                compared = self.planner.simulate(candidate, [point.reference.test(point.values, *patterns)])
+                logs = logs or compared.logs
                 yield from (_at(point, stage, "transfers") for stage in compared.verdict.stages)
         yield from self._elsewhere(candidate, plan)
-        yield _passed(self.by_tests(plan, ran, self.original_score(plan)), plan)
+        words = _by_tests(plan, f"Of the original's faults, they {self.original_score(plan).summary}.")
+        yield _passed("tests", words, plan, ran, logs)
 
-    def original_score(self, plan: Plan) -> StageResult:
-        if plan.score is None:
-            plan.score = self.score(self._original, plan)
-        return plan.score
+    def _structure(self, candidate: Candidate, plan: Plan) -> Iterator[StageResult]:
+        shipped = ""
+        for point in plan.points:
+            survey = self.planner.survey(candidate, point.values)
+            yield from (_at(point, stage) for stage in survey.verdict.stages)
+            if not (survey.outline and point.survey.outline):
+                yield _at(point, _refusal([no_guard("its structure could not be read", "tool")]))
+                return
+            yield _at(point, _refusal(structure.objections(point.survey.outline, survey.outline)))
+            shipped = shipped or survey.fingerprint
+            if survey.fingerprint == shipped and point.survey.fingerprint != self.shipped.fingerprint:
+                message = "it builds the same logic as at the shipped values, and the original does not"
+                yield _at(point, _refusal([Finding(rule="parameter-ignored", message=message)]))
 
     def _by_proof(self, candidate: Candidate, plan: Plan, ran: Simulated) -> Iterator[StageResult]:
-        proofs = []
+        assumptions, bounded = [], []
         for point in plan.points:
-            stage = _at(point, self.prove(candidate, point))
-            proofs.append(stage.read(Equivalence))
-            if proofs[-1].proof != "bounded" or not point.is_tested:
-                yield stage
-        unfinished = [(point, it) for point, it in zip(plan.points, proofs, strict=True) if it.proof != "complete"]
-        if not unfinished:
+            stage = self.prove(candidate, point)
+            proof = stage.read(Equivalence)
+            assumptions += proof.assumptions * (not point.values)
+            if proof.power_up_differs:
+                message = "its initial values make the outputs differ from the original's until the first reset"
+                yield _at(point, _refusal([Finding(rule="power-up-differs", message=message)]))
+            if proof.proof == "bounded" and point.is_tested:
+                bounded.append(f"At {point} the proof is only bounded, to {proof.depth} {proof.unit}.")
+            elif proof.proof != "complete" and not stage.errors:
+                yield _refusal([no_guard(f"at {point} there is no proof: {stage.summary}", "tool")])
+            else:
+                yield _at(point, stage)
+        if not bounded:
             points = "; ".join(map(str, plan.points))
-            words = [f"Proved equal to the original in every cycle, for all inputs, at {points}."]
-            yield _passed(_guarded("proof", " ".join([*words, *proofs[0].assumptions]), plan, ran), plan)
+            words = f"Proved equal to the original in every cycle, for all inputs, at {points}."
+            yield _passed("proof", " ".join([words, *assumptions]), plan, ran, {})
             return
-        lead = " ".join(f"At {point} the proof is only bounded, to {it.depth} {it.unit}." for point, it in unfinished)
+        lead = " ".join(bounded)
         if ran.cycles != plan.original.cycles:
             yield _refusal([Finding(rule="cycles-changed", message=f"{lead} The tests take other cycles on it.")])
         yield from self._elsewhere(candidate, plan)
-        mutated = self.score(candidate, plan)
+        mutated = self._score(candidate, plan)
         if mutated.status != "pass":
-            yield _refusal([_no_guard(f"{lead} The tests are too weak to stand in: {mutated.summary}", "test")])
+            yield _refusal([no_guard(f"{lead} The tests are too weak to stand in: {mutated.summary}", "test")])
         yield mutated
-        yield _passed(self.by_tests(plan, ran, mutated, lead), plan)
+        yield _passed("tests", f"{lead} {_by_tests(plan, f'Of its faults, they {mutated.summary}.')}", plan, ran, {})
 
     def _elsewhere(self, candidate: Candidate, plan: Plan) -> Iterator[StageResult]:
-        stages = self.simulate(candidate, plan.elsewhere).verdict.stages
+        stages = self.planner.simulate(candidate, plan.elsewhere).verdict.stages
         return (stage for stage in stages if stage.status != "pass")
 
-    def _make_plan(self, tests: Sequence[Test]) -> Plan:
-        plan = Plan([held(test) for test in tests])
-        plan.original = self.simulate(self._original, plan.tests)
-        if plan.original.verdict.status != "pass":
-            plan.problems = errors(plan.original.verdict)
-            return plan
-        tested = [self._differences(values) for values in plan.original.values]
-        for values in [{}, *tested, *map(self._differences, self._declared)]:
-            if all(values != point.values for point in plan.points) and (point := self._point(values)):
-                point.is_tested = values in tested
-                plan.points.append(point)
-                if not self._cover(plan, point, tests):
-                    plan.problems.append(_no_guard(f"no test passes on the original at {point}", "test"))
-        for name, shipped in self.shipped.elaboration.parameters.items():
-            if not any(name in point.values for point in plan.points):
-                self._vary(plan, name, [{name: value} for value in other_values(shipped)], tests)
-        if log := plan.points[0].reference:
-            plan.original.logs = {name: dict(each) for name, each in log.logs.items()}
-        return plan
+    def _score(self, candidate: Candidate, plan: Plan) -> StageResult:
+        """The mutate stage, with the comparison of transfers among the tests. Too weak is no pass."""
+        reference = plan.points[0].reference
+        tests = [*plan.tests, *([reference.test({}, STALLED)] if reference else [])]
+        verdict = self._check(candidate, only(self._scoring, "simulate", "synthesize", "mutate"), tests)
+        mutated = verdict.stage("mutate")
+        if mutated and "kill_rate" in mutated.metrics:
+            return mutated
+        cause = next(map(str, errors(verdict)), mutated.summary if mutated else "")
+        return StageResult.judged("mutate", [no_guard(cause, "tool")], summary="could not be scored")
 
-    def _vary(self, plan: Plan, name: str, options: Sequence[Parameters], tests: Sequence[Test]) -> None:
-        built = (point for point in map(self._point, options) if point)
-        tried = []
-        for point in (point for point in built if point.survey.fingerprint != self.shipped.fingerprint):
-            tried.append(point)
-            if self._cover(plan, point, tests) or self._aim.latency == "fixed":
-                plan.points.append(point)
-                return
-        if tried:
-            message = (
-                f"the original passes no test at another value of {name} (tried: {'; '.join(map(str, tried))}). "
-                "A test must read it from `dut`, and name a second value in PARAMETERS"
-            )
-            plan.problems.append(_no_guard(message, "test"))
-        else:
-            plan.gaps.append(f"other values of {name}: none was found that changes the logic and builds")
-
-    def _cover(self, plan: Plan, point: Point, tests: Sequence[Test]) -> bool:
-        """Find what the original passes at this point. False if nothing can judge a candidate there."""
-        for test in plan.tests if not point.is_tested else ():
-            there = test.at(point.values)
-            if test.bench.is_cocotb and self.simulate(self._original, [there]).verdict.status == "pass":
-                plan.elsewhere.append(there)
-                point.is_tested = True
-        if self._aim.latency == "free":
-            try:
-                point.reference = transfers.reference(
-                    self._workbench, self._original, point.values, point.survey, tests
-                )
-            except transfers.NotComparableError as error:
-                if isinstance(error, transfers.BrokenTrafficError) and point.values == {}:
-                    plan.problems.append(_no_guard(str(error), "test"))
-                plan.gaps.append(f"transfer by transfer at {point}: {error}")
-        return point.is_tested or bool(point.reference and point.reference.has_handshakes)
-
-    def _point(self, values: Parameters) -> Point | None:
-        survey = self._surveyed(tuple(values.items()))
-        return Point(values, survey) if survey.verdict.status == "pass" else None
-
-    def _differences(self, values: Parameters) -> Parameters:
-        shipped = self.shipped.elaboration.parameters
-        return {name: it for name, it in values.items() if name in shipped and not same_value(it, shipped[name])}
-
-    def _survey(self, candidate: Candidate, values: Parameters) -> Survey:
-        try:
-            return self._workbench.run(inspection.survey, candidate, self._checks, (), values)
-        except InputError as error:
-            if candidate == self._original and not values:
-                raise
-            return Survey(Verdict.of([_refusal([Finding(rule="interface-mismatch", message=str(error))])]))
-
-    def _judge(
+    def _check(
         self, candidate: Candidate, checks: Checks, tests: Sequence[Held], values: Parameters | None = None
     ) -> Verdict:
-        workbench = self._workbench
+        workbench = self.planner.workbench
         return workbench.run(inspection.judge, candidate, checks, tests, values or {}, workbench.cache)
 
 
-def held(test: Test) -> Held:
-    if test.path:
-        return Held(Testbench(test.path))
-    return Held(Testbench(Path(test.name), generated=True), {test.name: test.text})
+def _by_tests(plan: Plan, strength: str) -> str:
+    names = ", ".join(dict.fromkeys(test.name for test in plan.tests))
+    tested = "; ".join(str(point) for point in plan.points if point.is_tested)
+    compared = [f"At {point}, {point.reference}." for point in plan.points if point.reference]
+    rest = "Inputs that these checks do not give are not covered."
+    return " ".join([f"It passes {names} at {tested}.", *compared, strength, rest])
 
 
-def _guarded(kind: GuardKind, covers: str, plan: Plan, ran: Simulated) -> Guarded:
-    log = ran.logs.get(FULL_RATE, {})
-    first = log.get("first", {}) if (it := plan.points[0].reference) and it.has_handshakes else {}
-    delays = log.get("delays", {}).values()
-    return Guarded(
-        guard=kind,
-        covers=covers,
-        cycles=sum(ran.cycles.values()) or None,
-        latency_cycles=first["output"] - first["input"] if len(first) == 2 else None,
-        traffic_cycles=log["cycles"] if first else None,
-    )
-
-
-def _passed(guarded: Guarded, plan: Plan) -> StageResult:
-    return StageResult(
-        name=STAGE, status="pass", summary=guarded.guard, details=guarded.model_dump(), not_checked=plan.gaps
-    )
+def _passed(
+    kind: GuardKind, covers: str, plan: Plan, ran: Simulated, logs: Mapping[str, Mapping[str, Any]]
+) -> StageResult:
+    guarded = Guarded(guard=kind, covers=covers, cycles=sum(ran.cycles.values()) or None)
+    reference = plan.points[0].reference
+    if reference and reference.has_handshakes and len(first := logs[FULL_RATE]["first"]) == 2:
+        guarded.latency_cycles = first["output"] - first["input"]
+        guarded.traffic_cycles = logs[FULL_RATE]["cycles"] if reference.is_whole else None
+    return StageResult(name=STAGE, status="pass", summary=kind, details=guarded.model_dump(), not_checked=plan.gaps)
 
 
 def _refusal(findings: Sequence[Finding]) -> StageResult:
@@ -302,12 +198,9 @@ def _refusal(findings: Sequence[Finding]) -> StageResult:
 
 
 def _at(point: Point, stage: StageResult, name: str | None = None) -> StageResult:
+    """Of the other values, only what went wrong is kept."""
     if point.values and stage.status == "pass":
-        return StageResult(name=stage.name, status="skipped", details=stage.details)
-    for finding in stage.errors if point.values else ():
-        finding.message = f"at {point}: {finding.message}"
-    return stage.model_copy(update={"name": name or stage.name, "not_checked": []})
-
-
-def _no_guard(message: str, blame: Literal["test", "tool"]) -> Finding:
-    return Finding(rule="no-guard", blame=blame, message=message)
+        return _refusal([])
+    where = f"at {point}: " * bool(point.values)
+    findings = [it.model_copy(update={"message": where + it.message}) for it in stage.findings]
+    return stage.model_copy(update={"name": name or stage.name, "findings": findings, "not_checked": []})

@@ -16,7 +16,7 @@ from paircoder_rtl.oracle.check import check, open_job
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.oracle.simulated_top import design_parameters
-from paircoder_rtl.oracle.stages.route import request_of
+from paircoder_rtl.oracle.stages.route import request_for
 from paircoder_rtl.oracle.testrun import TestRun, run_test
 from paircoder_rtl.sim.vcd import Vcd
 from paircoder_rtl.toolchain.cache import digest
@@ -53,25 +53,31 @@ class Simulated:
 
 
 def only(checks: Checks, *wanted: str) -> Checks:
-    """With these stages alone, less those that the user skips."""
-    return replace(checks, skip=tuple(name for name in stages.NAMES if name not in wanted or name in checks.skip))
+    """With these stages alone. The user may skip those that guard nothing."""
+    asked = set(wanted) - ({"lint", "crossings"} & set(checks.skip))
+    return replace(checks, skip=tuple(name for name in stages.NAMES if name not in asked))
 
 
 def judge(design: Design, checks: Checks, cache: bool) -> Verdict:
     return _portable(check(design, checks, cache=cache))
 
 
-def survey(design: Design, checks: Checks) -> Survey:
+def survey(design: Design, checks: Checks, keep: tuple[str, ...]) -> Survey:
     found = Survey()
 
     def inspect(job: Job, verdict: Verdict) -> None:
         if verdict.status == "pass":
             netlist = job.synthesis().elaborated
-            found.elaboration, found.outline = job.elaboration, structure.outline_of_job(job)
+            found.elaboration, found.outline = job.elaboration, structure.outline(job, keep)
             found.fingerprint, found.literals = _fingerprint(netlist), _literals(netlist)
             found.clocks = clocks.clock_ports(netlist)
             flags = [port.name for port in job.ports if port.direction == "input" and port.width == 1]
-            found.resets = {name: resets.reset_level(netlist, name) for name in flags if names.is_reset(name)}
+            acting = {reset.port for reset, _ in resets.resets(netlist).values()}
+            found.resets = {
+                name: resets.reset_level(netlist, name)
+                for name in flags
+                if names.is_reset(name) or (name in acting and names.mentions_reset(name))
+            }
 
     found.verdict = _portable(check(design, only(checks, "lint", "synthesize", "crossings"), inspect=inspect))
     return found
@@ -99,7 +105,7 @@ def simulate(design: Design, checks: Checks, clock: str | None) -> Simulated:
 
 def synthesize(design: Design, checks: Checks) -> measure.Synthesized:
     with open_job(design, checks) as job:
-        return measure.synthesize(request_of(job))
+        return measure.synthesize(request_for(job))
 
 
 def _cycles(job: Job, run: TestRun, clock: str) -> int:

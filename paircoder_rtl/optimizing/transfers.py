@@ -48,12 +48,17 @@ class Reference:
     def has_handshakes(self) -> bool:
         return "" not in self.expected
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether the original came to the end of the traffic, so that no more may come out."""
+        return all(log["whole"] for log in self.logs.values())
+
     def test(self, values: Parameters, *patterns: str) -> Held:
         plans = {
             pattern: {
                 **self.plan,
                 "expected": self.expected,
-                "whole": all(log["whole"] for log in self.logs.values()),
+                "whole": self.is_whole,
                 "cycles": _SLOWEST * self.logs[pattern]["cycles"] + _CYCLES,
                 "tolerated": [fault for log in self.logs.values() for fault in log["faults"]],
             }

@@ -19,7 +19,7 @@ class Budget:
 
     def __init__(self, settings: Settings, record: RunRecord) -> None:
         self._settings = settings
-        self._record = record
+        self.record = record
         self._started = time.monotonic()
 
     @property
@@ -33,7 +33,7 @@ class Budget:
 
     def tokens_left(self, request_tokens: int) -> int | None:
         limit = self._settings.max_tokens
-        return None if limit is None else limit - self._record.tokens - request_tokens
+        return None if limit is None else limit - self.record.tokens - request_tokens
 
     def require(self, request_tokens: int) -> None:
         """Raises unless a request of this size may still be sent."""
@@ -41,7 +41,7 @@ class Budget:
         tokens = self.tokens_left(request_tokens)
         if tokens is not None and tokens < _SHORTEST_REPLY:
             raise BudgetSpentError(f"the limit of {settings.max_tokens} tokens was reached")
-        if settings.max_cost is not None and (self._record.cost or 0) >= settings.max_cost:
+        if settings.max_cost is not None and (self.record.cost or 0) >= settings.max_cost:
             raise BudgetSpentError(f"the limit of ${settings.max_cost:g} was reached")
         self.require_time()
 
@@ -50,7 +50,7 @@ class Budget:
             raise BudgetSpentError(f"the limit of {self._settings.max_seconds:g} seconds was reached")
 
     def charge(self, reply: Reply) -> None:
-        record = self._record
+        record = self.record
         record.calls += 1
         record.tokens += reply.tokens
         record.input_tokens += reply.input_tokens
@@ -60,5 +60,5 @@ class Budget:
 
     @property
     def spent(self) -> str:
-        cost = self._record.cost
-        return f"{self._record.tokens:,} tokens" + (f", ${cost:.4f}" if cost else "")
+        cost = self.record.cost
+        return f"{self.record.tokens:,} tokens" + (f", ${cost:.4f}" if cost else "")

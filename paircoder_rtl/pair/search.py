@@ -47,8 +47,11 @@ class Goal(Protocol):
     def tidied(self, files: Mapping[str, str]) -> dict[str, str]:
         """With what a rewrite dropped for no reason, such as comments, put back."""
 
-    def judge(self, candidate: Candidate, leader: Standing) -> tuple[Verdict, Standing | None]:
-        """No standing if it is refused. Called from several threads at once."""
+    def judge(self, candidate: Candidate, leader: Standing) -> Verdict:
+        """Called from several threads at once."""
+
+    def standing(self, verdict: Verdict) -> Standing | None:
+        """None for a candidate that is refused."""
 
 
 @dataclass(frozen=True)
@@ -167,11 +170,9 @@ def _build(
             run.tell("note", str(error))
             return
         change = account or change
-        verdict, standing = goal.judge(candidate, standing_of(leader))
-        faults = errors(verdict)
-        reason = (
-            "no better than the best so far, beyond chance" if standing else "; ".join(map(str, faults[:2]))
-        )
+        verdict = run.judge.trial(candidate, leader.candidate, partial(goal.judge, leader=standing_of(leader)))
+        standing, faults = goal.standing(verdict), errors(verdict)
+        reason = "no better than the best so far, beyond chance" if standing else "; ".join(map(str, faults[:2]))
         trial = Trial(
             round=run.record.rounds,
             parent=leader.number,
