@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from paircoder_rtl.api.gate import gate
     from paircoder_rtl.api.generate import generate
     from paircoder_rtl.api.init import init
+    from paircoder_rtl.api.optimize import optimize
     from paircoder_rtl.api.report import report
     from paircoder_rtl.api.verify import verify
     from paircoder_rtl.errors import InputError, UnavailableError
@@ -35,6 +36,7 @@ __all__ = [
     "generate",
     "init",
     "mcp",
+    "optimize",
     "report",
     "verify",
 ]

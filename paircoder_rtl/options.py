@@ -44,6 +44,7 @@ DEFAULT_MUTANTS = 100
 """Where a share must be killed, and no number is given."""
 MOST_MUTANTS = 10_000
 _ABOVE_0: Rule = (lambda value: 0 < value < math.inf, "must be above 0")
+_JUDGE = ("judge_rewrite",)
 _SEED: Rule = (lambda seed: 0 <= seed < 2**31, "is a whole number from 0 to 2147483647")
 
 
@@ -218,6 +219,26 @@ class PairOptions(LoopOptions, TestedOptions):
     """Of every command that puts the pair to work on one design."""
 
 
+class GoalOptions(Options):
+    """What a search seeks."""
+
+    goal: Value[Literal["fmax", "area"] | None] = Value("GOAL", "fmax or area: what to optimize.", mcp=_JUDGE)
+    max_size: Value[float | None] = Value(
+        "RATIO", "The most area, as a multiple of the original's.", rule=_ABOVE_0, mcp=_JUDGE
+    )
+    min_speed: Value[float | None] = Value(
+        "SHARE",
+        "The least speed, as a share of the original's. Default: 0.9 for area with no --clock.",
+        rule=(lambda share: 0 <= share < math.inf, "cannot be below 0"),
+        mcp=_JUDGE,
+    )
+    limits: Pairs[int | str] = Pairs("RESOURCE=N", "The most of a resource, as in DP16KD=2.", flags="--limit")
+    hypotheses: Value[int] = Value(
+        "N", "Rewrites in a round.", default=2, rule=(lambda count: 1 <= count <= 8, "is from 1 to 8")
+    )
+    tune: Switch = Switch("", "After the source, search the tools' settings too.")
+
+
 class ExecutorOptions(Options):
     jobs: Value[int | None] = Value("N", "Jobs at a time. Default: one for each core.")
     scheduler: Value[str | None] = Value("ADDRESS", "Run the tools on a Dask cluster.")
@@ -242,7 +263,7 @@ class VerifyOptions(DomainOptions, TargetOptions, HtmlOptions, kw_only=False):
     on_note: Callable[[str], None] | None = None
 
 
-class GenerateOptions(DomainOptions, PairOptions, kw_only=False):
+class GenerateOptions(DomainOptions, GoalOptions, PairOptions, kw_only=False):
     spec: Input = Input("SPEC", "A text file that says what to build.", required=True)
     _: KW_ONLY
     draft: File = File("FILE", "Start from this first draft.")
@@ -260,6 +281,21 @@ class FixOptions(PairOptions, TargetOptions, kw_only=False):
     )
     spec: File = File("FILE", "What the design should do.")
     new_ports: Switch = Switch("", "Let the change add ports.")
+    apply: Switch = Switch("", "Change the files, if the result passes.")
+
+
+class OptimizeOptions(GoalOptions, PairOptions, TargetOptions, ExecutorOptions, kw_only=False):
+    files: Files = Files("FILE...", "Source files, or a .f list.")
+    _: KW_ONLY
+    latency: Value[Literal["fixed", "free"]] = Value(
+        "KIND", "fixed: every cycle stays, by proof. free: as the test allows.", default="fixed", mcp=_JUDGE
+    )
+    spec: File = File("FILE", "What the design does. A test is written from it.")
+    draft_test: File = File("FILE", "Start that test from this one.")
+    keep: Words = Words("MODULE", "Leave this module alone. Repeatable.", mcp=_JUDGE)
+    rounds: Value[int | None] = Value(
+        "N", "The most rounds. 0 needs no model. Default: 4.", rule=(lambda n: n >= 0, "cannot be below 0")
+    )
     apply: Switch = Switch("", "Change the files, if the result passes.")
 
 

@@ -1,6 +1,7 @@
 """From a spec to a verified artifact."""
 
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import replace
 
 from paircoder_rtl.api.options import design_from
@@ -24,7 +25,7 @@ from paircoder_rtl.errors import InputError
 from paircoder_rtl.models.seat import Model, Reply, Request
 from paircoder_rtl.models.transcript import read_transcript
 from paircoder_rtl.option_kinds import takes
-from paircoder_rtl.options import GenerateOptions, PairOptions, RtlOptions
+from paircoder_rtl.options import GenerateOptions, GoalOptions, OptimizeOptions, PairOptions, RtlOptions
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.pair.domain import Candidate
 from paircoder_rtl.pair.events import Event
@@ -40,7 +41,8 @@ def generate(options: GenerateOptions) -> RunRecord:
     """Have the pair write what the file `spec` describes. The same call resumes an interrupted run.
 
     With `board_top`, words on how to wire the verified module to the board, a second run writes that
-    top in the subfolder `board-top`, and its record is the one returned.
+    top in the subfolder `board-top`, and its record is the one returned. With `goal`, so is that of
+    a second run, in the subfolder `optimize`, that makes the design faster or smaller.
     """
     options, name = anchored(options), options.domain.lower()
     draft, board_top = options.draft, options.board_top
@@ -56,6 +58,8 @@ def generate(options: GenerateOptions) -> RunRecord:
     )
     if board_top is not None and not (board_top.strip() and options.board):
         raise InputError('--board-top needs --board, and words such as "button 0 counts, the LEDs show it".')
+    if GoalOptions.of(options).given and not (options.goal and options.board and not board_top):
+        raise InputError("to go on and optimize the design, give --goal and --board, and no --board-top.")
     verifier = _rtl_domain(own, start) if name == "rtl" else load_domain(name)
     if options.target and name == "rtl":
         raise InputError("--target is for domains that draw a picture, not for RTL.")
@@ -66,6 +70,8 @@ def generate(options: GenerateOptions) -> RunRecord:
         record = run_with_report(verifier, name, replace(task, out=out), pair, settings, start, options)
         if board_top and record.status == "pass":
             return _write_board_top(record, board_top, pair, settings, options)
+        if options.goal and record.status == "pass":
+            return _optimize(record, pair, settings, options)
     return record
 
 
@@ -82,6 +88,32 @@ def _rtl_domain(options: RtlOptions, start: Start) -> RtlDomain:
             given={**(start.draft.files if start.draft else {}), **start.companions},
         )
     )
+
+
+def _optimize(design: RunRecord, pair: Pair, settings: Settings, options: GenerateOptions) -> RunRecord:
+    from paircoder_rtl.api.optimize import optimize_with
+
+    if options.on_event:
+        options.on_event(Event("round", f"The design passes, in {design.out}. Next: its {options.goal}"))
+    shared = options.given.keys() & OptimizeOptions.declared().keys() - {
+        "answers",
+        "switch",
+        "coverage",
+        "on_board",
+    }
+    asked = OptimizeOptions(**{name: options.given[name] for name in shared}).but(
+        files=[design.out / name for name in design.files],
+        latency="free",
+        draft_test=design.test and design.out / design.test,
+        out=design.out / "optimize",
+        on_event=options.on_event,
+    )
+    return optimize_with(asked, settings.after(design), nullcontext(_after(design, pair)), design.out)
+
+
+def _after(earlier: RunRecord, pair: Pair) -> Pair:
+    turns = Counter(exchange.seat for exchange in read_transcript(earlier.out / TRANSCRIPT_NAME))
+    return Pair(_Continued(pair.driver, turns), _Continued(pair.navigator, turns))
 
 
 def _write_board_top(
@@ -102,14 +134,13 @@ def _write_board_top(
         spec=module.spec,
     )
     start = Start(companions=module.result.files, answers=options.answers)
-    turns = Counter(exchange.seat for exchange in read_transcript(module.out / TRANSCRIPT_NAME))
     if listener := options.on_event:
         listener(Event("round", f"The module passes, in {module.out}. Next: its board top"))
     return run_with_report(
         _rtl_domain(options, start),
         "rtl",
         replace(task_from(spec, options), out=module.out / "board-top"),
-        Pair(_Continued(pair.driver, turns), _Continued(pair.navigator, turns)),
+        _after(module, pair),
         settings.after(module),
         start,
         options,

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from paircoder_rtl.config_search import FILE_NAME, find_config
 from paircoder_rtl.design.files import admitted, boundary, shown
-from paircoder_rtl.design.model import Design, Testbench
+from paircoder_rtl.design.model import Design, Parameters, Testbench
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.options import CheckOptions, DesignOptions, RtlOptions, TargetOptions
 from paircoder_rtl.oracle.checks import Checks
@@ -29,6 +29,7 @@ class Chosen(Generic[Taken]):
     checks: Checks
     configuration: Path | None = None
     not_checked: Sequence[str] = ()
+    parameter_sets: Sequence[Parameters] = ()
 
     def note_in(self, verdict: Verdict) -> None:
         verdict.configuration = shown(self.configuration, Path()) if self.configuration else None
@@ -128,4 +129,11 @@ def _named_target(files: Sequence[Path], options: Taken, name: str) -> Chosen[Ta
     gaps = [
         f"the target's {what}: `gate --only {name}` checks them" for what, has in of_the_gate.items() if has
     ]
-    return Chosen(options, design, replace(Checks.asked(options), tests=tests), file, gaps)
+    return Chosen(
+        options,
+        design,
+        replace(Checks.asked(options), tests=tests),
+        file,
+        gaps,
+        settings.parameter_sets or (),
+    )

@@ -14,7 +14,7 @@ from paircoder_rtl.models.opening import open_model
 from paircoder_rtl.models.seat import Model
 from paircoder_rtl.option_kinds import File, Files, Input, Places, existing
 from paircoder_rtl.options import PairOptions, RtlOptions
-from paircoder_rtl.pair.domain import Domain, Task, Test
+from paircoder_rtl.pair.domain import LONGEST_TEXT, Domain, Task, Test
 from paircoder_rtl.pair.events import Event
 from paircoder_rtl.pair.folder import RunFolder
 from paircoder_rtl.pair.record import RunRecord
@@ -22,8 +22,6 @@ from paircoder_rtl.pair.run import identity, run_pair
 from paircoder_rtl.pair.settings import Settings, Start
 
 RUNS = Path("runs")
-LONGEST_TEXT = 400_000
-"""Characters of a spec, or of the files to edit: about what the largest contexts hold beside the rest."""
 _LIMITS = {"rounds", "switch", "max_tokens", "max_cost", "max_seconds"}
 
 

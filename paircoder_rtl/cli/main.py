@@ -15,7 +15,7 @@ from paircoder_rtl.cli.options import with_flags
 from paircoder_rtl.errors import InputError, UnavailableError
 
 COMMANDS = (
-    *("demo", "generate", "verify", "fix", "flash", "init", "gate"),
+    *("demo", "generate", "verify", "fix", "optimize", "flash", "init", "gate"),
     *("bench", "report", "boards", "doctor", "mcp"),
 )
 _RUN_NO_TOOL = ("report", "boards")

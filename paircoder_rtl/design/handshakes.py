@@ -28,7 +28,9 @@ def channels(ports: Sequence[Port]) -> list[Channel]:
     stems: list[tuple[Channel, str, str]] = []
     for port in flags:
         if port.direction != "inout" and (stem := _VALID.fullmatch(_plain(port))) and stem[1] != "in":
-            opposite = {name: found for name, (it, found) in readies.items() if it.direction != port.direction}
+            opposite = {
+                name: found for name, (it, found) in readies.items() if it.direction != port.direction
+            }
             same = [name for name, found in opposite.items() if found.groups() == stem.groups()]
             # valid_in goes with ready_out as often as with ready_in.
             alike = [name for name, found in opposite.items() if _sideless(found) == _sideless(stem)]

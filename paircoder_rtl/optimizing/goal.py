@@ -63,7 +63,9 @@ class ChipGoal:
             )
         except (InputError, UnavailableError) as error:
             # The original was built a moment ago, so the cause is in the candidate.
-            measured = StageResult.judged(measuring.STAGE, [Finding(rule="does-not-build", message=str(error))])
+            measured = StageResult.judged(
+                measuring.STAGE, [Finding(rule="does-not-build", message=str(error))]
+            )
         return self._with_measurement(verdict, measured, self.before)
 
     def confirmed(self, candidate: Candidate, verdict: Verdict, before: Figures) -> Verdict:
@@ -84,7 +86,9 @@ class ChipGoal:
             faults = [*self.aim.too_slow(figures, before), *self.aim.oversize(figures, before)]
             if not figures.fmax_mhz:
                 faults.append(Finding(rule="does-not-fit", message=f"it does not fit the part: {figures}"))
-            measured = measured.model_copy(update={"findings": faults, "status": "fail" if faults else "pass"})
+            measured = measured.model_copy(
+                update={"findings": faults, "status": "fail" if faults else "pass"}
+            )
         stages = [stage for stage in verdict.stages if stage.name != measuring.STAGE]
         return Verdict.of([*stages, measured], top=verdict.top, parameters=verdict.parameters)
 

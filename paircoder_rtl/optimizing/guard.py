@@ -9,7 +9,7 @@ from paircoder_rtl.domains.rtl import rules
 from paircoder_rtl.optimizing import inspection, structure
 from paircoder_rtl.optimizing.figures import Aim, GuardKind
 from paircoder_rtl.optimizing.inspection import Simulated, only
-from paircoder_rtl.optimizing.plan import Plan, Planner, Point, held, no_guard
+from paircoder_rtl.optimizing.plan import Plan, Planner, Point, no_guard
 from paircoder_rtl.optimizing.transfers import FULL_RATE, STALLED
 from paircoder_rtl.optimizing.workbench import Held
 from paircoder_rtl.options import DEFAULT_MUTANTS
@@ -46,7 +46,7 @@ class Guard:
         surveyed = self.shipped.verdict
         stages = [stage for stage in surveyed.stages if stage.status != "skipped"]
         if surveyed.status == "pass":
-            ran = self.planner.simulate(self.planner.original, [held(test) for test in tests])
+            ran = self.planner.simulate(self.planner.original, [self.planner.held(test) for test in tests])
             stages += [stage for stage in ran.verdict.stages if stage.status != "skipped"]
         return Verdict.of(stages, top=surveyed.top, parameters=surveyed.parameters)
 
@@ -54,7 +54,9 @@ class Guard:
         """It needs no guard, but its cycles are the measure of the others."""
         reference = plan.points[0].reference
         kind: GuardKind = "tests" if plan.score else "proof"
-        return _passed(kind, "The source is unchanged.", plan, plan.original, reference.logs if reference else {})
+        return _passed(
+            kind, "The source is unchanged.", plan, plan.original, reference.logs if reference else {}
+        )
 
     def original_score(self, plan: Plan) -> StageResult:
         plan.score = plan.score or self._score(self.planner.original, plan)
@@ -128,7 +130,9 @@ class Guard:
             proof = stage.read(Equivalence)
             assumptions += proof.assumptions * (not point.values)
             if proof.power_up_differs:
-                message = "its initial values make the outputs differ from the original's until the first reset"
+                message = (
+                    "its initial values make the outputs differ from the original's until the first reset"
+                )
                 yield _at(point, _refusal([Finding(rule="power-up-differs", message=message)]))
             if proof.proof == "bounded" and point.is_tested:
                 bounded.append(f"At {point} the proof is only bounded, to {proof.depth} {proof.unit}.")
@@ -143,13 +147,19 @@ class Guard:
             return
         lead = " ".join(bounded)
         if ran.cycles != plan.original.cycles:
-            yield _refusal([Finding(rule="cycles-changed", message=f"{lead} The tests take other cycles on it.")])
+            yield _refusal(
+                [Finding(rule="cycles-changed", message=f"{lead} The tests take other cycles on it.")]
+            )
         yield from self._elsewhere(candidate, plan)
         mutated = self._score(candidate, plan)
         if mutated.status != "pass":
-            yield _refusal([no_guard(f"{lead} The tests are too weak to stand in: {mutated.summary}", "test")])
+            yield _refusal(
+                [no_guard(f"{lead} The tests are too weak to stand in: {mutated.summary}", "test")]
+            )
         yield mutated
-        yield _passed("tests", f"{lead} {_by_tests(plan, f'Of its faults, they {mutated.summary}.')}", plan, ran, {})
+        yield _passed(
+            "tests", f"{lead} {_by_tests(plan, f'Of its faults, they {mutated.summary}.')}", plan, ran, {}
+        )
 
     def _elsewhere(self, candidate: Candidate, plan: Plan) -> Iterator[StageResult]:
         stages = self.planner.simulate(candidate, plan.elsewhere).verdict.stages
@@ -189,7 +199,9 @@ def _passed(
     if reference and reference.has_handshakes and len(first := logs[FULL_RATE]["first"]) == 2:
         guarded.latency_cycles = first["output"] - first["input"]
         guarded.traffic_cycles = logs[FULL_RATE]["cycles"] if reference.is_whole else None
-    return StageResult(name=STAGE, status="pass", summary=kind, details=guarded.model_dump(), not_checked=plan.gaps)
+    return StageResult(
+        name=STAGE, status="pass", summary=kind, details=guarded.model_dump(), not_checked=plan.gaps
+    )
 
 
 def _refusal(findings: Sequence[Finding]) -> StageResult:

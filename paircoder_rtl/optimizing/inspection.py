@@ -12,12 +12,12 @@ from paircoder_rtl.netlist import clocks, names, resets
 from paircoder_rtl.netlist.model import Netlist
 from paircoder_rtl.optimizing import structure
 from paircoder_rtl.oracle import stages
-from paircoder_rtl.oracle.check import check, open_job
+from paircoder_rtl.oracle.check import check
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.oracle.simulated_top import design_parameters
 from paircoder_rtl.oracle.stages.route import request_for
-from paircoder_rtl.oracle.testrun import TestRun, run_test
+from paircoder_rtl.oracle.testrun import TestRun
 from paircoder_rtl.sim.vcd import Vcd
 from paircoder_rtl.toolchain.cache import digest
 from paircoder_rtl.verdict import Verdict
@@ -68,7 +68,7 @@ def survey(design: Design, checks: Checks, keep: tuple[str, ...]) -> Survey:
     def inspect(job: Job, verdict: Verdict) -> None:
         if verdict.status == "pass":
             netlist = job.synthesis().elaborated
-            found.elaboration, found.outline = job.elaboration, structure.outline(job, keep)
+            found.elaboration, found.outline = job.elaboration, structure.outline(design, checks, keep)
             found.fingerprint, found.literals = _fingerprint(netlist), _literals(netlist)
             found.clocks = clocks.clock_ports(netlist)
             flags = [port.name for port in job.ports if port.direction == "input" and port.width == 1]
@@ -104,13 +104,18 @@ def simulate(design: Design, checks: Checks, clock: str | None) -> Simulated:
 
 
 def synthesize(design: Design, checks: Checks) -> measure.Synthesized:
-    with open_job(design, checks) as job:
-        return measure.synthesize(request_for(job))
+    found = []
+    verdict = check(
+        design, only(checks), inspect=lambda job, _: found.append(measure.synthesize(request_for(job)))
+    )
+    if not found:
+        raise UnavailableError(verdict.evidence)
+    return found[0]
 
 
 def _cycles(job: Job, run: TestRun, clock: str) -> int:
     if run.waveform is None:
-        run = run_test(job, run.staged, run.simulated, run.parameters, run.simulator, dump=True)
+        run.built.run(job.checks.timeout, waves=True)
     if run.waveform is None:
         raise UnavailableError(f"{run.staged.name} left no waveform, so its cycles cannot be counted")
     waves, inside = Vcd(run.waveform), run.simulated.elaboration.watched_path

@@ -3,12 +3,12 @@
 import re
 
 from paircoder_rtl.design.model import ParameterValue
-from paircoder_rtl.design.values import plain
+from paircoder_rtl.oracle.job import plain_value
 
 
 def other_values(value: ParameterValue) -> list[ParameterValue]:
     """The likeliest to be legal first. A string or a real number has none."""
-    number = plain(value)
+    number = plain_value(value)
     if not isinstance(number, int):
         return []
     if number in (0, 1):

@@ -6,13 +6,14 @@ from functools import cache
 from pathlib import Path
 
 from paircoder_rtl.design.model import Parameters, Testbench
-from paircoder_rtl.design.values import describe, same_value
+from paircoder_rtl.design.values import describe
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.optimizing import inspection, transfers
 from paircoder_rtl.optimizing.figures import Aim
 from paircoder_rtl.optimizing.inspection import Simulated, Survey
 from paircoder_rtl.optimizing.parameters import other_values
 from paircoder_rtl.optimizing.workbench import Held, Workbench
+from paircoder_rtl.oracle.job import same_value
 from paircoder_rtl.pair.domain import Candidate, Test
 from paircoder_rtl.pair.judge import errors
 from paircoder_rtl.verdict import Blame, Finding, StageResult, Verdict
@@ -64,6 +65,12 @@ class Planner:
             self._plans[key] = self._make_plan(tests)
         return self._plans[key]
 
+    def held(self, test: Test) -> Held:
+        """The user's test comes with all that its target says of it."""
+        if test.path:
+            return Held(next(it for it in self.checks.tests if it.path.absolute() == test.path))
+        return Held(Testbench(Path(test.name), generated=True), {test.name: test.text})
+
     def survey(self, candidate: Candidate, values: Parameters) -> Survey:
         try:
             return self.workbench.run(inspection.survey, candidate, self.checks, (), values, self._aim.keep)
@@ -77,11 +84,13 @@ class Planner:
         key = repr([candidate, tests])
         if tests and key not in self._simulated:
             clock = next(iter(self.shipped.clocks), None)
-            self._simulated[key] = self.workbench.run(inspection.simulate, candidate, self.checks, tests, {}, clock)
+            self._simulated[key] = self.workbench.run(
+                inspection.simulate, candidate, self.checks, tests, {}, clock
+            )
         return self._simulated.get(key) or Simulated(Verdict(status="pass"))
 
     def _make_plan(self, tests: Sequence[Test]) -> Plan:
-        plan = Plan([held(test) for test in tests])
+        plan = Plan([self.held(test) for test in tests])
         plan.original = self.simulate(self.original, plan.tests)
         if plan.original.verdict.status != "pass":
             plan.problems = errors(plan.original.verdict) or [no_guard("the tests did not run", "test")]
@@ -124,7 +133,9 @@ class Planner:
                 point.is_tested = True
         if self._aim.latency == "free":
             try:
-                point.reference = transfers.reference(self.workbench, self.original, point.values, point.survey, tests)
+                point.reference = transfers.reference(
+                    self.workbench, self.original, point.values, point.survey, tests
+                )
             except transfers.NotComparableError as error:
                 if isinstance(error, transfers.BrokenTrafficError) and not point.values:
                     plan.problems.append(no_guard(str(error), "test"))
@@ -137,13 +148,9 @@ class Planner:
 
     def _differences(self, values: Parameters) -> Parameters:
         shipped = self.shipped.elaboration.parameters
-        return {name: it for name, it in values.items() if name in shipped and not same_value(it, shipped[name])}
-
-
-def held(test: Test) -> Held:
-    if test.path:
-        return Held(Testbench(test.path))
-    return Held(Testbench(Path(test.name), generated=True), {test.name: test.text})
+        return {
+            name: it for name, it in values.items() if name in shipped and not same_value(it, shipped[name])
+        }
 
 
 def no_guard(message: str, blame: Blame) -> Finding:

@@ -20,7 +20,12 @@ def rewritten(files: Mapping[str, str], blocks: Sequence[str], top: str) -> dict
         shared = {name: len(_names(old) & _names(outline)) for name, old in outlines.items()}
         home = max(shared, key=shared.__getitem__)
         needed = {top, *outline.instances}.union(
-            *(unit.words for old in outlines.values() for unit in old.units if unit.name not in _names(outline))
+            *(
+                unit.words
+                for old in outlines.values()
+                for unit in old.units
+                if unit.name not in _names(outline)
+            )
         )
         if not shared[home]:
             added.append(block)
@@ -44,7 +49,9 @@ def rewritten(files: Mapping[str, str], blocks: Sequence[str], top: str) -> dict
 def with_comments_of(original: str, rewrite: str) -> str:
     """Where code stays, so do the comments on it and above it, and the file's header."""
     old, new = _statements(original), _statements(rewrite)
-    matcher = SequenceMatcher(None, [code for code, _, _ in old], [code for code, _, _ in new], autojunk=False)
+    matcher = SequenceMatcher(
+        None, [code for code, _, _ in old], [code for code, _, _ in new], autojunk=False
+    )
     said = {line.strip() for line in rewrite.split("\n")}
     for first, to, size in matcher.get_matching_blocks():
         # A lone `end` matches by chance, and a comment may speak of the lines below its own.

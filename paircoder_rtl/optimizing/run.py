@@ -49,21 +49,29 @@ class Optimization:
             message = f"{result.reason}. Once that is mended, the same command resumes the run."
             findings.append(Finding(rule="unavailable", blame="tool", message=message))
         if self.goal is None:
-            verdict = self.obstacle or Verdict.of([StageResult.judged(guard.STAGE, [no_guard(result.reason, "test")])])
+            verdict = self.obstacle or Verdict.of(
+                [StageResult.judged(guard.STAGE, [no_guard(result.reason, "test")])]
+            )
             write_out(run, run.leader, _concluded(verdict, findings, result.reason))
             return result
         verdict = self._confirm(run, result, self.goal)
         if self.tunes:
             self._tune(run, result, self.goal, verdict)
         findings += self._misses(result)
-        write_out(run, run.leader, _concluded(verdict, findings, result.reason), more=self._patches(run, result))
+        write_out(
+            run, run.leader, _concluded(verdict, findings, result.reason), more=self._patches(run, result)
+        )
         return result
 
     def _search(self, run: Run) -> str:
         original = run.record.attempts[0]
-        plan, problems = self._guarding(run, original) if self.width else (self.setup.plan(run.start.tests), [])
+        plan, problems = (
+            self._guarding(run, original) if self.width else (self.setup.plan(run.start.tests), [])
+        )
         if problems:
-            self.obstacle = Verdict.of([*self.setup.checked.stages, StageResult.judged(guard.STAGE, problems)])
+            self.obstacle = Verdict.of(
+                [*self.setup.checked.stages, StageResult.judged(guard.STAGE, problems)]
+            )
             return "there is no guard to be had"
         run.tell("note", "Placing the original")
         goal, original.verdict = self.setup.goal(plan)
@@ -88,7 +96,9 @@ class Optimization:
             run.tell("test", f"The tests are no guard yet: {problems[0].message}")
             run.start = replace(run.start, write_test=True)
         if objection := tester.harden(run, original):
-            message = f"the test written for the guard fails the original, and its author stands by it: {objection}"
+            message = (
+                f"the test written for the guard fails the original, and its author stands by it: {objection}"
+            )
             return Plan([]), [no_guard(message, "test")]
         if run.test and run.verify(original).status != "pass":
             run.note("The tester gave no test that runs.")
@@ -140,7 +150,12 @@ class Optimization:
         run.tell("round", "Searching the tools' settings")
         setup, untuned = self.setup, result.after
         result.settings, result.after = tune(
-            goal, setup.workbench, setup.checks, run.leader.candidate, guarded_in(verdict), partial(run.tell, "test")
+            goal,
+            setup.workbench,
+            setup.checks,
+            run.leader.candidate,
+            guarded_in(verdict),
+            partial(run.tell, "test"),
         )
         result.gains.settings = round(goal.aim.gain(result.after, untuned), 3) or 1.0
 
@@ -190,9 +205,13 @@ def _unmeasured(verdict: Verdict, figures: Figures) -> Verdict:
     if verdict.status != "pass":
         return verdict
     message = f"the original does not fit the part ({figures}). Try --goal area"
-    return Verdict.of([*verdict.stages, StageResult.judged("route", [Finding(rule="does-not-fit", message=message)])])
+    return Verdict.of(
+        [*verdict.stages, StageResult.judged("route", [Finding(rule="does-not-fit", message=message)])]
+    )
 
 
 def _concluded(verdict: Verdict, findings: list[Finding], reason: str) -> Verdict:
     own = StageResult.judged(_STAGE, findings, summary=reason)
-    return Verdict.of([*verdict.stages, own], **verdict.model_dump(include={"top", "parameters", "seed", "tools"}))
+    return Verdict.of(
+        [*verdict.stages, own], **verdict.model_dump(include={"top", "parameters", "seed", "tools"})
+    )

@@ -40,9 +40,13 @@ class Setup:
         self.original = Candidate(files=project.sources)
         if unknown := sorted(aim.limits.keys() - set(self.board.family.area)):
             known = ", ".join(self.board.family.area)
-            raise InputError(f"--limit {unknown[0]}: the {self.board.part} has no such resource. It has {known}.")
+            raise InputError(
+                f"--limit {unknown[0]}: the {self.board.part} has no such resource. It has {known}."
+            )
         unplaced = replace(checks, board=None, clocks={}, pins={}, constraints=None, on_board=None, build={})
-        setup = rtl.Setup(project.design, unplaced, given=project.sources, beside=project.contents, editing=True)
+        setup = rtl.Setup(
+            project.design, unplaced, given=project.sources, beside=project.contents, editing=True
+        )
         self.domain = rtl.RtlDomain(setup)
         self.workbench = Workbench(self.domain, unplaced, executor, cache)
         self.guard = Guard(Planner(self.workbench, self.original, aim, declared), aim)

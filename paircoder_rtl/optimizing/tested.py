@@ -8,7 +8,6 @@ from paircoder_rtl.design.handshakes import channels
 from paircoder_rtl.domains.rtl import RtlDomain
 from paircoder_rtl.domains.rtl.prompts import render
 from paircoder_rtl.optimizing.guard import STAGE, Guard
-from paircoder_rtl.optimizing.plan import held
 from paircoder_rtl.pair.domain import Brief, Candidate, Task, Test
 from paircoder_rtl.verdict import StageResult, Verdict
 
@@ -31,7 +30,8 @@ class GuardDomain:
 
     def verify(self, task: Task, candidate: Candidate, tests: Sequence[Test]) -> Verdict:
         """The user's tests have passed on the original already."""
-        return self._guard.planner.simulate(candidate, [held(test) for test in tests if test.generated]).verdict
+        planner = self._guard.planner
+        return planner.simulate(candidate, [planner.held(test) for test in tests if test.generated]).verdict
 
     def qualify(self, task: Task, candidate: Candidate, test: Test) -> Verdict:
         """Together with the user's tests and the comparison of transfers, which make one guard."""

@@ -174,7 +174,9 @@ class _Player:
     def _compare(self, sink: _Side, beat: dict[str, Any]) -> None:
         wanted = self.expected[sink.name]
         if sink.moved >= len(wanted):
-            assert not self.plan["whole"], f"{sink.name} makes more transfers than the original's {len(wanted)}"
+            assert not self.plan["whole"], (
+                f"{sink.name} makes more transfers than the original's {len(wanted)}"
+            )
             return
         for name, value in wanted[sink.moved].items():
             assert value in (None, beat.get(name)), (
@@ -255,7 +257,9 @@ def _compare_shifted(wanted: list[dict[str, Any]], got: list[dict[str, Any]]) ->
         old, new = [beat[name] for beat in wanted], [beat[name] for beat in got]
         cycles = [n for n in range(max(_SHIFTS), len(old) - max(_SHIFTS)) if old[n] is not None]
         moves = [n for n in cycles if old[n] != old[n - 1]]
-        matches = {shift: sum(old[n] == new[n + shift] != new[n + shift - 1] for n in moves) for shift in _SHIFTS}
+        matches = {
+            shift: sum(old[n] == new[n + shift] != new[n + shift - 1] for n in moves) for shift in _SHIFTS
+        }
         delay = max(matches, key=matches.__getitem__)
         if moves and matches[delay] >= _MOSTLY * len(moves):
             delays[name] = delay
@@ -282,7 +286,9 @@ async def play(dut: Any, plan_file: str, rules: Any) -> None:
             await player.step()
         if "" in player.expected:
             log["delays"] = _compare_shifted(player.expected[""], player.sinks[0].beats)
-        assert not player.owed(), f"after {player.cycle} cycles, {player.owed()[0]}: it is stuck or far slower"
+        assert not player.owed(), (
+            f"after {player.cycle} cycles, {player.owed()[0]}: it is stuck or far slower"
+        )
         log |= {
             "cycles": player.last + 1,
             "whole": player.cycle < plan["cycles"],

@@ -68,7 +68,9 @@ class Reference:
 
     def __str__(self) -> str:
         if not self.has_handshakes:
-            return "each output that mostly follows the original's at some delay always does, on random inputs"
+            return (
+                "each output that mostly follows the original's at some delay always does, on random inputs"
+            )
         counts = ", ".join(f"{len(beats):,} of {name}" for name, beats in self.expected.items())
         source = f"traffic from {self.rules.name}" if self.rules else "random traffic"
         left_out = [
@@ -94,12 +96,16 @@ def reference(
     ran = workbench.run(inspection.simulate, original, workbench.checks, [held], {}, None)
     if len(ran.logs) < 2:
         fault = next((str(error) for error in errors(ran.verdict)), "it did not end")
-        raise (BrokenTrafficError if rules else NotComparableError)(f"the traffic could not be played: {fault}")
+        raise (BrokenTrafficError if rules else NotComparableError)(
+            f"the traffic could not be played: {fault}"
+        )
     if ran.logs[FULL_RATE]["declined"]:
         raise NotComparableError("what may come in depends on what goes out, so no traffic can be listed")
     first, second = ran.logs[FULL_RATE], ran.logs[STALLED]
     whole = first["whole"] and second["whole"]
-    agreed = {name: _agreed(beats, second["outputs"][name], whole) for name, beats in first["outputs"].items()}
+    agreed = {
+        name: _agreed(beats, second["outputs"][name], whole) for name, beats in first["outputs"].items()
+    }
     if expected := {name: beats for name, beats in agreed.items() if beats}:
         return Reference(plan, rules, ran.logs, expected)
     raise NotComparableError("the original's own transfers are too few, or change with the stalls")
@@ -131,7 +137,9 @@ def _plan(survey: Survey, seed: int) -> dict[str, Any]:
     claimed = {name for channel in found for name in (channel.valid, channel.ready, *channel.payload)}
     for channel in found:
         if not channel.payload and sum(other.direction == channel.direction for other in found) == 1:
-            channel.payload = [p.name for p in ports if p.direction == channel.direction and p.name not in claimed]
+            channel.payload = [
+                p.name for p in ports if p.direction == channel.direction and p.name not in claimed
+            ]
     return {
         "clock": survey.clocks[0],
         "resets": survey.resets,
@@ -149,11 +157,19 @@ def _plan(survey: Survey, seed: int) -> dict[str, Any]:
 def _test(plans: Mapping[str, Mapping[str, Any]], rules: Test | None) -> Held:
     files = {f"{name}.json": json.dumps({**plan, "stalls": name == STALLED}) for name, plan in plans.items()}
     files["traffic_bench.py"] = Path(__file__).with_name("traffic_bench.py").read_text(encoding="utf-8")
-    lines = ["import cocotb", "from traffic_bench import play", "import traffic_rules" if rules else "traffic_rules = None"]
+    lines = [
+        "import cocotb",
+        "from traffic_bench import play",
+        "import traffic_rules" if rules else "traffic_rules = None",
+    ]
     if rules:
         files["traffic_rules.py"] = rules.text
     for name in plans:
-        lines += ["@cocotb.test()", f"async def {name}(dut):", f'    await play(dut, "{name}.json", traffic_rules)']
+        lines += [
+            "@cocotb.test()",
+            f"async def {name}(dut):",
+            f'    await play(dut, "{name}.json", traffic_rules)',
+        ]
     files["transfers.py"] = "\n".join([*lines, ""])
     beside = (rules.path.parent,) if rules and rules.path else ()
     return Held(Testbench(Path("transfers.py"), python_path=beside), files)
@@ -162,5 +178,7 @@ def _test(plans: Mapping[str, Mapping[str, Any]], rules: Test | None) -> Held:
 def _defines_traffic(test: Test) -> bool:
     with contextlib.suppress(SyntaxError, ValueError):
         functions = [node for node in ast.parse(test.text).body if isinstance(node, ast.FunctionDef)]
-        return any(it.name == "traffic" and [a.arg for a in it.args.args] == ["dut", "rng"] for it in functions)
+        return any(
+            it.name == "traffic" and [a.arg for a in it.args.args] == ["dut", "rng"] for it in functions
+        )
     return False

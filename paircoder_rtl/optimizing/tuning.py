@@ -65,7 +65,11 @@ def tune(
 
 
 def _best_seed(
-    workbench: Workbench, checks: Checks, candidate: Candidate, settings: BuildSettings, seeds: dict[int, float]
+    workbench: Workbench,
+    checks: Checks,
+    candidate: Candidate,
+    settings: BuildSettings,
+    seeds: dict[int, float],
 ) -> Tuned:
     """As `verify` builds it. On the board's pins a design is another circuit, where other seeds are lucky."""
 
@@ -74,7 +78,9 @@ def _best_seed(
         asked = inspection.only(replace(checks, build=build.as_option()), "route")
         verdict = workbench.run(inspection.judge, candidate, asked, (), {}, workbench.cache)
         mhz = next((float(it.metrics["fmax_mhz"]) for it in verdict.stages if "fmax_mhz" in it.metrics), None)
-        return Tuned(build=build.as_option(), flags=str(build), fmax_mhz=mhz, meets_clock=verdict.status == "pass")
+        return Tuned(
+            build=build.as_option(), flags=str(build), fmax_mhz=mhz, meets_clock=verdict.status == "pass"
+        )
 
     first = max(seeds, key=seeds.__getitem__)
     found = [routed(first)]

@@ -151,10 +151,10 @@ def primitives_for(elaboration: Elaboration) -> "Primitives | None":
 
 def same_value(first: object, second: object) -> bool:
     """Whether two parameter values are equal, though one may be a sized literal."""
-    return _plain(first) == _plain(second)
+    return plain_value(first) == plain_value(second)
 
 
-def _plain(value: object) -> object:
+def plain_value(value: object) -> object:
     sized = re.fullmatch(r"(?i)\d*'s?([bodh])([0-9a-f_]+)", str(value))
     with contextlib.suppress(ValueError):
         return int(sized[2], {"b": 2, "o": 8, "d": 10, "h": 16}[sized[1].lower()]) if sized else value

@@ -7,6 +7,9 @@ from typing import Any, Protocol, runtime_checkable
 
 from paircoder_rtl.verdict import Record, StageListener, Verdict
 
+LONGEST_TEXT = 400_000
+"""Characters of a spec, or of the files to edit: about what the largest contexts hold beside the rest."""
+
 
 class Candidate(Record):
     """An artifact as text: file name to content, the main file first."""

@@ -2,9 +2,8 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterable, Iterator
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 

@@ -41,7 +41,9 @@ class Judge:
     def compare(self, a: Candidate, b: Candidate, test: Test) -> Verdict:
         return self._once("compare", [a, b, test], lambda task: self._domain.compare(task, a, b, test))
 
-    def trial(self, candidate: Candidate, parent: Candidate, judge: Callable[[Candidate], Verdict]) -> Verdict:
+    def trial(
+        self, candidate: Candidate, parent: Candidate, judge: Callable[[Candidate], Verdict]
+    ) -> Verdict:
         return self._once("trial", [candidate, parent], lambda task: judge(candidate))
 
     def _once(self, kind: str, inputs: Sequence[Record], call: Callable[[Task], Verdict]) -> Verdict:
@@ -65,7 +67,9 @@ class Judge:
             verdict = Verdict.of([StageResult.unavailable(kind, str(error))])
         self._seen[step.name] = verdict
         # A missing tool may be there next time. Later replies answer a trial's verdict, so that one stands.
-        if kind == "trial" or not any(error.blame == "tool" and error.test is None for error in errors(verdict)):
+        if kind == "trial" or not any(
+            error.blame == "tool" and error.test is None for error in errors(verdict)
+        ):
             self._folder.replace(saved, verdict.model_dump_json().encode())
         return verdict
 

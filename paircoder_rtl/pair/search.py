@@ -170,9 +170,13 @@ def _build(
             run.tell("note", str(error))
             return
         change = account or change
-        verdict = run.judge.trial(candidate, leader.candidate, partial(goal.judge, leader=standing_of(leader)))
+        verdict = run.judge.trial(
+            candidate, leader.candidate, partial(goal.judge, leader=standing_of(leader))
+        )
         standing, faults = goal.standing(verdict), errors(verdict)
-        reason = "no better than the best so far, beyond chance" if standing else "; ".join(map(str, faults[:2]))
+        reason = (
+            "no better than the best so far, beyond chance" if standing else "; ".join(map(str, faults[:2]))
+        )
         trial = Trial(
             round=run.record.rounds,
             parent=leader.number,

@@ -145,6 +145,11 @@ class Vcd:
                     return int(stamps[-1])
         return 0
 
+    def rises(self, signal: Signal) -> int:
+        """How often a one-bit signal is written as 1. It parses nothing, so a long run costs little."""
+        with self.path.open("rb") as file:
+            return sum(self._slice(file, n).count(f"\n1{signal.code}\n") for n in range(self._slices))
+
     def time_text(self, time: int) -> str:
         """A time of this file for a person: `1250 ns`."""
         return f"{(time * self.timescale).scaleb(9).normalize():f} ns"

@@ -123,7 +123,7 @@ class RtlDomain:
 
         if broken := rules.conduct(b.files, self._setup.given):
             return Verdict.of([StageResult.unavailable("witness", str(broken[0]))])
-        with self._laid_out(a, task) as first, self._laid_out(b, task) as second:
+        with self.laid_out(a, task) as first, self.laid_out(b, task) as second:
             checks = self._for_task(replace(self._unplaced(), mutants=0, min_kill=None, coverage=False), task)
             bench = _bench(test, first.root)
             try:
@@ -145,7 +145,7 @@ class RtlDomain:
 
         if task.generated:
             sandbox.require_isolation()
-        with self._laid_out(candidate, task) as design:
+        with self.laid_out(candidate, task) as design:
             # A target's test comes with its own top, sources and settings.
             benches = [
                 bench
@@ -174,7 +174,7 @@ class RtlDomain:
         return verdict
 
     @contextmanager
-    def _laid_out(self, candidate: Candidate, task: Task | None = None) -> Iterator[Design]:
+    def laid_out(self, candidate: Candidate, task: Task | None = None) -> Iterator[Design]:
         model = self._setup.design
         contents = {name: text.encode(errors="replace") for name, text in candidate.files.items()}
         with tempfile.TemporaryDirectory(prefix="paircoder-") as scratch:
@@ -205,7 +205,7 @@ class RtlDomain:
         return replace(self._setup.checks, board=None, clocks={}, pins={}, constraints=None, on_board=None)
 
     def _elaborate(self, candidate: Candidate) -> Elaboration:
-        with self._laid_out(candidate) as design:
+        with self.laid_out(candidate) as design:
             try:
                 return elaborate(stage(design, confined=self._setup.checks.generated), design.top)
             except InputError:
