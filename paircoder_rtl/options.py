@@ -100,7 +100,7 @@ class CheckOptions(PythonOptions):
         "SHARE",
         "The share of mutants, 0 to 1, that the test must kill.",
         rule=(lambda share: 0 <= share <= 1, "is a share from 0 to 1, such as 0.9"),
-        mcp=("score_test",),
+        mcp=("score_test", *_JUDGE),
     )
     coverage: Switch = Switch("", "Line and toggle coverage, through Verilator.")
 

@@ -13,6 +13,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
+from paircoder_rtl.api.judge import Judgement, judge_rewrite
 from paircoder_rtl.api.verify import verify
 from paircoder_rtl.errors import InputError, PaircoderError
 from paircoder_rtl.fpga.boards import board_files
@@ -20,9 +21,9 @@ from paircoder_rtl.mcp_server import waveform
 from paircoder_rtl.mcp_server.folder import Folder
 from paircoder_rtl.mcp_server.progress import with_progress
 from paircoder_rtl.option_kinds import Place, Places
-from paircoder_rtl.options import MOST_MUTANTS, VerifyOptions
+from paircoder_rtl.options import MOST_MUTANTS, OptimizeOptions, RtlOptions, VerifyOptions
 from paircoder_rtl.toolchain import sandbox
-from paircoder_rtl.verdict import StageListener, Verdict
+from paircoder_rtl.verdict import Record, StageListener, Verdict
 
 _INSTRUCTIONS = """Checks Verilog and SystemVerilog with real tools. Paths are relative to {root}, and nothing
 outside it can be read. A status is pass, fail (the design is at fault) or inconclusive (no pass: a test or
@@ -32,6 +33,10 @@ _MOST_SECONDS = 3600
 
 Files = Annotated[list[str], Field(min_length=1, description="Verilog sources, or a .f list.")]
 Tests = Annotated[list[str], Field(description="cocotb 2 tests (.py) or Verilog benches (.v, .sv).")]
+Board = Annotated[str, Field(description="A name from list_boards, or a board's .toml file.")]
+Megahertz = Annotated[
+    float | dict[str, float] | None, Field(description="For all clocks or by port; else the board's.")
+]
 Request = Context[Any, Any]
 
 
@@ -85,17 +90,40 @@ class Tools:
         self,
         request: Request,
         files: Files,
-        board: Annotated[str, Field(description="A name from list_boards, or a board's .toml file.")],
-        clock_mhz: Annotated[
-            float | dict[str, float] | None, Field(description="For all clocks or by port; else the board's.")
-        ] = None,
+        board: Board,
+        clock_mhz: Megahertz = None,
         **options: Any,
     ) -> Verdict:
         """Place and route a design for a board: resource use, Fmax and the critical path."""
-        with _as_tool_errors():
-            if board.lower().endswith(".toml"):
-                self._folder.admit(board)
         return await self._verify(request, files=files, board=board, clock=clock_mhz, **options)
+
+    async def judge_rewrite(
+        self,
+        request: Request,
+        files: Annotated[Files, Field(description="The original's sources, or a .f list.")],
+        rewrites: Annotated[
+            dict[str, str],
+            Field(description="For each changed file, the path of its new version. Empty: measure the original."),
+        ],
+        board: Board,
+        tests: Tests = [],  # noqa: B006 - the schema's default, never changed
+        clock_mhz: Megahertz = None,
+        **options: Any,
+    ) -> Judgement:
+        """Is a rewrite for speed or area still the same design, and better beyond the noise of placement?
+
+        It is guarded by proof, or by tests that kill 90% of mutants, then placed with several seeds. Keep it
+        only if `better` is true. `evidence` says why it was refused, or where the next gain may lie.
+        """
+
+        def work(on_stage: StageListener) -> Judgement:
+            asked = OptimizeOptions(files=files, board=board, tests=tests, clock=clock_mhz, **options)
+            self._admit(asked)
+            with self._folder.confined() as out:
+                return judge_rewrite(asked, {Path(old): self._folder.admit(new) for old, new in rewrites.items()}, out)
+
+        with _as_tool_errors():
+            return await with_progress(work, request.report_progress)
 
     def list_boards(self) -> list[str]:
         """The names that time_design takes."""
@@ -117,13 +145,7 @@ class Tools:
 
     async def _verify(self, request: Request, **options: Any) -> Verdict:
         def work(on_stage: StageListener) -> Verdict:
-            # What an agent wrote is generated code, whatever the file is called.
-            sandbox.require_isolation()
-            asked = VerifyOptions(**options)
-            if asked.timeout > _MOST_SECONDS:
-                raise InputError(f"timeout is at most {_MOST_SECONDS} seconds.")
-            for path in asked.paths(Place, Places):
-                self._folder.admit(path)
+            self._admit(VerifyOptions(**options))
             with self._folder.confined() as out:
                 return verify(out=out, on_stage=on_stage, **options)
 
@@ -131,12 +153,21 @@ class Tools:
             verdict = await with_progress(work, request.report_progress)
         return _for_an_agent(verdict)
 
+    def _admit(self, asked: RtlOptions) -> None:
+        # What an agent wrote is generated code, whatever the file is called.
+        sandbox.require_isolation()
+        if asked.timeout > _MOST_SECONDS:
+            raise InputError(f"timeout is at most {_MOST_SECONDS} seconds.")
+        board = [asked.board] if asked.board and asked.board.lower().endswith(".toml") else []
+        for path in (*asked.paths(Place, Places), *board):
+            self._folder.admit(path)
 
-def _with_options(tool: Callable[..., Awaitable[Verdict]]) -> Callable[..., Awaitable[Verdict]]:
+
+def _with_options(tool: Callable[..., Awaitable[Record]]) -> Callable[..., Awaitable[Record]]:
     """The tool, with an argument in place of `**options` for each option that is declared for it."""
 
     @functools.wraps(tool)
-    async def offered(**arguments: Any) -> Verdict:
+    async def offered(**arguments: Any) -> Record:
         return await tool(**{name: value for name, value in arguments.items() if value is not None})
 
     signature = inspect.signature(tool)
@@ -148,7 +179,7 @@ def _with_options(tool: Callable[..., Awaitable[Verdict]]) -> Callable[..., Awai
             default=option.default or None,
             annotation=Annotated[option.plain | None, Field(description=option.help)],
         )
-        for name, option in VerifyOptions.declared().items()
+        for name, option in OptimizeOptions.declared().items()
         if option.mcp is True or tool.__name__ in (option.mcp or ())
     ]
     offered.__signature__ = signature.replace(parameters=[*own, *declared])  # type: ignore[attr-defined]
@@ -186,7 +217,7 @@ def build_server() -> MCPServer[None]:
         log_level="WARNING",
     )
     tools = Tools(folder)
-    for check in (tools.verify_design, tools.score_test, tools.check_equivalence, tools.time_design):
+    for check in (tools.verify_design, tools.score_test, tools.check_equivalence, tools.time_design, tools.judge_rewrite):
         server.add_tool(
             _with_options(check), annotations=ToolAnnotations(destructive_hint=False, open_world_hint=False)
         )

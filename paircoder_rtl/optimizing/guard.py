@@ -98,7 +98,7 @@ class Guard:
         if self.aim.latency == "fixed":
             yield from self._by_proof(candidate, plan, ran)
             return
-        logs = {}
+        logs: Mapping[str, Mapping[str, Any]] = {}
         for point in plan.points:
             if point.reference:
                 patterns = [STALLED] if point.values else [FULL_RATE, STALLED]

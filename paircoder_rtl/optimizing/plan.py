@@ -1,4 +1,4 @@
-"""How candidates will be guarded, worked out on the original: at which parameter values, and by which tests."""
+"""How candidates will be guarded, worked out on the original: at which values, and by which tests."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace

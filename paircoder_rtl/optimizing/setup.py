@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
+from pathlib import Path
 
 from paircoder_rtl.design.model import Parameters
 from paircoder_rtl.domains import rtl
@@ -33,6 +34,7 @@ class Setup:
         cache: bool,
         declared: Sequence[Parameters] = (),
         has_spec: bool = False,
+        scratch: Path | None = None,
     ) -> None:
         assert checks.board
         self.aim, self.checks, self.board = aim, checks, load_board(checks.board)
@@ -45,7 +47,7 @@ class Setup:
             )
         unplaced = replace(checks, board=None, clocks={}, pins={}, constraints=None, on_board=None, build={})
         setup = rtl.Setup(
-            project.design, unplaced, given=project.sources, beside=project.contents, editing=True
+            project.design, unplaced, given=project.sources, beside=project.contents, editing=True, scratch=scratch
         )
         self.domain = rtl.RtlDomain(setup)
         self.workbench = Workbench(self.domain, unplaced, executor, cache)

@@ -1,6 +1,7 @@
 """Runs inside the simulator: plays one list of transfers into a design, and logs those that come out.
 
-Given the original's, it checks each against them. It is copied beside the design and may run in the user's own Python, so it imports nothing of ours.
+Given the original's, it checks each against them. It is copied beside the design and may run
+in the user's own Python, so it imports nothing of ours.
 """
 
 import contextlib
@@ -108,12 +109,10 @@ class _Player:
         for source in self.sources:
             source.beats = list(traffic.get(source.name, ()))
             source.ports |= {name: getattr(dut, name) for beat in source.beats for name in beat}
+        handshakes = {channel[name] for channel in plan["channels"] for name in ("valid", "ready")}
         for name in plan["inputs"]:
-            steady = traffic.get(name, 0)
+            steady = 0 if name in handshakes else traffic.get(name, 0)
             getattr(dut, name).value = steady if isinstance(steady, int) else 0
-        for side in (*(it.valid for it in self.sources), *(it.ready for it in self.sinks)):
-            if side is not None:
-                side.value = 0
         self.expected: dict[str, list[dict[str, Any]]] = plan["expected"]
         self.faults: set[str] = set()
         self.first: dict[str, int] = {}

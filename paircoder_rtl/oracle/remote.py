@@ -46,8 +46,8 @@ def _work_here(
         disk = Path(scratch)
         unpack(files, disk)
         design, checks = moved((design, checks), lambda path: disk / _inside(path))
-        designs = [design, *filter(None, [checks.against])]
-        for folder in (place for each in (*designs, *checks.tests) for place in each.includes):
+        folders = [*design.includes, *(checks.against.includes if checks.against else ())]
+        for folder in (*folders, *(place for test in checks.tests for place in test.includes)):
             folder.mkdir(parents=True, exist_ok=True)
         return work(design, checks, *arguments, **keywords)
 

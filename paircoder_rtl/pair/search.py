@@ -3,13 +3,14 @@
 A goal is a score. What makes a candidate correct, and what it scores, is the domain's business.
 """
 
+import contextvars
 import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol
 
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.pair.budget import BudgetSpentError
@@ -192,7 +193,7 @@ def _build(
             return
 
 
-def _situation(run: Run, goal: Goal, leader: Attempt) -> dict[str, object]:
+def _situation(run: Run, goal: Goal, leader: Attempt) -> dict[str, Any]:
     return {
         "goal": goal.words,
         "files": leader.candidate.files,
@@ -219,9 +220,10 @@ def _started(work: Callable[[], None]) -> Future[None]:
 
     def run() -> None:
         try:
-            future.set_result(work())
+            work()
+            future.set_result(None)
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
+    threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True).start()
     return future

@@ -42,6 +42,8 @@ class Setup:
     """Data files that lie among the candidate's files."""
     editing: bool = False
     new_ports: bool = False
+    scratch: Path | None = None
+    """Where candidates are laid out, if nothing outside one folder may be read."""
 
 
 class _Tried(Record):
@@ -177,7 +179,7 @@ class RtlDomain:
     def laid_out(self, candidate: Candidate, task: Task | None = None) -> Iterator[Design]:
         model = self._setup.design
         contents = {name: text.encode(errors="replace") for name, text in candidate.files.items()}
-        with tempfile.TemporaryDirectory(prefix="paircoder-") as scratch:
+        with tempfile.TemporaryDirectory(prefix="paircoder-", dir=self._setup.scratch) as scratch:
             root = Path(scratch)
             for name, content in {**self._setup.beside, **contents}.items():
                 if not (root / name).resolve().is_relative_to(root.resolve()):
