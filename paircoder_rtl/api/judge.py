@@ -36,7 +36,9 @@ def judge_rewrite(options: OptimizeOptions, rewrites: Mapping[Path, Path], scrat
     changed = {names[old.resolve()]: read_text(new, "rewrite") for old, new in rewrites.items()}
     candidate, tests = Candidate(files=project.sources | changed), read_tests(chosen.options.tests)
     with open_executor() as executor:
-        setup = Setup(project, chosen.checks, aim_of(options), tests, executor, options.cache, scratch=scratch)
+        setup = Setup(
+            project, chosen.checks, aim_of(options), tests, executor, options.cache, scratch=scratch
+        )
         if setup.checked.status != "pass":
             return _judgement(setup.checked)
         plan = setup.plan(tests)
@@ -44,13 +46,17 @@ def judge_rewrite(options: OptimizeOptions, rewrites: Mapping[Path, Path], scrat
             return _judgement(Verdict.of([StageResult.judged(STAGE, problems)]))
         goal, verdict = setup.goal(plan)
         if not changed or verdict.status != "pass":
-            return _judgement(verdict).model_copy(update={"before": goal.before, "after": None, "guard": None})
+            return _judgement(verdict).model_copy(
+                update={"before": goal.before, "after": None, "guard": None}
+            )
         before, guarded = goal.before, guarded_in(verdict)
         verdict = goal.judge(candidate, goal.aim.standing(before, before))
         if _wins(setup, verdict, before):
             before = goal.measurer.measure(setup.original, guarded, goal.measurer.fresh_seeds).read(Figures)
             verdict = goal.confirmed(candidate, verdict, before)
-        return _judgement(verdict).model_copy(update={"before": before, "better": _wins(setup, verdict, before)})
+        return _judgement(verdict).model_copy(
+            update={"before": before, "better": _wins(setup, verdict, before)}
+        )
 
 
 def _wins(setup: Setup, verdict: Verdict, before: Figures) -> bool:

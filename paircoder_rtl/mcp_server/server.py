@@ -103,7 +103,9 @@ class Tools:
         files: Annotated[Files, Field(description="The original's sources, or a .f list.")],
         rewrites: Annotated[
             dict[str, str],
-            Field(description="For each changed file, the path of its new version. Empty: measure the original."),
+            Field(
+                description="For each changed file, the path of its new version. Empty: measure the original."
+            ),
         ],
         board: Board,
         tests: Tests = [],  # noqa: B006 - the schema's default, never changed
@@ -120,7 +122,11 @@ class Tools:
             asked = OptimizeOptions(files=files, board=board, tests=tests, clock=clock_mhz, **options)
             self._admit(asked)
             with self._folder.confined() as out:
-                return judge_rewrite(asked, {Path(old): self._folder.admit(new) for old, new in rewrites.items()}, out)
+                return judge_rewrite(
+                    asked,
+                    {Path(old): self._folder.admit(new) for old, new in rewrites.items()},
+                    out.absolute(),
+                )
 
         with _as_tool_errors():
             return await with_progress(work, request.report_progress)
@@ -217,7 +223,13 @@ def build_server() -> MCPServer[None]:
         log_level="WARNING",
     )
     tools = Tools(folder)
-    for check in (tools.verify_design, tools.score_test, tools.check_equivalence, tools.time_design, tools.judge_rewrite):
+    for check in (
+        tools.verify_design,
+        tools.score_test,
+        tools.check_equivalence,
+        tools.time_design,
+        tools.judge_rewrite,
+    ):
         server.add_tool(
             _with_options(check), annotations=ToolAnnotations(destructive_hint=False, open_world_hint=False)
         )

@@ -47,7 +47,12 @@ class Setup:
             )
         unplaced = replace(checks, board=None, clocks={}, pins={}, constraints=None, on_board=None, build={})
         setup = rtl.Setup(
-            project.design, unplaced, given=project.sources, beside=project.contents, editing=True, scratch=scratch
+            project.design,
+            unplaced,
+            given=project.sources,
+            beside=project.contents,
+            editing=True,
+            scratch=scratch,
         )
         self.domain = rtl.RtlDomain(setup)
         self.workbench = Workbench(self.domain, unplaced, executor, cache)
