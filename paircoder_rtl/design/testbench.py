@@ -117,9 +117,8 @@ def _stage_python(staged: StagedTest, path: Path, name: str, root: Path) -> ast.
         staged.may_check |= isinstance(node, ast.Assert | ast.Raise)
         if isinstance(node, ast.Import | ast.ImportFrom):
             for module in _imported(node, name):
-                staged.may_check |= (
-                    not _stage_module(staged, module, root) and module.split("/")[0] not in _ONLY_DRIVE
-                )
+                if not _stage_module(staged, module, root) and module.split("/")[0] not in _ONLY_DRIVE:
+                    staged.may_check = True
         elif isinstance(node, ast.Name | ast.Attribute):
             staged.may_check |= (node.id if isinstance(node, ast.Name) else node.attr) == "with_timeout"
     return tree

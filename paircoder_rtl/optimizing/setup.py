@@ -75,6 +75,8 @@ class Setup:
         if plan.problems:
             return plan.problems
         scored = self.guard.original_score(plan)
+        if "kill_rate" not in scored.metrics:
+            return scored.errors
         weak = f"the tests {scored.summary}, and a guard needs {self.guard.bar:.0%}. Strengthen them"
         return [] if scored.status == "pass" else [no_guard(weak, "test"), *scored.findings]
 
