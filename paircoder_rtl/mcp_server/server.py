@@ -164,7 +164,7 @@ class Tools:
         sandbox.require_isolation()
         if asked.timeout > _MOST_SECONDS:
             raise InputError(f"timeout is at most {_MOST_SECONDS} seconds.")
-        board = [asked.board] if asked.board and asked.board.lower().endswith(".toml") else []
+        board = [Path(asked.board)] if asked.board and asked.board.lower().endswith(".toml") else []
         for path in (*asked.paths(Place, Places), *board):
             self._folder.admit(path)
 

@@ -174,7 +174,11 @@ class Guard:
         if mutated and "kill_rate" in mutated.metrics:
             return mutated
         cause = next(map(str, errors(verdict)), mutated.summary if mutated else "")
-        return StageResult.judged("mutate", [no_guard(f"the tests could not be scored: {cause}", "tool")], summary="could not be scored")
+        return StageResult.judged(
+            "mutate",
+            [no_guard(f"the tests could not be scored: {cause}", "tool")],
+            summary="could not be scored",
+        )
 
     def _check(
         self, candidate: Candidate, checks: Checks, tests: Sequence[Held], values: Parameters | None = None

@@ -161,7 +161,8 @@ def _build(
     """A refused candidate goes straight back to its Driver: the tools' evidence needs no review."""
     candidate, verdict, change = leader.candidate, None, ""
     for _ in range(1 + _REPAIRS):
-        fields = _situation(run, goal, leader) | {"files": candidate.files, "refusal": verdict}
+        fields = _situation(run, goal, leader)
+        fields.update(files=candidate.files, refusal=verdict)
         activity = "mending its rewrite" if verdict else "building a hypothesis"
         prompt = run.prompt("rewriter", "rewrite", activity, **fields, hypothesis=hypothesis, change=change)
         try:

@@ -1,4 +1,4 @@
-"""Scripted cheats, each of which the guard must refuse, beside the honest rewrite that it must let through."""
+"""Scripted cheats, each of which the guard must refuse, beside honest rewrites that it must pass."""
 
 import pytest
 
