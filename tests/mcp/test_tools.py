@@ -8,6 +8,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from paircoder_rtl.mcp_server.progress import with_progress
+from paircoder_rtl.optimizing import measuring
 from paircoder_rtl.sim.vcd import write_vcd
 from paircoder_rtl.toolchain import sandbox
 
@@ -39,7 +40,8 @@ def test_an_agent_finds_a_fault_and_looks_at_its_waveform_over_stdio(project, tm
 
     tools, failed, window = asyncio.run(session())
     assert {tool.name for tool in tools} == {
-        *("verify_design", "score_test", "check_equivalence", "time_design", "query_waveform", "list_boards")
+        *("verify_design", "score_test", "check_equivalence", "time_design", "query_waveform", "list_boards"),
+        "judge_rewrite",
     }
     assert not any("on_board" in tool.input_schema["properties"] for tool in tools)
     assert failed.structured_content["status"] == "fail"
@@ -64,6 +66,25 @@ def test_equivalence_is_proved_or_refuted(call, project):
     for other, proof in (("swapped.v", "complete"), ("wrong.v", "refuted")):
         result = call("check_equivalence", files=[other], against=["adder.v"])
         assert stage(result, "equivalence")["metrics"]["proof"] == proof
+
+
+@pytest.mark.slow
+def test_a_callers_rewrite_meets_the_guard_and_the_measurement(call, project, monkeypatch):
+    monkeypatch.setattr(measuring, "_SEARCH_SEEDS", 1)
+    monkeypatch.setattr(measuring, "_FRESH_SEEDS", 1)
+    (project / "long.v").write_text(
+        (project / "adder.v").read_text().replace("a + b", "(a | b) + (a & b) * 3 - ((a & b) << 1)")
+    )
+
+    def judged(new):
+        arguments = {"files": ["long.v"], "rewrites": {"long.v": new}, "board": "icestick", "goal": "area"}
+        return call("judge_rewrite", **arguments)
+
+    good, wrong = (judged(new).structured_content for new in ("adder.v", "wrong.v"))
+    assert (good["status"], good["guard"], good["better"]) == ("pass", "proof", True)
+    assert good["after"]["area"] < good["before"]["area"]
+    assert (wrong["status"], wrong["guard"], wrong["better"]) == ("fail", None, False)
+    assert judged("../outside.v").is_error
 
 
 @pytest.mark.slow

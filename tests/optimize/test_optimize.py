@@ -5,10 +5,11 @@ import subprocess
 
 import pytest
 
-from paircoder_rtl import optimize, verify
+from paircoder_rtl import generate, optimize, verify
 from paircoder_rtl.fpga.families.ice40 import Ice40
 from paircoder_rtl.optimizing import measuring, transfers
-from tests.generate.support import command, edit, python, verilog
+from tests.bench.cluster import cluster
+from tests.generate.support import ACCEPT, command, edit, python, verilog
 from tests.models.scripted import scripted_replay
 from tests.optimize.support import (
     BOARD,
@@ -95,16 +96,37 @@ def test_speed_that_is_bought_with_cycles_loses_to_a_pipeline(tmp_path):
     assert "the clock is still missed" in result.verdict.evidence
 
 
-def test_a_rewrite_that_only_moves_the_placement_is_no_gain(tmp_path, capsys):
+def test_on_a_cluster_a_rewrite_that_only_moves_the_placement_is_no_gain(tmp_path, capsys):
     [design] = write(tmp_path, total_v=TOTAL)
     renamed = [verilog(TOTAL.replace("second", name)) for name in ("aside", "zest")]
     model = scripted(tmp_path, ["Rename a wire."] * 3, renamed)
 
-    code, result = command(capsys, "optimize", design, "--board", BOARD, "--model", model)
+    with cluster() as dask:
+        flags = ["--board", BOARD, "--model", model, "--scheduler", dask.address]
+        code, result = command(capsys, "optimize", design, *flags)
 
     assert (code, result["patch"], result["rounds"]) == (0, None, 2)
     assert result["after"] == result["before"]
     assert result["reason"] == "two rounds in a row gained nothing"
+
+
+@pytest.mark.long
+def test_generate_goes_on_to_optimize_its_own_result(tmp_path):
+    [spec] = write(tmp_path, spec_md="In `mix`, each word is stirred three times, at any latency.")
+    test = python(MIX_TEST + 'PARAMETERS = [{}, {"SALT": 6}]\n')
+    replies = {
+        "seat-a": [verilog(MIX)],
+        "seat-b": [ACCEPT, "HYPOTHESIS: pipeline"],
+        "tester": [test],
+        "driver-1": [verilog(PIPELINED_MIX)],
+    }
+    model = scripted_replay(tmp_path / "scripted.jsonl", replies)
+
+    result = generate(spec, board=BOARD, goal="fmax", model=model, rounds=1, mutants=5, out="run")
+
+    assert (result.status, result.guard, result.out.name) == ("pass", "tests", "optimize")
+    assert result.after.fmax_mhz > 1.5 * result.before.fmax_mhz
+    assert "twice" in (result.out / result.files[0]).read_text()
 
 
 def test_with_no_rounds_the_settings_that_come_back_give_verify_the_same_clock(tmp_path, monkeypatch):
