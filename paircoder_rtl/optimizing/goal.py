@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from paircoder_rtl.errors import InputError, UnavailableError
-from paircoder_rtl.optimizing import guard, measuring, rewrites
+from paircoder_rtl.optimizing import bystanders, guard, measuring, rewrites
 from paircoder_rtl.optimizing.figures import Aim, Figures
 from paircoder_rtl.optimizing.guard import Guard, Guarded
 from paircoder_rtl.optimizing.measuring import Measurer
@@ -33,6 +33,9 @@ class ChipGoal:
 
     def is_reached(self, standing: Standing) -> bool:
         return self.aim.goal == "fmax" and self.aim.has_clock and standing.meets
+
+    def shown(self, files: Mapping[str, str]) -> dict[str, str]:
+        return bystanders.without_outsiders(files, self.guard.shipped.elaboration.top)
 
     def rewritten(self, files: Mapping[str, str], blocks: Sequence[str]) -> dict[str, str]:
         return rewrites.rewritten(files, blocks, self.guard.shipped.elaboration.top)

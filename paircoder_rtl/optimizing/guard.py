@@ -6,7 +6,7 @@ from typing import Any
 
 from paircoder_rtl.design.model import Parameters
 from paircoder_rtl.domains.rtl import rules
-from paircoder_rtl.optimizing import inspection, structure
+from paircoder_rtl.optimizing import bystanders, inspection, structure
 from paircoder_rtl.optimizing.figures import Aim, GuardKind
 from paircoder_rtl.optimizing.inspection import Simulated, only
 from paircoder_rtl.optimizing.plan import Plan, Planner, Point, no_guard
@@ -92,6 +92,8 @@ class Guard:
     def _stages(self, candidate: Candidate, plan: Plan) -> Iterator[StageResult]:
         """Each is asked for only once those before it have passed."""
         yield _refusal(rules.conduct(candidate.files, self.planner.original.files))
+        top = self.shipped.elaboration.top
+        yield _refusal(bystanders.disturbed(self.planner.original.files, candidate.files, top))
         yield from self._structure(candidate, plan)
         ran = self.planner.simulate(candidate, plan.tests)
         yield from ran.verdict.stages

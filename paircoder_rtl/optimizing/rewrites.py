@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 
 from paircoder_rtl.design.outline import Outline, outline_of
 from paircoder_rtl.design.tokens import edited, tokens
+from paircoder_rtl.optimizing.bystanders import outside
 from paircoder_rtl.pair.replies import MalformedReplyError
 
 
@@ -14,12 +15,12 @@ def rewritten(files: Mapping[str, str], blocks: Sequence[str], top: str) -> dict
     whole = [(block, outline) for block in blocks if (outline := outline_of(block)).units]
     if not whole:
         raise MalformedReplyError("Your reply holds no whole module and no edit. Send one or the other.")
-    added = []
+    added, others = [], outside(files, top)
     for block, outline in whole:
         outlines = {name: outline_of(text) for name, text in result.items()}
         shared = {name: len(_names(old) & _names(outline)) for name, old in outlines.items()}
         home = max(shared, key=shared.__getitem__)
-        needed = {top, *outline.instances}.union(
+        needed = {top, *others, *outline.instances}.union(
             *(
                 unit.words
                 for old in outlines.values()

@@ -42,6 +42,9 @@ class Goal(Protocol):
     def is_reached(self, standing: Standing) -> bool:
         """Whether the search may stop here."""
 
+    def shown(self, files: Mapping[str, str]) -> dict[str, str]:
+        """As much of the files as a seat needs."""
+
     def rewritten(self, files: Mapping[str, str], blocks: Sequence[str]) -> dict[str, str]:
         """The files with these blocks of code in their places. Raises MalformedReplyError."""
 
@@ -162,7 +165,7 @@ def _build(
     candidate, verdict, change = leader.candidate, None, ""
     for _ in range(1 + _REPAIRS):
         fields = _situation(run, goal, leader)
-        fields.update(files=candidate.files, refusal=verdict)
+        fields.update(files=goal.shown(candidate.files), refusal=verdict)
         activity = "mending its rewrite" if verdict else "building a hypothesis"
         prompt = run.prompt("rewriter", "rewrite", activity, **fields, hypothesis=hypothesis, change=change)
         try:
@@ -197,7 +200,7 @@ def _build(
 def _situation(run: Run, goal: Goal, leader: Attempt) -> dict[str, Any]:
     return {
         "goal": goal.words,
-        "files": leader.candidate.files,
+        "files": goal.shown(leader.candidate.files),
         "original": standing_of(run.record.attempts[0]),
         "standing": standing_of(leader),
     }

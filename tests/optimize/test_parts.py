@@ -7,6 +7,7 @@ import pytest
 from paircoder_rtl.design.handshakes import channels
 from paircoder_rtl.design.model import Port
 from paircoder_rtl.design.tokens import tokens
+from paircoder_rtl.optimizing.bystanders import disturbed, without_outsiders
 from paircoder_rtl.optimizing.figures import Aim, Figures, median_and_spread
 from paircoder_rtl.optimizing.parameters import other_values
 from paircoder_rtl.optimizing.rewrites import rewritten, with_comments_of
@@ -90,6 +91,19 @@ def test_a_block_replaces_only_its_modules_where_the_file_holds_others_that_are_
     assert files == {"a.v": f"// header\n{top}{new_leaf}\n{helper}", "b.v": "// none\n"}
     with pytest.raises(MalformedReplyError):
         rewritten(files, ["assign y = a;"], "top")
+
+
+def test_modules_outside_the_design_are_hidden_kept_and_not_to_be_changed():
+    text = "module top; own a(); both b(); endmodule\nmodule own; endmodule\nmodule both; endmodule\n"
+    other = "module other; top t(); both b(); endmodule\n"
+    files = {"a.v": text + other}
+    assert "top t" not in without_outsiders(files, "top")["a.v"]
+    changed = rewritten(files, [text.replace("own;", "own; wire w;").replace("top;", "top; wire w;")], "top")
+    assert changed["a.v"].endswith(other)
+    assert disturbed(files, changed, "top") == []
+    for wrong, name in ((text, "other"), (text.replace("both;", "both; wire w;") + other, "both")):
+        [finding] = disturbed(files, {"a.v": wrong}, "top")
+        assert finding.message.startswith(name)
 
 
 @pytest.mark.parametrize("seed", range(40))
