@@ -1,4 +1,4 @@
-"""One file for each stage, which declares it as `STAGE`; those that need no file are in `on_request.py`.
+"""One file for each stage, which declares it as `STAGE`.
 
 Every check imports all of them, so a stage that runs on request imports its machinery when it runs.
 """
@@ -25,7 +25,4 @@ NAMES = (
 
 
 def declared() -> "list[Stage]":
-    from paircoder_rtl.oracle.stages.on_request import STAGES
-
-    listed = {stage.name: stage for stage in STAGES}
-    return [listed.get(name) or importlib.import_module(f"{__name__}.{name}").STAGE for name in NAMES]
+    return [importlib.import_module(f"{__name__}.{name}").STAGE for name in NAMES]
