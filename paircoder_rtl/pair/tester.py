@@ -42,7 +42,7 @@ def harden(run: Run, original: Attempt) -> str | None:
     while objection is None and (passing := run.test) and _strengthen(run, original, _HARDENINGS):
         if doubt := _reconcile(run, original):
             run.note(f"A stronger test fails the original, and was set aside: {clip(doubt, _REASON_KEPT)}")
-            _adopt(run, passing, "amended", doubt)
+            adopt(run, passing, "amended", doubt)
             break
     return objection
 
