@@ -8,7 +8,7 @@ from paircoder_rtl.reports.terminal import paint, printable
 from paircoder_rtl.verdict import clip
 
 _ERRORS_SHOWN = 10
-_UNITS = {"luts": "LUTs", "flip_flops": "flip-flops", "fmax_mhz": "MHz", "kill_rate": "kill rate"}
+_UNITS = {"luts": "generic LUTs", "flip_flops": "flip-flops", "fmax_mhz": "MHz", "kill_rate": "kill rate"}
 
 
 def print_progress(target: TargetVerdict) -> None:

@@ -9,7 +9,12 @@ from paircoder_rtl.verdict import clip
 # GitHub drops a summary of more than 1 MiB.
 _MOST_ROWS = 300
 _MOST_DETAILED = 20
-_TITLES = {"luts": "LUTs", "flip_flops": "Flip-flops", "fmax_mhz": "Fmax (MHz)", "kill_rate": "Kill rate"}
+_TITLES = {
+    "luts": "Generic LUTs",
+    "flip_flops": "Generic flip-flops",
+    "fmax_mhz": "Fmax (MHz)",
+    "kill_rate": "Kill rate",
+}
 
 
 def markdown(result: GateResult) -> str:
