@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
-from paircoder_rtl.debug import drivers
 from paircoder_rtl.debug.account import Account, MachineRun, SourceLine
+from paircoder_rtl.debug.drivers import Drivers, steering
 from paircoder_rtl.debug.failure import Failure, failure_of
 from paircoder_rtl.debug.machines import Machine, state_machines
 from paircoder_rtl.debug.moment import Moment
@@ -19,7 +19,7 @@ from paircoder_rtl.design.model import Port
 from paircoder_rtl.design.sources import PRELUDE, Sources
 from paircoder_rtl.netlist import cones
 from paircoder_rtl.netlist.clocks import clock_signals
-from paircoder_rtl.netlist.model import Netlist
+from paircoder_rtl.netlist.model import Bit, Netlist
 from paircoder_rtl.netlist.places import Place
 from paircoder_rtl.sim.vcd import Vcd, VcdError
 from paircoder_rtl.testkit.mismatch import matches, shown
@@ -29,6 +29,7 @@ from paircoder_rtl.verdict import clip
 TEXT_LIMIT = 4000
 _MOST_SIGNALS = 600
 _MOST_LINES = 8
+_MOST_FEEDING = 4
 _MOST_MACHINES = 2
 _TRANSITIONS = 5
 
@@ -113,15 +114,9 @@ class _Inquiry:
         timeline = trace.timeline(self.names, columns, self.time, self.clocks)
         pattern = Scene(failure, trace, timeline, self.netlist, self.cone).pattern()
         notes = [f"Pattern: {pattern.name}: {pattern.reason}."] if pattern else self._last_change(timeline)
-        places = (
-            drivers.assignments(self.files, self.netlist, self.top, failure.signal) if failure.signal else []
-        )
-        blamed = self._likeliest(places, timeline)
         unknown_notes, unknown_place = self._unknown(timeline)
         runs = {name: self._transitions(name, machine) for name, machine in machines.items()}
-        places = list(
-            dict.fromkeys(filter(None, [unknown_place, blamed, *places, *self._feeding_lines(columns)]))
-        )
+        places = list(dict.fromkeys(filter(None, [unknown_place, *self._driving_lines(timeline, columns)])))
         lines = [self._source_line(place) for place in places[:_MOST_LINES] if place[0] in self.files]
         checked = (
             cones.cone(self.netlist, self.targets, across_clocks=False).names if self.netlist else columns
@@ -220,27 +215,47 @@ class _Inquiry:
             signal=machine.signal, visited=visited
         )
 
-    def _likeliest(self, places: list[Place], timeline: Timeline) -> Place | None:
-        if not (self.netlist and self.failure.signal):
-            return None
-        before = Moment(self.netlist, timeline.previous.values) if timeline.previous else None
-        now = Moment(self.netlist, timeline.now.values)
-        if found := drivers.likeliest(places, self.netlist, self.failure.signal, now, before):
-            return found
-        # A register that merely holds got its value on the branch that was taken when it last changed.
-        for change in self.trace.changes(self.failure.signal, self.time, 1):
-            before = Moment(self.netlist, self.trace.at(self.names, max(change.time - 1, 0)))
-        return drivers.likeliest(places, self.netlist, self.failure.signal, now, before)
-
-    def _feeding_lines(self, columns: Sequence[str]) -> list[Place]:
-        """`assign q = count;` says little: go on to what drives the nearest signals."""
-        inputs = [port.name for port in self.ports if port.direction != "output"]
-        inner = [name for name in reversed(columns) if self.netlist and name not in inputs]
-        return [
-            place
-            for name in inner[:4]
-            for place in drivers.assignments(self.files, self.netlist, self.top, name)
+    def _driving_lines(self, timeline: Timeline, columns: Sequence[str]) -> list[Place]:
+        """The line that gave the wrong value. `assign q = count;` says little, so go on to what fed it."""
+        netlist, failure = self.netlist, self.failure
+        drivers = Drivers(self.files, netlist, self.top)
+        if netlist is None:
+            return drivers.all_of(failure.signal) if failure.signal else []
+        pairs = enumerate(zip((failure.expected or "")[::-1], (failure.actual or "")[::-1], strict=False))
+        wrong = next((position for position, (wanted, got) in pairs if wanted not in (got, "-")), 0)
+        places: list[Place] = []
+        waiting = [
+            (name, bit, timeline.failing)
+            for name in self.targets
+            for bit in netlist.nets[name].bits[wrong:][:1]
         ]
+        met = set(self.targets)
+        for name, bit, row in waiting:
+            found, moment, row = self._assigned(drivers, netlist, timeline, name, bit, row)
+            places += found
+            for source in steering(moment, bit):
+                for inner in netlist.names_of(source):
+                    if inner in columns and inner not in met and source in netlist.drivers:
+                        met.add(inner)
+                        waiting += [(inner, source, row)] * (len(waiting) <= _MOST_FEEDING)
+        return places
+
+    def _assigned(
+        self, drivers: Drivers, netlist: Netlist, timeline: Timeline, name: str, bit: Bit, row: int
+    ) -> tuple[list[Place], Moment, int]:
+        """What gave a bit the value that it has in this row, with the moment and the row at which it did."""
+        now = Moment(netlist, timeline.rows[row].values)
+        cell = netlist.drivers.get(bit)
+        if not (cell and cell.is_flip_flop) or now.is_resetting(cell):
+            return drivers.taken(name, bit, now) or [], now, row
+        for earlier in reversed(range(row)) if timeline.clock in netlist.names_of(*cell.clocks) else ():
+            before = Moment(netlist, timeline.rows[earlier].values)
+            if (found := drivers.taken(name, bit, before)) is not None:
+                return found, before, earlier
+        # It has held its value for longer than the table shows, or has another clock.
+        for change in self.trace.changes(name, timeline.rows[row].time, 1):
+            now = Moment(netlist, self.trace.at(self.names, max(change.time - 1, 0)))
+        return drivers.taken(name, bit, now) or drivers.all_of(name), now, 0
 
     def _source_line(self, place: Place) -> SourceLine:
         name, number = place

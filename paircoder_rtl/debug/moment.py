@@ -46,7 +46,7 @@ _REDUCTIONS: dict[str, Callable[[str], int]] = {
 class Moment:
     def __init__(self, netlist: Netlist, values: Mapping[str, str]) -> None:
         """`values` are named signals as a waveform has them."""
-        self._netlist = netlist
+        self.netlist = netlist
         self._known: dict[Bit, str] = {}
         self._depth = 0
         self._inputs = netlist.port_bits("input", "inout")
@@ -55,7 +55,7 @@ class Moment:
                 self._known.update(zip(netlist.nets[name].bits, reversed(value), strict=True))
 
     def of(self, name: str) -> str:
-        return self.word(self._netlist.nets[name].bits)
+        return self.word(self.netlist.nets[name].bits)
 
     def word(self, bits: Iterable[Bit]) -> str:
         """The most significant bit first."""
@@ -65,7 +65,7 @@ class Moment:
         if isinstance(bit, str):
             return bit
         if bit not in self._known:
-            cell = self._netlist.drivers.get(bit)
+            cell = self.netlist.drivers.get(bit)
             if cell is None or "Y" not in cell.pins or self._depth > _DEEPEST:
                 return UNKNOWN
             outputs = cell.pins["Y"]
@@ -85,22 +85,24 @@ class Moment:
             return cell.pins["B"][select.index("1") * width :][:width]
         return None if select.strip("0") else cell.pins["A"]
 
+    def is_resetting(self, register: Cell) -> bool:
+        """Whether its asynchronous reset or load is active."""
+        pins = [pin for pin in ("ARST", "ALOAD") if pin in register.pins]
+        return any(self.word(register.pins[pin]) == str(register.number(f"{pin}_POLARITY")) for pin in pins)
+
     def with_only(self, kept: Iterable[Bit], inputs: Mapping[str, str]) -> "Moment":
         """These bits as they are, other values at the inputs, and all else to be worked out again."""
-        changed = Moment(self._netlist, {name: inputs[name] for name in self._inputs if name in inputs})
+        changed = Moment(self.netlist, {name: inputs[name] for name in self._inputs if name in inputs})
         changed._known.update({bit: self.bit(bit) for bit in kept})
         return changed
 
     def after_edge(self, cells: Iterable[Cell], clock: str, level: str) -> "Moment":
         """One edge later, with the inputs as they are. Registers on any other edge become unknown."""
-        later = Moment(self._netlist, {name: self.of(name) for name in self._inputs})
-        edge = (self._netlist.nets[clock].bits, int(level))
+        later = Moment(self.netlist, {name: self.of(name) for name in self._inputs})
+        edge = (self.netlist.nets[clock].bits, int(level))
         for cell in cells:
             if cell.type in ("$dff", "$adff") and (cell.pins["CLK"], cell.number("CLK_POLARITY")) == edge:
-                in_reset = "ARST" in cell.pins and self.word(cell.pins["ARST"]) == str(
-                    cell.number("ARST_POLARITY")
-                )
-                taken = self.word(cell.pins["Q" if in_reset else "D"])
+                taken = self.word(cell.pins["Q" if self.is_resetting(cell) else "D"])
                 later._known.update(zip(cell.pins["Q"], reversed(taken), strict=True))
         return later
 
@@ -109,6 +111,13 @@ class Moment:
         if cell.type in ("$mux", "$pmux"):
             chosen = self.chosen(cell)
             return self.word(chosen) if chosen else _lost(self.word(cell.pins["S"])) * width
+        if cell.type == "$tribuf":
+            enable = self.word(cell.pins["EN"])
+            return (
+                self.word(cell.pins["A"])
+                if enable == "1"
+                else ("z" if enable == "0" else _lost(enable)) * width
+            )
         a, b = (self.word(cell.pins.get(port, ["0"])) or "0" for port in "AB")
         a_signed, b_signed = bool(cell.number("A_SIGNED")), bool(cell.number("B_SIGNED"))
         if cell.type in ("$and", "$or"):

@@ -35,6 +35,12 @@ def origin_of_unknown(
         if name and name not in path and netlist.nets[name].bits != netlist.nets[path[-1]].bits:
             path.append(name)
         cell = netlist.drivers.get(bit)
+        if cell and moment.bit(bit) == "z" and (buffer := _released_by(netlist, moment, bit)):
+            cause = (
+                f"the design releases {name or path[-1]} (high impedance), and nothing else drives it. An "
+                "open-drain or three-state line needs a pull-up or another driver in the test"
+            )
+            return Origin(path, cause, buffer.place)
         if cell is None:
             return Origin(
                 path, _undriven(netlist, bit, name or path[-1]), netlist.nets[name].place if name else place
@@ -61,6 +67,15 @@ def origin_of_unknown(
     return None
 
 
+def _released_by(netlist: Netlist, moment: Moment, bit: Bit) -> Cell | None:
+    """The cell that chooses Z for a net that is Z."""
+    cell = netlist.drivers[bit]
+    if cell.type == "$tribuf":
+        return cell if moment.word(cell.pins["EN"]) == "0" else None
+    chosen = moment.chosen(cell) if cell.type in ("$mux", "$pmux") else None
+    return cell if chosen and chosen[netlist.positions[bit]] == "z" else None
+
+
 def _first_unknown(moment: Moment, bits: list[Bit]) -> Bit | None:
     """A bit that is surely X or Z, else one that might be."""
     return next((bit for wanted in ("xz", UNKNOWN) for bit in bits if moment.bit(bit) in wanted), None)
@@ -71,6 +86,8 @@ def _unknown_input(moment: Moment, netlist: Netlist, cell: Cell, bit: Bit) -> Bi
     if cell.type in ("$mux", "$pmux"):
         chosen = moment.chosen(cell)
         return _first_unknown(moment, [chosen[index]] if chosen else cell.pins["S"])
+    if cell.type == "$tribuf":
+        return _first_unknown(moment, [*cell.pins["EN"], cell.pins["A"][index]])
     if cell.type.startswith("$memrd"):
         return _first_unknown(moment, cell.pins["ADDR"])
     return _first_unknown(moment, cones.own_inputs(netlist, bit) + cones.shared_inputs(cell))
