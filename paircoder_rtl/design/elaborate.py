@@ -27,6 +27,18 @@ class Diagnostic(NamedTuple):
     line: int
 
 
+class Declaration(NamedTuple):
+    file: str
+    line: int
+    is_input: bool
+
+
+class FilledArray(NamedTuple):
+    file: str
+    line: int
+    words: int
+
+
 class Elaboration(Record):
     top: str = ""
     """Empty where no top could be elaborated: see `errors` and `tops`."""
@@ -49,6 +61,12 @@ class Elaboration(Record):
     strict_errors: list[Diagnostic] = []
     """What the standard forbids and most tools allow."""
     timed_blocks: list[Place] = []
+    empty_ranges: list[Place] = []
+    """Declarations that come out as `[-1:0]` or the like, where a parameter of the top is 0 or less."""
+    filled_arrays: list[FilledArray] = []
+    """Each `initial` block that sets an array in a loop."""
+    declarations: dict[str, Declaration] = {}
+    """With `locate`: every signal, by its path below the top."""
     watched: list[Parameters] = []
     """The parameters of each instance of the module named by `watch`."""
     watched_path: str = ""
@@ -62,6 +80,7 @@ def elaborate(
     *,
     library: str = "",
     watch: str | None = None,
+    locate: bool = False,
     timeout: float = 300,
 ) -> Elaboration:
     """`library` declares vendor primitives. With `watch`, the top is a bench around that module."""
@@ -74,6 +93,7 @@ def elaborate(
         ],
         "may_be_2005": not all(name.endswith(".sv") for name in sources.order[1:]),
         "watch": watch,
+        "locate": locate,
     }
     with tempfile.TemporaryDirectory(prefix="paircoder-") as scratch:
         sources.write(Path(scratch))

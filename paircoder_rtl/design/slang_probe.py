@@ -17,6 +17,9 @@ _LENIENT = (
     "AllowTopLevelIfacePorts AllowMergingAnsiPorts AllowUnnamedGenerate AllowBareValParamAssignment"
 )
 _TRANSLATE_OFF = re.compile(r"(?s)(?:synthesis|synopsys|pragma)\s+translate_off.*?translate_on")
+_EMPTY_RANGE = re.compile(r"\[(-\d+:0|0:-\d+)\]")
+_LOOP = re.compile(r"\b(for|foreach|while|repeat)\s*\(")
+_ELEMENT_SET = re.compile(r"\b([A-Za-z_]\w*)\s*\[[^;=]*\]\s*<?=(?!=)")
 
 
 class Request(NamedTuple):
@@ -26,6 +29,7 @@ class Request(NamedTuple):
     parameters: list[str]
     may_be_2005: bool
     watch: str | None
+    locate: bool
 
 
 class Probe:
@@ -137,6 +141,44 @@ def timed_blocks(probe: Probe, top: str) -> list[tuple[str, int]]:
     return found
 
 
+def signals(symbols: list[Any]) -> Iterator[Any]:
+    return (symbol for symbol in symbols if symbol.kind in (ast.SymbolKind.Net, ast.SymbolKind.Variable))
+
+
+def declarations(probe: Probe, symbols: list[Any]) -> dict[str, tuple[str, int, bool]]:
+    ports = (port for port in symbols if port.kind == ast.SymbolKind.Port and port.direction.name == "In")
+    inputs = {port.internalSymbol.hierarchicalPath for port in ports if port.internalSymbol}
+    return {
+        each.hierarchicalPath.partition(".")[2]: (
+            *probe.place(each.location),
+            each.hierarchicalPath in inputs,
+        )
+        for each in signals(symbols)
+    }
+
+
+def empty_ranges(probe: Probe, symbols: list[Any]) -> list[tuple[str, int]]:
+    """`[WIDTH-1:0]` at a width of 0 is legal, and two bits wide."""
+    return [probe.place(each.location) for each in signals(symbols) if _EMPTY_RANGE.search(str(each.type))]
+
+
+def filled_arrays(probe: Probe, symbols: list[Any]) -> list[tuple[str, int, int]]:
+    found = []
+    for block in symbols:
+        if block.kind == ast.SymbolKind.ProceduralBlock and block.procedureKind.name == "Initial":
+            text = str(block.syntax)
+            for name in set(_ELEMENT_SET.findall(text)) if _LOOP.search(text) else ():
+                array = block.parentScope.lookupName(name)
+                if (
+                    array is not None
+                    and array.isValue
+                    and array.type.isUnpackedArray
+                    and array.type.hasFixedRange
+                ):
+                    found.append((*probe.place(block.location), array.type.fixedRange.width))
+    return found
+
+
 def answer(request: Request) -> dict[str, Any]:
     probe = Probe(request, True, [])
     if refused := probe.errors(probe.tree.diagnostics):
@@ -185,6 +227,8 @@ def answer(request: Request) -> dict[str, Any]:
     ports = [port for port in instance.body.portList if port.name]
     plain = {p.name: p for p in ports if p.kind == ast.SymbolKind.Port and p.type.isIntegral}
     watched = [inner for inner in instances if inner.definition.name == request.watch]
+    parameters = parameter_values(instance.body, local=False)
+    has_zero = any(re.fullmatch(r"-\d+|(.*h)?0", value) for value in parameters.values())
     return result | {
         "top": top,
         "ports": [
@@ -198,7 +242,7 @@ def answer(request: Request) -> dict[str, Any]:
         ],
         "compound_ports": [port.name for port in ports if port.name not in plain],
         "strict_errors": [error for error in strict if error not in result["errors"]],
-        "parameters": parameter_values(instance.body, local=False),
+        "parameters": parameters,
         "local_parameters": parameter_values(instance.body, local=True),
         "inner_parameters": {
             f"{inner.hierarchicalPath.partition('.')[2]}.{name}": value
@@ -220,6 +264,9 @@ def answer(request: Request) -> dict[str, Any]:
             and any(a.name in ("blackbox", "black_box") for a in compilation.getAttributes(definition))
         ],
         "timed_blocks": [place for place in timed if place[0] != request.library],
+        "empty_ranges": empty_ranges(probe, symbols) if has_zero else [],
+        "filled_arrays": filled_arrays(probe, symbols),
+        "declarations": declarations(probe, symbols) if request.locate else {},
         "watched_path": watched[0].hierarchicalPath if watched else "",
         "watched": [parameter_values(inner.body, local=False) for inner in watched],
     }

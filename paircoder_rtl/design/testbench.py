@@ -34,6 +34,8 @@ class StagedTest:
     """Why it cannot run at all."""
     trees: list[ast.Module] = field(default_factory=list, repr=False)
     """Of the test and of the user's modules that it imports."""
+    left_out: list[str] = field(default_factory=list)
+    """Where the design has assertions that no simulator takes, which were cut from `sources`."""
 
     @property
     def name(self) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from paircoder_rtl.design.elaborate import elaborate
 from paircoder_rtl.design.model import Parameters
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.netlist.model import Netlist
@@ -12,6 +13,8 @@ from paircoder_rtl.netlist.yosys import FLATTEN, Reader, YosysRun, run_script
 from paircoder_rtl.verdict import clip
 
 NETLIST_TOP = "paircoder_netlist"
+INPUT = "paircoder_input"
+"""An attribute of the wires that were input ports before flattening."""
 # Deeper memories are counted in bits, as block RAM would hold them.
 _DEEPEST_MEMORY_IN_FLIP_FLOPS = 64
 
@@ -20,12 +23,23 @@ _DEEPEST_MEMORY_IN_FLIP_FLOPS = 64
 class Synthesis:
     run: YosysRun
     folder: Path
-    top: str
+    reader: Reader
+    parameters: Parameters
 
     @cached_property
     def elaborated(self) -> Netlist:
         """The flattened design before any optimization, with source places. Stages share it: edit a copy."""
-        return Netlist.load(self.folder / "elaborated.json", self.top)
+        reader = self.reader
+        netlist = Netlist.load(self.folder / "elaborated.json", reader.top)
+        if self.run.by_slang:
+            # read_slang gives wires no place, and flattens the design before its ports can be marked.
+            found = elaborate(
+                reader.sources, reader.top, self.parameters, library=reader.black_boxes, locate=True
+            )
+            for name, (file, line, is_input) in found.declarations.items():
+                if name in netlist.nets:
+                    netlist.nets[name].attributes |= {"src": f"{file}:{line}", INPUT: "1" * is_input}
+        return netlist
 
     @property
     def is_elaborated(self) -> bool:
@@ -52,7 +66,7 @@ class Synthesis:
             ),
             *("techmap", "opt -fast", "abc -lut 4", "opt -fast -purge", "write_json mapped.json"),
         )
-        return Netlist.load(self.folder / "mapped.json", self.top)
+        return Netlist.load(self.folder / "mapped.json", self.reader.top)
 
     def in_plain_cells(self, folder: Path, timeout: float) -> Netlist:
         """Optimized, with enables and synchronous resets as logic, and a cell for each memory port."""
@@ -86,6 +100,7 @@ class Synthesis:
 def synthesize(reader: Reader, folder: Path, parameters: Parameters) -> Synthesis:
     commands = [
         "tee -q -o proc.log proc -noopt",
+        f"setattr -set {INPUT} 1 i:*",
         *FLATTEN,
         "chformal -remove; tribuf",
         # Cleaning merges two assignments to one wire, so those show only before it.
@@ -97,4 +112,4 @@ def synthesize(reader: Reader, folder: Path, parameters: Parameters) -> Synthesi
         f"setundef -zero -undriven -init -params; opt_clean; rename -top {NETLIST_TOP}",
         "write_verilog -noattr netlist.v",
     ]
-    return Synthesis(reader.run(folder, commands, parameters=parameters), folder, reader.top)
+    return Synthesis(reader.run(folder, commands, parameters=parameters), folder, reader, parameters)

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from paircoder_rtl.design.model import Parameters
 from paircoder_rtl.design.outline import without_modules
 from paircoder_rtl.design.sources import Sources
+from paircoder_rtl.design.tokens import renamed
 from paircoder_rtl.design.values import checked_parameters, identifier, literal
 from paircoder_rtl.toolchain import programs, sandbox
 
@@ -23,14 +24,25 @@ TO_WORDS = ("setattr -mod -unset whitebox =A:whitebox", "proc -norom", *FLATTEN,
 _SLANG_LOG = "_slang.log"
 _READ = "paircoder: design read"
 _SHELL = "paircoder_parameters"
+# src/sink.sv:8: Warning: Identifier `\bus.valid' is implicitly declared.
+_GUESSED = re.compile(r"Identifier `\\(\S+\.\S+)' is implicitly declared")
+LONG_FILL = 1024
+"""From this many words `read_slang` goes first: `read_verilog` takes the square of a loop's length."""
 
 
 @dataclass(frozen=True)
 class YosysRun(sandbox.Outcome):
     read: bool = False
     """Whether the design was read, so that any failure belongs to the commands."""
-    refusals: tuple[str, ...] = ()
-    """The output of each front end that refused the design."""
+    by_slang: bool = False
+    verilog_refusal: str = ""
+    """What `read_verilog` printed, if it refused the design."""
+    slang_refusal: str = ""
+
+    @property
+    def guessed(self) -> list[str]:
+        """Names in an interface or another module, which `read_verilog` took for new wires of one bit."""
+        return _GUESSED.findall(self.output)
 
     @property
     def error(self) -> str:
@@ -49,6 +61,8 @@ class Reader:
     """Verilog that declares vendor primitives."""
     simulation_only: tuple[str, ...] = ()
     timeout: float = 300
+    filled_words: int = 0
+    """How many words of memory `initial` loops set."""
 
     def run(
         self,
@@ -61,19 +75,29 @@ class Reader:
         """The commands find the hierarchy elaborated, with the top under its own name; `proc` is theirs."""
         identifier(self.top, "a top module")
         values = checked_parameters((self.parameters or {}) if parameters is None else parameters)
-        self.sources.write(folder)
         (folder / "_black_boxes.v").write_text(self.black_boxes + "\n", encoding="utf-8")
-        refusals: list[str] = []
-        for front_end in (self._read_verilog, self._read_slang):
-            script = [*front_end(folder, values), f"log -stdout {_READ}", *commands]
-            outcome = run_script(folder, script, timeout or self.timeout)
-            if _READ in outcome.output or outcome.timed_out:
-                break
-            # slang's diagnostics, which have the line, go only to the log.
-            log = folder / _SLANG_LOG
-            told = log.read_text(encoding="utf-8", errors="replace") if refusals and log.exists() else ""
-            refusals.append(told + outcome.output)
-        return YosysRun(**vars(outcome), read=_READ in outcome.output, refusals=tuple(refusals))
+
+        def attempt(by_slang: bool) -> YosysRun:
+            self.sources.write(folder)
+            reading = (self._read_slang if by_slang else self._read_verilog)(folder, values)
+            outcome = run_script(
+                folder, [*reading, f"log -stdout {_READ}", *commands], timeout or self.timeout
+            )
+            return YosysRun(**vars(outcome), read=_READ in outcome.output, by_slang=by_slang)
+
+        first = attempt(by_slang=self.filled_words >= LONG_FILL)
+        if first.timed_out or (first.read and not first.guessed):
+            return first
+        second = attempt(not first.by_slang)
+        verilog, slang = (second, first) if first.by_slang else (first, second)
+        # slang's diagnostics, which have the line, go only to the log.
+        log = folder / _SLANG_LOG
+        told = log.read_text(encoding="utf-8", errors="replace") if log.exists() else ""
+        return replace(
+            first if first.read and not second.read else second,
+            verilog_refusal="" if verilog.read else verilog.output,
+            slang_refusal="" if slang.read else told + slang.output,
+        )
 
     def _read_verilog(self, folder: Path, values: Parameters) -> list[str]:
         self._blank_simulation_only(folder)
@@ -95,13 +119,19 @@ class Reader:
             script += [f"delete {_SHELL}", f"rename -top {self.top}"]
         elif self.simulation_only:
             script.append(f"hierarchy -top {self.top}")
-        return [*script, *self._drop_simulation_only(), f"hierarchy -check -top {self.top}"]
+        script += [*self._drop_simulation_only(), f"hierarchy -check -top {self.top}"]
+        # `proc` would stop at a latch in such a block, before optimization has shown whether there is one.
+        return [*script, "setattr -unset always_comb -unset always_latch =*"]
 
     def _read_slang(self, folder: Path, values: Parameters) -> list[str]:
-        self.sources.write(folder)
+        for name in self.sources.code() if self.systemverilog else ():
+            # Of a latch in always_comb, read_slang makes a loop. The same length keeps the columns.
+            if "always_comb" in (text := self.sources.text(name)):
+                (folder / name).write_text(renamed(text, "always_comb", "always @(*)"), encoding="utf-8")
         flags = [
             f"--top {self.top} --single-unit -I . -D YOSYS -j 1 --timescale 1ns/1ps --compat vcs",
-            "--ignore-assertions --ignore-timing --allow-use-before-declare --unroll-limit 100000",
+            "--ignore-assertions --ignore-timing --allow-use-before-declare --allow-toplevel-iface-ports",
+            f"--unroll-limit {100_000 + 2 * self.filled_words} -Wno-misplaced-trailing-separator",
             *(f"--blackboxed-module {name}" for name in self.simulation_only),
             *([] if self.systemverilog else ["--std 1364-2005"]),
             *(
@@ -113,6 +143,8 @@ class Reader:
         script = [
             "read_verilog -lib -sv _black_boxes.v",
             f"tee -q -o {_SLANG_LOG} read_slang -f _slang.f",
+            # Its assignments become connections, as those of read_verilog are.
+            "simplemap t:$buf",
             *self._drop_simulation_only(),
         ]
         return [*script, f"hierarchy -check -top {self.top}"]

@@ -66,6 +66,7 @@ class Job:
             self.black_boxes,
             checks.simulation_only,
             checks.timeout,
+            sum(array.words for array in self.elaboration.filled_arrays),
         )
 
     @property

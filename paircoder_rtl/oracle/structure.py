@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
+from paircoder_rtl.design.tokens import tokens
 from paircoder_rtl.netlist.cones import reach
-from paircoder_rtl.netlist.model import Bit, Cell, Netlist
+from paircoder_rtl.netlist.model import Bit, Cell, Netlist, nets
 from paircoder_rtl.netlist.places import Place, spans_in
-from paircoder_rtl.netlist.synthesis import Synthesis
+from paircoder_rtl.netlist.synthesis import INPUT, Synthesis
 from paircoder_rtl.netlist.yosys import FLATTEN
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.verdict import Finding
@@ -22,8 +23,6 @@ _CONFLICT = re.compile(
     r"(?m)^Warning: (?:multiple conflicting drivers for [^.]*\.\\?(\S+?)(?: \[\d+\])?"
     r"|Drivers conflicting.*):\n((?:    .*\n)+)"
 )
-# Warning: Wire top.\carry [2] is used but has no driver.
-_UNDRIVEN = re.compile(r"(?m)^Warning: Wire [^.]*\.\\?(\S+)(?: \[(\d+)\])? is used but has no driver")
 # Warning: found logic loop in module top:
 #     cell $and$src/top.v:3$1 ($and) source: src/top.v:3.12-3.17
 #     wire \x source: src/top.v:2.8-2.9
@@ -54,12 +53,16 @@ def latches(job: Job, synthesis: Synthesis, mapped: Netlist) -> Iterator[Finding
         declared = any(
             fnmatchcase(name, pattern) for name in subjects for pattern in job.checks.allow_latches
         )
-        if not declared and not (place and "always_latch" in job.sources.line(*place)):
+        if not declared and not (place and _is_declared_latch(job, place)):
             message = (
                 f"{names[0] if names else 'a signal'} keeps its value on some path, which makes a latch. "
                 "Assign it on every path, or declare the latch with always_latch or --allow-latch."
             )
             yield job.finding("latch", message, place)
+
+
+def _is_declared_latch(job: Job, place: Place) -> bool:
+    return any(word == "always_latch" for _, word in tokens(job.sources.line(*place)))
 
 
 def multiple_drivers(job: Job, synthesis: Synthesis) -> Iterator[Finding]:
@@ -123,14 +126,10 @@ def _bits(signal: str, widths: dict[str, int]) -> Iterator[str]:
 def undriven(job: Job, synthesis: Synthesis) -> Iterator[Finding]:
     netlist = synthesis.elaborated
     outputs = netlist.port_bits("output")
-    loose: dict[str, set[int | str]] = {}
-    for name, index in _UNDRIVEN.findall(synthesis.log("check")):
-        if net := netlist.nets.get(name):
-            loose.setdefault(name, set()).add(netlist.by_label.get(f"{name}[{index}]", net.bits[0]))
-    all_loose = set().union(*loose.values())
+    loose = _loose(netlist)
     unexplained = _unexplained(job, outputs)
     for name, bits in outputs.items():
-        count = sum(bit in all_loose for bit in bits)
+        count = sum(bit in loose for bit in bits)
         if count or (set(unexplained[name]) == {"x"} and not _bad_select(job)):
             part = f"{count} of the {len(bits)} bits of output" if 0 < count < len(bits) else "output"
             yield job.finding("undriven-output", f"nothing drives {part} {name}.", declared_at(netlist, name))
@@ -139,38 +138,68 @@ def undriven(job: Job, synthesis: Synthesis) -> Iterator[Finding]:
             yield select.model_copy(
                 update={"rule": "select-out-of-range", "severity": "error", "message": message}
             )
-    shown = {bit for bits in outputs.values() for bit in bits}
-    for name, open_bits in loose.items():
-        if open_bits - shown and not name.startswith("$"):
-            place = declared_at(netlist, name)
-            # An open input of an instance, or part of a bus, is often unused in the way the design is run.
-            partial = len(open_bits) < len(netlist.nets[name].bits)
-            harmless = partial or (place and re.search(r"\binput\b", job.sources.line(*place)))
-            severity = "warning" if harmless and not job.checks.generated else "error"
-            yield job.finding(
-                "undriven",
-                f"{name} is read, but nothing drives {'all of ' * partial}it.",
-                place,
-                severity=severity,
-            )
+    yield from _undriven_wires(job, netlist)
+    # read_slang fills a variable that nothing assigns with X, where read_verilog leaves it open.
+    filled = {
+        name for name, wire in netlist.nets.items() if "x" in wire.bits and "$" not in name
+    } - netlist.ports.keys()
+    if filled and synthesis.run.by_slang and (opened := _without_dont_cares(job, "setundef -anyseq")):
+        opened.cells = [cell for cell in opened.cells if cell.type != "$anyseq"]
+        opened.nets = {
+            name: replace(wire, attributes=netlist.nets[name].attributes)
+            for name, wire in opened.nets.items()
+            if name in filled
+        }
+        yield from _undriven_wires(job, opened)
+
+
+def _loose(netlist: Netlist) -> set[int]:
+    used = nets(*netlist.port_bits("output").values(), *(cell.inputs() for cell in netlist.cells))
+    return set(used).difference(netlist.drivers, *netlist.port_bits("input", "inout").values())
+
+
+def _undriven_wires(job: Job, netlist: Netlist) -> Iterator[Finding]:
+    loose = _loose(netlist)
+    inner = loose.difference(*netlist.port_bits("output").values())
+    for name in sorted({_declared_name(netlist, bit) for bit in inner if bit in netlist.aliases}):
+        wire = netlist.nets[name]
+        # An open input of an instance, or part of a bus, is often unused in the way the design is run.
+        partial = not loose.issuperset(wire.bits)
+        harmless = (partial or wire.attributes.get(INPUT)) and not job.checks.generated
+        message = f"{name} is read, but nothing drives {'all of ' * partial}it."
+        yield job.finding("undriven", message, wire.place, severity="warning" if harmless else "error")
+
+
+def _declared_name(netlist: Netlist, bit: Bit) -> str:
+    """Of a net with no driver: the outermost name; among equals, an open input, then a bus it is part of."""
+
+    def rank(name: str) -> tuple[int, bool, int]:
+        wire = netlist.nets[name]
+        return name.count("."), not wire.attributes.get(INPUT), -len(wire.bits)
+
+    return min(netlist.names_of(bit), key=rank)
 
 
 def _unexplained(job: Job, outputs: dict[str, list[Bit]]) -> dict[str, list[Bit]]:
     """The outputs with each "don't care" that the author wrote read as 0: any X that is left is a fault."""
     if not any("x" in bits for bits in outputs.values()):
         return outputs
+    known = _without_dont_cares(job)
+    return {
+        name: [] if not known else known.ports[name].bits if "x" in bits else bits
+        for name, bits in outputs.items()
+    }
+
+
+def _without_dont_cares(job: Job, *commands: str) -> Netlist | None:
     files = job.sources.files | {
         name: _LITERAL.sub(lambda found: re.sub(rb"[xX]", b"0", found[0]), job.sources.files[name])
         for name in job.sources.code()
     }
-    if files == job.sources.files:
-        return outputs
     folder = job.folder("unknowns")
     reader = replace(job.reader, sources=replace(job.sources, files=files))
-    if not reader.run(folder, ["proc -noopt", *FLATTEN, "tribuf; opt_clean", "write_json known.json"]).ok:
-        return {name: [] for name in outputs}
-    ports = Netlist.load(folder / "known.json", job.top).ports
-    return {name: ports[name].bits if "x" in bits else bits for name, bits in outputs.items()}
+    script = ["proc -noopt", *FLATTEN, "tribuf", *commands, "opt_clean; write_json known.json"]
+    return Netlist.load(folder / "known.json", job.top) if reader.run(folder, script).ok else None
 
 
 def _bad_select(job: Job) -> Finding | None:

@@ -65,7 +65,7 @@ FAULTS = {
     "a clock made of delays": (
         module(REG, "initial begin", "  y = 0;", "  forever #5 y = ~y;", "end"),
         "unsynthesizable",
-        4,
+        2,
     ),
     "two clocks in a block": (
         module(REG, "always @(posedge clk or posedge a)", "  y <= b;"),

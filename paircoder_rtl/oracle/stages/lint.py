@@ -1,14 +1,17 @@
 """Lint with pyslang and Verilator. Code fails only where the tools agree that it is wrong."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 
 from paircoder_rtl.design.elaborate import LIBRARY, Diagnostic
 from paircoder_rtl.design.files import read_source
+from paircoder_rtl.design.statements import without_calls
 from paircoder_rtl.design.values import literal
 from paircoder_rtl.errors import UnavailableError
+from paircoder_rtl.netlist.yosys import YosysRun
 from paircoder_rtl.oracle.job import Job
+from paircoder_rtl.oracle.placeholders import excusing_placeholders
 from paircoder_rtl.oracle.stage import Stage
 from paircoder_rtl.toolchain import programs, sandbox
 from paircoder_rtl.verdict import Finding, StageResult, clip
@@ -76,7 +79,7 @@ def _judge(job: Job, errors: list[Diagnostic], verilator_refuses: bool) -> list[
         ]
     tolerated = bool(job.top) and not verilator_refuses
     if job.top and verilator_refuses and not job.checks.generated:
-        synthesis = job.synthesis().run
+        synthesis = _yosys_reading(job)
         doubts = re.findall(
             r"(?m)^.*(?:implicitly declared|is assigned in a block|out of bounds|Resizing).*$",
             synthesis.output,
@@ -85,6 +88,20 @@ def _judge(job: Job, errors: list[Diagnostic], verilator_refuses: bool) -> list[
     if tolerated:
         return [_portability(job, error) for error in errors]
     return [job.finding(_rule(error.code), error.message, (error.file, error.line)) for error in errors]
+
+
+def _yosys_reading(job: Job) -> YosysRun:
+    """A memory file or a module that is missing is reported elsewhere, and must not pass for a refusal."""
+    if (run := job.synthesis().run).ok:
+        return run
+    loads = ("$readmemh", "$readmemb")
+    texts = {name: without_calls(job.sources.text(name), loads).encode() for name in job.sources.code()}
+    reader = replace(
+        job.reader,
+        sources=replace(job.sources, files=job.sources.files | texts),
+        simulation_only=(*job.checks.simulation_only, *job.elaboration.unknown_modules),
+    )
+    return reader.run(job.folder("reading"), ["proc"])
 
 
 def _too_large(complaint: str) -> str | None:
@@ -176,4 +193,4 @@ def _for_staged_names(waivers: str, job: Job) -> str:
     return "\n".join([*lines, ""])
 
 
-STAGE = Stage("lint", run, needs_top=False)
+STAGE = Stage("lint", excusing_placeholders(run), needs_top=False)

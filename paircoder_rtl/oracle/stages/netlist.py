@@ -11,10 +11,10 @@ from paircoder_rtl.oracle import netlist_wrapper
 from paircoder_rtl.oracle.blame import findings_of
 from paircoder_rtl.oracle.evidence import evidence_of
 from paircoder_rtl.oracle.job import Job
+from paircoder_rtl.oracle.refusals import refusal
 from paircoder_rtl.oracle.simulated_top import design_parameters, simulated_top
 from paircoder_rtl.oracle.stage import Stage
 from paircoder_rtl.oracle.stages.simulate import parameter_sets
-from paircoder_rtl.oracle.stages.synthesize import refusal
 from paircoder_rtl.oracle.testrun import TestRun, run_test
 from paircoder_rtl.sim.simulator import BuildError
 from paircoder_rtl.verdict import Finding, StageResult

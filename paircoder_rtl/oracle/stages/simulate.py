@@ -1,14 +1,17 @@
 """Run every test on the design, at each of its parameter sets."""
 
 import re
+from dataclasses import replace
 
-from paircoder_rtl.design.elaborate import suggestion
+from paircoder_rtl.design.elaborate import elaborate, suggestion
 from paircoder_rtl.design.model import Parameters, Simulator
+from paircoder_rtl.design.statements import Statements, without
 from paircoder_rtl.design.testbench import StagedTest
 from paircoder_rtl.design.values import describe
 from paircoder_rtl.oracle.blame import findings_of
 from paircoder_rtl.oracle.evidence import Evidence, evidence_of
 from paircoder_rtl.oracle.job import Job
+from paircoder_rtl.oracle.placeholders import excusing_placeholders
 from paircoder_rtl.oracle.simulated_top import SimulatedTop, design_parameters, simulated_top
 from paircoder_rtl.oracle.stage import Stage
 from paircoder_rtl.oracle.testrun import TestRun, run_test
@@ -101,13 +104,17 @@ def _obstacle(job: Job, staged: StagedTest, simulated: SimulatedTop) -> Finding 
 def _run_somewhere(
     job: Job, staged: StagedTest, simulated: SimulatedTop, parameters: Parameters
 ) -> TestRun | Finding:
-    order: list[Simulator] = ["icarus", "verilator"]
+    order: list[Simulator] = (
+        ["verilator", "icarus"] if job.checks.simulator == "verilator" else ["icarus", "verilator"]
+    )
     refusals = []
-    for chosen in order[::-1] if job.checks.simulator == "verilator" else order:
+    for chosen in order:
         try:
             return run_test(job, staged, simulated, parameters, chosen)
         except BuildError as error:
             refusals.append(str(error))
+    if not job.checks.generated and _cut_assertions(job, staged, refusals[order.index("verilator")]):
+        return _run_somewhere(job, staged, simulated, parameters)
     places = [found for text in refusals for found in _REFUSAL.finditer(text)]
     reason = places[0][3] if places else clip(refusals[0].strip(), 500)
     message = (
@@ -120,9 +127,39 @@ def _run_somewhere(
     )
     if place and in_bench and (staged.test.generated or not job.checks.generated):
         return staged.finding("test-broken", message, place[1], place[0])
-    # The shipped design passed lint, so a user's code that fails only here is not known to be wrong.
-    blame = "artifact" if job.checks.generated or not job.is_shipped(parameters) else "tool"
+    blame = "artifact" if job.checks.generated or _breaks_at(job, staged, simulated, parameters) else "tool"
+    if blame == "tool" and place and "`ifndef SYNTHESIS" in job.sources.code().get(place[0], ""):
+        message += ". If that code is set apart from the hardware, -D SYNTHESIS leaves it out."
     return job.finding("does-not-build", message, place, blame=blame, test=staged.name)
+
+
+def _breaks_at(job: Job, staged: StagedTest, simulated: SimulatedTop, parameters: Parameters) -> bool:
+    """Whether these values are what makes the code wrong. Otherwise it is the simulators that fall short."""
+    if job.is_shipped(parameters):
+        return False
+    there = elaborate(staged.sources, simulated.top, parameters, library=job.black_boxes)
+    known = {(error.file, error.line) for error in simulated.elaboration.errors}
+    is_new = any((error.file, error.line) not in known for error in there.errors)
+    return is_new or there.unknown_modules.keys() > simulated.elaboration.unknown_modules.keys()
+
+
+def _cut_assertions(job: Job, staged: StagedTest, refusal: str) -> bool:
+    """Take out those of the design's concurrent assertions that even Verilator refuses."""
+    refused = {(found[1], int(found[2])) for found in _REFUSAL.finditer(refusal)}
+    files = dict(staged.sources.files)
+    for name in sorted({name for name, _ in refused if name in job.sources.files}):
+        text = staged.sources.text(name)
+        code = Statements(text)
+        cut = [
+            (start, end)
+            for start, end in code.properties()
+            if any((name, line) in refused for line in range(code.line(start), code.line(end) + 1))
+        ]
+        if cut and staged.sources.origin(name) != staged.origin:
+            files[name] = without(text, cut, ";").encode()
+            staged.left_out += [f"{job.sources.origin(name)}:{code.line(start)}" for start, _ in cut]
+    before, staged.sources = staged.sources, replace(staged.sources, files=files)
+    return files != before.files
 
 
 def _result(job: Job, findings: list[Finding], evidence: Evidence | None) -> StageResult:
@@ -152,7 +189,8 @@ def _result(job: Job, findings: list[Finding], evidence: Evidence | None) -> Sta
 def _gaps(job: Job) -> list[str]:
     if not job.runs:
         return ["behaviour: no test could run"]
-    gaps = []
+    places = dict.fromkeys(place for staged in job.tests for place in staged.left_out)
+    gaps = [f"the assertion at {place}: neither simulator takes it" for place in places]
     simulated = [values for run in job.runs for values in design_parameters(job, run.staged, run.parameters)]
     if not simulated:
         gaps.append(f"the behaviour of {job.top} as a whole: the tests drive only modules inside it")
@@ -166,4 +204,4 @@ def _gaps(job: Job) -> list[str]:
     return gaps
 
 
-STAGE = Stage("simulate", run)
+STAGE = Stage("simulate", excusing_placeholders(run))

@@ -1,21 +1,17 @@
 """Synthesize the shipped design, judge its structure, and count what it uses."""
 
-import re
 from collections.abc import Iterator
 
 from paircoder_rtl.design.values import describe
-from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.netlist.model import Netlist, nets
 from paircoder_rtl.netlist.synthesis import Synthesis
+from paircoder_rtl.netlist.yosys import LONG_FILL
 from paircoder_rtl.oracle import structure
 from paircoder_rtl.oracle.job import Job, same_value
+from paircoder_rtl.oracle.placeholders import excusing_placeholders
+from paircoder_rtl.oracle.refusals import SLOW_FILL, misreading, refusal
 from paircoder_rtl.oracle.stage import Stage
-from paircoder_rtl.verdict import Finding, Metric, StageResult, clip
-
-# src/top.v:12: ERROR: syntax error, unexpected TOK_ID   |   src/top.sv:4:9: error: unsupported ...
-_ERROR = re.compile(r"(?m)^(?:\S*?(src/[\w.]+):(\d+)\S* )?(?:ERROR|error): (.*)")
-_MISSING_FILE = re.compile(r"(?i)(?:can ?not|failed to|could not) open (?:\w+ )?file")
-_OUT_OF_MEMORY = re.compile(r"bad_alloc|[Oo]ut of memory")
+from paircoder_rtl.verdict import Finding, Metric, StageResult
 
 
 def run(job: Job) -> StageResult:
@@ -24,7 +20,9 @@ def run(job: Job) -> StageResult:
         return StageResult.skipped("synthesize", reason, f"synthesis: {reason}")
     synthesis = job.synthesis()
     if not synthesis.run.ok:
-        return StageResult.judged("synthesize", [refusal(job, synthesis)], summary="Yosys refuses the design")
+        findings = [refusal(job, synthesis)]
+        findings += _delays(job) if findings[0].blame == "tool" else ()
+        return StageResult.judged("synthesize", findings, summary="Yosys refuses the design")
     mapped = synthesis.mapped(job.checks.timeout)
     findings = [
         *_delays(job),
@@ -34,6 +32,12 @@ def run(job: Job) -> StageResult:
         *structure.undriven(job, synthesis),
         *structure.loops(job, synthesis),
     ]
+    if synthesis.run.guessed:
+        doubtful = [found for found in findings if found.rule.startswith("undriven")]
+        if doubtful or job.elaboration.compound_ports:
+            findings = [misreading(job, synthesis), *(found for found in findings if found not in doubtful)]
+            return StageResult.judged("synthesize", findings, summary="Yosys cannot read all of the design")
+    findings += () if synthesis.run.by_slang else _long_fills(job)
     usable = all(finding.rule == "latch" or finding.severity != "error" for finding in findings)
     findings += _dead_outputs(job, synthesis, mapped) if usable else ()
     metrics = _count(mapped)
@@ -51,36 +55,6 @@ def run(job: Job) -> StageResult:
     )
 
 
-def refusal(job: Job, synthesis: Synthesis) -> Finding:
-    """Why Yosys stopped, as the design's fault; a limit or a crash of Yosys is raised instead."""
-    attempt = synthesis.run
-    if attempt.timed_out:
-        raise UnavailableError(f"Yosys ran out of time after {job.checks.timeout:g} s. Raise --timeout.")
-    # The older reader knows less SystemVerilog, so its syntax errors say little.
-    outputs = (
-        [attempt.output]
-        if attempt.read
-        else sorted(attempt.refusals, key=lambda text: "syntax error" in text)
-    )
-    found = next(filter(None, map(_ERROR.search, outputs)), None)
-    if found is None or _OUT_OF_MEMORY.search(attempt.output) or "Assert `" in found[3]:
-        raise UnavailableError(f"Yosys crashed: {clip(attempt.output.strip(), 600)}")
-    places = (
-        [(found[1], found[2])]
-        if found[1]
-        else re.findall(r"(src/[\w.]+):([1-9]\d*)", synthesis.log("proc") + found[3])
-    )
-    place = (places[-1][0], int(places[-1][1])) if places and places[-1][1] != "0" else None
-    if _MISSING_FILE.search(found[3]) and not job.checks.generated:
-        message = f"{found[3].rstrip('.')}. Give it with --data, or `data` in paircoder.toml."
-        return job.finding("missing-file", message, place, blame="tool")
-    if job.elaboration.errors and not attempt.read and not job.checks.generated:
-        # Code off the standard shuts out Yosys's fuller reader, and a vendor's tool may well take it.
-        message = f"Yosys cannot read this: {found[3]}. Mend what lint reports."
-        return job.finding("unreadable", message, place, blame="tool")
-    return job.finding("unsynthesizable", f"Yosys cannot synthesize this: {found[3]}", place)
-
-
 def _delays(job: Job) -> Iterator[Finding]:
     message = (
         "this block waits between its assignments, which hardware cannot. Use one clock edge and a state."
@@ -88,6 +62,13 @@ def _delays(job: Job) -> Iterator[Finding]:
     for place in job.elaboration.timed_blocks:
         if structure.module_at(job, place) not in job.checks.simulation_only:
             yield job.finding("unsynthesizable", message, place)
+
+
+def _long_fills(job: Job) -> Iterator[Finding]:
+    for file, line, words in job.elaboration.filled_arrays:
+        if words >= LONG_FILL:
+            message = f"this loop over {words} words slows every stage: {SLOW_FILL}"
+            yield job.finding("slow-initial-loop", message, (file, line), severity="note", blame="tool")
 
 
 def _count(mapped: Netlist) -> dict[str, Metric]:
@@ -126,4 +107,4 @@ def _dead_outputs(job: Job, synthesis: Synthesis, mapped: Netlist) -> Iterator[F
             yield job.finding("constant-output", message, place, severity="warning" if switch else "error")
 
 
-STAGE = Stage("synthesize", run)
+STAGE = Stage("synthesize", excusing_placeholders(run))
