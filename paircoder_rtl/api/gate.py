@@ -1,6 +1,6 @@
 """`gate`: check a repository with no model."""
 
-from paircoder_rtl.gating.result import GateResult
+from paircoder_rtl.gating.result import GateResult, Interrupted
 from paircoder_rtl.gating.run import run_gate
 from paircoder_rtl.option_kinds import takes
 from paircoder_rtl.options import GateOptions
@@ -15,6 +15,7 @@ def gate(options: GateOptions) -> GateResult:
 
     With `base`, a git reference, only the targets that differ from it are checked, and compared with it.
     `artifacts` is a folder for the waveforms and logs of the targets that do not pass.
+    On Ctrl-C the reports are still written, and the KeyboardInterrupt has the `result` so far.
     """
     for report in filter(None, (options.junit, options.sarif, options.markdown, options.html)):
         report.parent.mkdir(parents=True, exist_ok=True)
@@ -26,4 +27,6 @@ def gate(options: GateOptions) -> GateResult:
         from paircoder_rtl.reports.html.page import write_html
 
         write_html(result, options.html, root=result.root)
+    if result.error:
+        raise Interrupted(result)
     return result

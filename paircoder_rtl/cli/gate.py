@@ -16,9 +16,13 @@ if TYPE_CHECKING:
 def command(*, options: "GateOptions", as_json: Json = False) -> None:
     """Check every design in a repository, with no model."""
     from paircoder_rtl.api.gate import gate
+    from paircoder_rtl.gating.result import Interrupted
     from paircoder_rtl.reports.gate_terminal import print_gate, print_progress
 
-    result = gate(**options.given, on_target=print_progress)
+    try:
+        result = gate(**options.given, on_target=print_progress)
+    except Interrupted as interrupt:
+        result = interrupt.result
     if os.environ.get("GITHUB_ACTIONS") != "true":
         finish(result, as_json, print_gate)
     _tell_github(result, as_json)

@@ -12,6 +12,7 @@ import typer
 
 from paircoder_rtl.cli import commands
 from paircoder_rtl.cli.options import with_flags
+from paircoder_rtl.cli.output import InterruptedAfterOutputError
 from paircoder_rtl.errors import InputError, UnavailableError
 
 COMMANDS = (
@@ -47,6 +48,8 @@ def run(arguments: Sequence[str]) -> int:
         return _report(f"{error.filename}: {error.strerror}" if error.filename else str(error), 2, as_json)
     except (KeyboardInterrupt, typer.Abort):
         return _report("interrupted", _INTERRUPTED, as_json)
+    except InterruptedAfterOutputError:
+        return _report("interrupted", _INTERRUPTED, as_json=False)
     except Exception as error:
         # Usage errors belong to typer's private copy of click, so they are known by their shape.
         if hasattr(error, "format_message"):

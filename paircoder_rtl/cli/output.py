@@ -11,6 +11,10 @@ if TYPE_CHECKING:
 Result = TypeVar("Result", bound="BaseModel")
 
 
+class InterruptedAfterOutputError(Exception):
+    """The command has printed what it had by Ctrl-C, so no second JSON object may follow."""
+
+
 def finish(result: Result, as_json: bool, render: Callable[[Result], None]) -> NoReturn:
     """Exit by the result's `status`; one that has none exits 0."""
     from paircoder_rtl.verdict import EXIT_CODES
@@ -19,4 +23,6 @@ def finish(result: Result, as_json: bool, render: Callable[[Result], None]) -> N
         print(result.model_dump_json(by_alias=True, ensure_ascii=True))
     else:
         render(result)
+    if getattr(result, "error", None) == "interrupted":
+        raise InterruptedAfterOutputError
     raise typer.Exit(EXIT_CODES[getattr(result, "status", "pass")])

@@ -25,6 +25,8 @@ class Design:
     """Files for `$readmemh` and the like, beyond those that the sources name themselves."""
     root: Path = Path()
     """Findings name files relative to this folder, and data files are looked for in it too."""
+    timescale: str | None = None
+    """For files that set none, such as `1ns/1ps`."""
 
     def merged(self, other: "Design") -> "Design":
         """With the other's files and folders after its own. The other's macros and parameters win."""
@@ -32,6 +34,7 @@ class Design:
             self,
             files=tuple(dict.fromkeys(self.files + other.files)),
             top=self.top or other.top,
+            timescale=self.timescale or other.timescale,
             includes=self.includes + other.includes,
             defines=self.defines | other.defines,
             parameters=self.parameters | other.parameters,
@@ -67,6 +70,7 @@ class Testbench:
     environment: dict[str, str] = field(default_factory=dict)
     python_path: tuple[Path, ...] = ()
     """More folders in which a cocotb test finds the modules that it imports."""
+    timescale: str | None = None
 
     @property
     def is_cocotb(self) -> bool:

@@ -26,6 +26,7 @@ _KEYWORDS = frozenset(
     not or priority property pulldown pullup real repeat return sequence shortint static string task time tran
     tri unique unsigned void wait while wire xnor xor""".split()  # noqa: SIM905
 )
+_DECLARING = frozenset(("input", "output", "inout", "wire", "reg", "logic"))
 _BEFORE_NO_INSTANCE = frozenset((".", "'", "function", "automatic", "`ifdef", "`ifndef", "`elsif", "`define"))
 
 
@@ -42,6 +43,8 @@ class Unit:
     closing_at: int
     """The offset of `endmodule`, or the end of a file that lacks it."""
     span: tuple[int, int]
+    is_conditional: bool
+    """Whether it lies in an `ifdef or the like. An include guard does not count."""
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -82,6 +85,15 @@ class Unit:
                 name = _name(word)
             at = _past(body, at) if word in _CLOSING and (direction or word.isalpha()) else at + 1
         return ports
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it only declares ports and parameters, as a stub for a linter does."""
+        statements = [text.split() for text in " ".join(self.body).split(";")[1:]]
+        return self.has_ports and all(
+            words[0] in ("parameter", "localparam") or (words[0] in _DECLARING and "=" not in words)
+            for words in filter(None, statements)
+        )
 
     @property
     def has_inputs(self) -> bool:
@@ -129,10 +141,14 @@ def outline_of(source: str, path: Path = Path()) -> Outline:
     # Room to look ahead from the last token.
     starts.extend([len(source)] * 4)
     words += [" "] * 4
-    units, outer, at = [], [], 0
+    units, outer, conditions, at = [], [], [], 0
     while at < count:
         named = at + 1 + (words[at + 1] in ("automatic", "static"))
         if words[at] not in _KINDS or words[named] == "class" or not _name(words[named]):
+            if words[at] in ("`ifdef", "`ifndef"):
+                conditions.append(words[at : at + 4] != ["`ifndef", words[at + 1], "`define", words[at + 1]])
+            elif words[at] in ("`else", "`elsif", "`endif"):
+                conditions[-1:] = [True] * (words[at] != "`endif")
             outer.append(words[at])
             at += 1
             continue
@@ -141,7 +157,8 @@ def outline_of(source: str, path: Path = Path()) -> Outline:
         last = closing + 2 * (words[closing + 1] == ":")
         span = starts[at], min(starts[last] + len(words[last]), len(source))
         body = tuple(words[named + 1 : closing])
-        units.append(Unit(_name(words[named]), kind, path, body, starts[named], starts[closing], span))
+        places = starts[named], starts[closing], span
+        units.append(Unit(_name(words[named]), kind, path, body, *places, any(conditions)))
         outer.append(";")
         at = last + 1
     macros = [at for at, word in enumerate(words) if word[0] == "`"]

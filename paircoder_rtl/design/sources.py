@@ -101,9 +101,12 @@ def stage(design: Design, *, confined: bool = False) -> Sources:
     return _Stager(design, confined).run()
 
 
-def _prelude(defines: dict[str, str]) -> bytes:
-    lines = ["`timescale 1ns/1ps"]
-    for name, value in defines.items():
+def _prelude(design: Design) -> bytes:
+    timescale = "".join((design.timescale or "1ns/1ps").split()).lower()
+    if not re.fullmatch(r"10{0,2}[munpf]?s/10{0,2}[munpf]?s", timescale):
+        raise InputError(f"{design.timescale!r} is no timescale. Give a unit and a precision, as in 1ns/1ps.")
+    lines = [f"`timescale {timescale}"]
+    for name, value in design.defines.items():
         if re.search(r"[\r\n\0]|\\$", value):
             raise InputError(f"the value of macro {name} must be a single line.")
         lines.append(f"`define {identifier(name, 'a macro')} {value}")
@@ -114,7 +117,7 @@ class _Stager:
     def __init__(self, design: Design, confined: bool) -> None:
         self.design = design
         self.confined = confined
-        self.sources = Sources([PRELUDE], {PRELUDE: _prelude(design.defines)})
+        self.sources = Sources([PRELUDE], {PRELUDE: _prelude(design)})
         self.any_string = False
         """Whether the code opens a file through a variable, so that any string may be its name."""
         self.names: dict[Path, str] = {}

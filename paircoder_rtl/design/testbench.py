@@ -53,6 +53,7 @@ def stage_test(test: Testbench, design: Design, *, confined: bool = False) -> St
         design,
         files=(*design.files, *test.sources, *(() if test.is_cocotb else (test.path,))),
         includes=(*design.includes, *test.includes),
+        timescale=test.timescale or design.timescale,
         defines={**({"COCOTB_SIM": "1"} if test.is_cocotb else {}), **design.defines, **test.defines},
     )
     staged = StagedTest(test, stage(whole, confined=confined), shown(test.path, design.root))

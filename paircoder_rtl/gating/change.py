@@ -37,11 +37,14 @@ class Tree:
     baseline: Baseline
 
     @classmethod
-    def read(cls, root: Path) -> "Tree":
+    def read(cls, root: Path, scope: Path | None = None) -> "Tree":
         config = read_config(root / FILE_NAME) if (root / FILE_NAME).is_file() else Config()
         repository = Repository(root, config.gate.exclude)
         return cls(
-            repository, config, make_plan(repository, config), read_baseline(root / config.gate.baseline)
+            repository,
+            config,
+            make_plan(repository, config, scope),
+            read_baseline(root / config.gate.baseline),
         )
 
     def fingerprint(self, target: Target) -> str | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from paircoder_rtl.design.outline import Outline, Unit
 from paircoder_rtl.design.readers.project import SOURCE_SUFFIXES, joined
+from paircoder_rtl.gating.namesakes import Scripts, distance, is_named_as_substitute, is_primitive, nearest
 
 _TEST_FOLDER = re.compile(r"(?i)tbs?|tests?|sims?|simulation|(test)?bench(es)?|verif(ication)?|dv|formal")
 _BENCH_NAME = re.compile(r"(?i)tb|tb_.*|.*_tb|.*testbench.*")
@@ -17,41 +18,102 @@ def is_named_as_bench(unit: Unit) -> bool:
     return any(map(_BENCH_NAME.fullmatch, (unit.name, unit.path.stem)))
 
 
-def nearest(paths: Collection[Path], to: Path) -> Path:
-    """The path that shares the most folders with `to`; of equals, the shallowest and then the first."""
-
-    def distance(path: Path) -> tuple[int, int, Path]:
-        pairs = enumerate(zip(path.parts, to.parts, strict=False))
-        shared = next((n for n, (ours, theirs) in pairs if ours != theirs), len(to.parts))
-        return -shared, len(path.parts), path
-
-    return min(paths, key=distance)
-
-
 class Hierarchy:
-    """Where two files declare one name, the one nearer to its user is meant."""
-
-    def __init__(self, root: Path, files: Iterable[Path], outline: Callable[[Path], Outline]) -> None:
+    def __init__(
+        self, root: Path, files: Iterable[Path], outline: Callable[[Path], Outline], scripts: Scripts
+    ) -> None:
+        self._scripts = scripts
+        self.guessed: dict[Unit, list[Path]] = {}
+        """Each module that was chosen over others of its name with no script to say so, and their files."""
         self._root = root
         self._outline = outline
         self.units: list[Unit] = []
         self._declared: dict[str, dict[Path, Unit]] = defaultdict(dict)
         self._by_file_name: dict[str, list[Path]] = defaultdict(list)
         self._macro_files: dict[str, list[Path]] = defaultdict(list)
+        self._branches: dict[tuple[Path, str], list[Unit]] = defaultdict(list)
         self._children: dict[Unit, list[Unit]] = {}
         for path in files:
             found = outline(path)
-            self.units += found.units
             self._by_file_name[path.name].append(path)
             for unit in found.units:
-                self._declared[unit.name].setdefault(path, unit)
+                self._branches[path, unit.name].append(unit)
+                if self._declared[unit.name].setdefault(path, unit) is unit:
+                    self.units.append(unit)
             for macro in () if found.units else found.macros_defined:
                 self._macro_files[macro].append(path)
         self._types = {unit.name for unit in self.units if unit.kind in ("package", "interface")}
 
-    def find(self, name: str, near: Path) -> Unit | None:
-        declared = self._declared.get(name)
-        return declared[nearest(declared, near)] if declared else None
+    def find(self, name: str, user: Path) -> Unit | None:
+        """The module that the file `user` means. None for a primitive's stub: we have the real one."""
+        declared = self._declared.get(name, {})
+        if user in declared or not declared:
+            return declared.get(user)
+        unit = (
+            self._choose(list(declared.values()), user)
+            if len(declared) > 1
+            else next(iter(declared.values()))
+        )
+        return None if name.isupper() and unit.is_empty and is_primitive(name) else unit
+
+    def _choose(self, namesakes: list[Unit], user: Path) -> Unit:
+        """Real hardware first, then what a script names, then what can be built, then the nearest."""
+        by_path = {unit.path: unit for unit in namesakes}
+        named = self._scripts.built_with(user, by_path)
+        testing = user.suffix == ".py" or self._is_in_test_folder(user)
+
+        def rank(unit: Unit) -> tuple[object, ...]:
+            # Only a module with the same ports can take the place of a nearer one that cannot be built.
+            twins = [other for other in namesakes if other.ports.keys() == unit.ports.keys()]
+            lacking = [name for name in unit.instances if name not in self._declared]
+            shared, *rest = distance(unit.path, user)
+            is_beside = unit.path == user.with_name(unit.name + unit.path.suffix)
+            return (
+                not (testing and unit.path in named),
+                self.is_substitute(unit) or (unit.is_empty and not is_beside),
+                unit.path not in named,
+                not is_beside,
+                self._is_incomplete(unit) and not all(map(self._is_incomplete, twins)),
+                shared,
+                bool(lacking),
+                *rest,
+            )
+
+        chosen = min(namesakes, key=rank)
+        differing = [unit.path for unit in namesakes if unit.body != chosen.body]
+        if differing and named != {chosen.path} and chosen.path.parent != user.parent:
+            self.guessed[chosen] = differing
+        return chosen
+
+    def _is_incomplete(self, unit: Unit) -> bool:
+        return unit.is_empty or not all(n in self._declared or is_primitive(n) for n in unit.instances)
+
+    def is_substitute(self, unit: Unit) -> bool:
+        """Whether it looks like a mock, a model or a stub. That only matters beside a namesake."""
+        return self.is_for_testing(unit) or is_named_as_substitute(unit, self._folders(unit.path))
+
+    def is_displaced(self, unit: Unit) -> bool:
+        """Whether it stands for a module or a primitive that we have, and so is no design of its own."""
+        if unit.is_empty and unit.name.isupper() and is_primitive(unit.name):
+            return True
+        others = [other for other in self._declared.get(unit.name, {}).values() if other.path != unit.path]
+        real = any(not other.is_empty and not self.is_substitute(other) for other in others)
+        return real and (unit.is_empty or self.is_substitute(unit))
+
+    def mocks_for(self, test: Path, design: Unit) -> list[Path]:
+        """The files that the project's scripts build a test with, in place of modules below its design."""
+        mocks = []
+        for unit in self.below(design)[:-1]:
+            if len(declared := self._declared.get(unit.name, {})) > 1:
+                named = self._scripts.built_with(test, declared)
+                mocks += [nearest(named, test)] if named and unit.path not in named else []
+        return list(dict.fromkeys(mocks))
+
+    def _folders(self, path: Path) -> tuple[str, ...]:
+        return path.parent.relative_to(self._root).parts if path.is_relative_to(self._root) else ()
+
+    def _is_in_test_folder(self, path: Path) -> bool:
+        return any(map(_TEST_FOLDER.fullmatch, self._folders(path)))
 
     def files_declaring(self, name: str) -> list[Path]:
         return list(self._declared.get(name, ()))
@@ -61,14 +123,11 @@ class Hierarchy:
 
     def is_for_testing(self, unit: Unit) -> bool:
         """A bench, a wrapper or a simulation model, going by its ports, its name and its folder."""
-        folders = (
-            unit.path.parent.relative_to(self._root).parts if unit.path.is_relative_to(self._root) else ()
-        )
         return unit.kind in ("module", "program") and (
             not unit.has_ports
             or bool(_BENCH_NAME.fullmatch(unit.name))
             or (is_named_as_bench(unit) and "$finish" in unit.words and not unit.has_inputs)
-            or any(_TEST_FOLDER.fullmatch(folder) for folder in folders)
+            or self._is_in_test_folder(unit.path)
         )
 
     def may_judge(self, unit: Unit) -> bool:
@@ -84,7 +143,11 @@ class Hierarchy:
         if unit not in self._children:
             around = [self._outline(path) for path in (unit.path, *self.headers(unit.path).values())]
             words = unit.words.union(*(outline.outer_words for outline in around))
-            names = [*unit.instances, *(name for outline in around for name in outline.outer_instances)]
+            # `ifdef branches may each declare the module.
+            names = [
+                name for twin in self._branches.get((unit.path, unit.name), [unit]) for name in twin.instances
+            ]
+            names += [name for outline in around for name in outline.outer_instances]
             names += [name for outline in around for macro, name in outline.aliases if macro in unit.words]
             found = (
                 self.find(name, unit.path) for name in dict.fromkeys([*names, *sorted(words & self._types)])

@@ -11,19 +11,21 @@ from paircoder_rtl.design.outline import Outline, outline_of
 from paircoder_rtl.design.readers.apio import read_apio
 from paircoder_rtl.design.readers.filelist import read_filelist
 from paircoder_rtl.design.readers.fusesoc import Cores
-from paircoder_rtl.design.readers.makefile import read_makefile
+from paircoder_rtl.design.readers.makefile import included_by, is_cocotb_makefile, read_makefile
 from paircoder_rtl.design.readers.project import HEADER_SUFFIXES, SOURCE_SUFFIXES, Project
 from paircoder_rtl.design.readers.tinytapeout import read_tiny_tapeout
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.gating import git
 from paircoder_rtl.gating.hierarchy import Hierarchy
+from paircoder_rtl.gating.namesakes import SCRIPT_SUFFIXES, Scripts, nearest
 
+_MAKE_SUFFIXES = (".mk", ".mak", ".make", ".makefile")
 _BUILT = ("__pycache__", "node_modules", "sim_build", "obj_dir", "_build", "site-packages")
 _NOT_SOURCE_MARKS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
 
 
 def is_makefile(path: Path) -> bool:
-    return path.name.lower().startswith(("makefile", "gnumakefile")) or path.suffix.lower() == ".mk"
+    return path.name.lower().startswith(("makefile", "gnumakefile")) or path.suffix.lower() in _MAKE_SUFFIXES
 
 
 class Repository:
@@ -38,6 +40,8 @@ class Repository:
         self._hierarchies: dict[tuple[Path, ...], Hierarchy] = {}
         self.unreadable: dict[Path, str] = {}
         self.files = self._walk()
+        scripts = (path for path in self.files if is_makefile(path) or path.suffix.lower() in SCRIPT_SUFFIXES)
+        self._scripts = Scripts(scripts, self.peek)
 
     def _walk(self) -> list[Path]:
         """Leaves out what git ignores, hidden folders, build output and Python environments."""
@@ -77,13 +81,20 @@ class Repository:
             self.unreadable[path] = str(error)
             return ""
 
+    def peek(self, path: Path) -> str:
+        """As `text`, for a file that no check needs."""
+        try:
+            return read_source(path)
+        except InputError:
+            return ""
+
     def outline(self, path: Path) -> Outline:
         if path not in self._outlines:
             self._outlines[path] = outline_of(self.text(path), path)
         return self._outlines[path]
 
     def hierarchy_of(self, files: Iterable[Path]) -> Hierarchy:
-        return Hierarchy(self.root, dict.fromkeys(files), self.outline)
+        return Hierarchy(self.root, dict.fromkeys(files), self.outline, self._scripts)
 
     @cached_property
     def verilog(self) -> list[Path]:
@@ -110,6 +121,24 @@ class Repository:
                 files += self._verilog_by_folder.get(folder) or Repository(folder).verilog
             self._hierarchies[key] = self.hierarchy_of(files)
         return self._hierarchies[key]
+
+    def cocotb_makefiles(self) -> list[Path]:
+        """Whatever they are called. One that another includes is only a part of that."""
+        by_name: dict[str, list[Path]] = {}
+        for path in filter(is_makefile, self.files):
+            by_name.setdefault(path.name, []).append(path)
+        parts = {
+            path: [nearest(by_name[name], path) for name in included_by(self.peek(path)) if name in by_name]
+            for paths in by_name.values()
+            for path in paths
+        }
+        included = {part for path, own in parts.items() for part in own if part != path}
+        return [
+            path
+            for path in sorted(parts)
+            if not self.is_excluded(path) and (path not in included or path.name.lower() == "makefile")
+            if is_cocotb_makefile("\n".join(map(self.text, [path, *parts[path]])))
+        ]
 
     @cached_property
     def _cores(self) -> Cores:

@@ -84,6 +84,8 @@ class GateResult(Versioned):
     unchanged: list[str] = Field(default_factory=list)
     removed: list[str] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)
+    error: str | None = Field(default=None, exclude_if=lambda error: error is None)
+    """`interrupted`, where the run was. The targets that had not finished are then inconclusive."""
 
     @property
     def headline(self) -> str:
@@ -114,3 +116,11 @@ class GateResult(Versioned):
                     if target.name not in first.targets:
                         first.targets.append(target.name)
         return sorted(found.values(), key=lambda located: located.finding.severity != "error")
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during a gate, with what was known by then."""
+
+    def __init__(self, result: GateResult) -> None:
+        super().__init__()
+        self.result = result

@@ -54,30 +54,36 @@ def run_gate(options: GateOptions) -> GateResult:
         before: dict[str, Target] | None = {}
         if options.base:
             result.base = git.merge_base(root, options.base)
-            before, targets = _reached(tree, targets, git.export(root, result.base, scratch / "base"), result)
+            base_root = git.export(root, result.base, scratch / "base")
+            base_scope = base_root / _scope(path, root).relative_to(root)
+            before, targets = _reached(tree, targets, base_root, base_scope, result)
         verdicts = {}
-        for target, checked in stack.enter_context(
-            contextlib.closing(_side_by_side(targets, before or {}, tree, made, options))
-        ):
-            verdict = _judged(acceptance.apply(checked), target, before)
-            if made and options.artifacts:
-                _keep_artifacts(verdict, made, options.artifacts)
-            verdicts[target.name] = verdict
-            if options.on_target:
-                options.on_target(verdict)
+        try:
+            for target, checked in stack.enter_context(
+                contextlib.closing(_side_by_side(targets, before or {}, tree, made, options))
+            ):
+                verdict = _judged(acceptance.apply(checked), target, before)
+                if made and options.artifacts:
+                    _keep_artifacts(verdict, made, options.artifacts)
+                verdicts[target.name] = verdict
+                if options.on_target:
+                    options.on_target(verdict)
+        except KeyboardInterrupt:
+            result.error = "interrupted"
 
-    result.targets = [verdicts[target.name] for target in targets]
+    reason = "the run was interrupted before this target finished"
+    result.targets = [verdicts.get(t.name) or TargetVerdict.unchecked(t.name, reason) for t in targets]
     for name, reason in plan.unusable.items():
         if not options.only and joined(root, name).is_relative_to(_scope(path, root)):
             result.targets.append(
                 TargetVerdict.unchecked(name, reason, name if (root / name).is_file() else None)
             )
-    if options.update_baseline:
+    if options.update_baseline and not result.error:
         baseline = acceptance.updated_baseline({target.name for target in plan.targets})
         write_baseline(root / tree.config.gate.baseline, baseline)
         result.notes.append(f"Wrote {baseline.total()} finding(s) to {tree.config.gate.baseline}.")
-    result.notes += acceptance.notes(whole_repository=len(targets) == len(plan.targets))
-    result.status = _status(result)
+    result.notes += acceptance.notes(whole_repository=len(verdicts) == len(plan.targets))
+    result.status = _status(result, _scope(path, root))
     return result
 
 
@@ -115,12 +121,12 @@ def _judged(verdict: TargetVerdict, target: Target, before: dict[str, Target] | 
     return verdict
 
 
-def _status(result: GateResult) -> Status:
+def _status(result: GateResult, scope: Path) -> Status:
     """A change may well reach no target, but a repository with no target proves nothing."""
     if not result.targets and not result.unchanged:
-        result.notes.append(f"Found no Verilog design to check in {result.root}.")
+        result.notes.append(f"Found no Verilog design to check in {scope}.")
         return "inconclusive"
-    return worst(target.status for target in result.targets)
+    return worst([*(target.status for target in result.targets), "inconclusive" if result.error else "pass"])
 
 
 def _open(path: Path, only: Sequence[str]) -> tuple[Path, Tree, list[Target]]:
@@ -129,11 +135,8 @@ def _open(path: Path, only: Sequence[str]) -> tuple[Path, Tree, list[Target]]:
         raise InputError(f"{path} is not a folder. Give the repository's folder, or `verify` single files.")
     config = find_config(path)
     root = config.parent if config else path.resolve()
-    tree = Tree.read(root)
-    scope = _scope(path, root)
-    targets = [
-        t for t in tree.plan.targets if scope == root or any(p.is_relative_to(scope) for p in _files(t))
-    ]
+    tree = Tree.read(root, _scope(path, root))
+    targets = tree.plan.in_scope
     chosen = set()
     names = [target.name for target in targets]
     for pattern in only:
@@ -151,18 +154,14 @@ def _scope(path: Path, root: Path) -> Path:
     return path.resolve() if path.is_dir() else root
 
 
-def _files(target: Target) -> list[Path]:
-    return [*target.design.files, *target.read, *(test.path for test in target.checks.tests)]
-
-
 def _reached(
-    tree: Tree, targets: list[Target], base_root: Path, result: GateResult
+    tree: Tree, targets: list[Target], base_root: Path, scope: Path, result: GateResult
 ) -> tuple[dict[str, Target] | None, list[Target]]:
     """The base's targets by name, or None if it cannot be read; and those of ours that differ from them."""
     if not base_root.is_dir():
         return {}, targets
     try:
-        base = Tree.read(base_root)
+        base = Tree.read(base_root, scope)
     except PaircoderError as error:
         reason = str(error).replace(str(base_root), "the base")
         result.notes.append(f"Every target is checked, since the base could not be read: {reason}")

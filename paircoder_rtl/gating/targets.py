@@ -11,6 +11,7 @@ from paircoder_rtl.design.readers.project import SOURCE_SUFFIXES, Project
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga.boards import board_file, board_files
 from paircoder_rtl.gating.hierarchy import Hierarchy
+from paircoder_rtl.gating.namesakes import is_primitive
 from paircoder_rtl.gating.patterns import located, matching_files, matching_folders, one_file, program
 from paircoder_rtl.gating.repository import Repository, is_makefile
 from paircoder_rtl.options import DEFAULT_MUTANTS, RtlOptions
@@ -73,6 +74,8 @@ def resolve(name: str, settings: TargetSettings, repository: Repository) -> Targ
     if not (listed.files or options.top):
         raise InputError("it needs 'top', 'files' or 'project'")
 
+    if project:
+        listed = _as_built(listed, project, repository)
     hierarchy = repository.hierarchy_of(listed.files)
     entry = _entry(options.top or listed.top, listed.files, hierarchy, settings, repository)
     if settings.search or not listed.files:
@@ -112,6 +115,23 @@ def resolve(name: str, settings: TargetSettings, repository: Repository) -> Targ
     checks = _checks(options, settings.budgets, project, completed, root)
     checks = replace(checks, waiver_files=sum((p.waiver_files for p in projects), ()) + options.waiver_files)
     return Target(name, settings, design, checks, tuple(units), project, tuple(read))
+
+
+def _as_built(listed: Design, project: Project, repository: Repository) -> Design:
+    """Less stubs of primitives, and with what only its tests list of the design, such as a hardened macro."""
+    outline = repository.outline
+    offered = [path for test in project.tests for path in test.sources]
+    given = [unit for path in listed.files for unit in outline(path).units]
+    stubs = {unit for unit in given if unit.name.isupper() and unit.is_empty and is_primitive(unit.name)}
+    files = [
+        path for path in listed.files if not (outline(path).units and stubs.issuperset(outline(path).units))
+    ]
+    hierarchy = repository.hierarchy_of([*files, *offered])
+    names = {unit.name for unit in given}
+    designs = [unit for unit in given if not hierarchy.is_for_testing(unit)]
+    needed = [unit for top in designs for unit in hierarchy.below(top, names)]
+    files += [unit.path for unit in needed if unit not in stubs and not hierarchy.is_for_testing(unit)]
+    return replace(listed, files=tuple(dict.fromkeys(files)) or listed.files)
 
 
 def _entry(

@@ -96,7 +96,7 @@ def build(
         _compile_verilator(made, [*flags, *files], values, systemverilog, limits)
         return made
     (folder / "_dump.v").write_text(
-        f'`timescale 1ns/1ps\nmodule paircoder_dump; initial begin $dumpfile("{WAVEFORM}"); '
+        f'module paircoder_dump; initial begin $dumpfile("{WAVEFORM}"); '
         f"$dumplimit({LARGEST_WAVEFORM}); $dumpvars(0, {escaped(top)}); end endmodule\n"
     )
     arguments = ["-I.", "-s", top, "-s", "paircoder_dump", *(f"-P{top}.{value}" for value in values)]

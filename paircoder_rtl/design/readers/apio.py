@@ -10,7 +10,7 @@ from paircoder_rtl.errors import InputError
 
 
 def read_apio(path: Path, root: Path, environment: str | None = None) -> Project:
-    options = _options(path, environment)
+    options, others = _options(path, environment)
     folder = path.parent
     found = [
         file
@@ -38,10 +38,16 @@ def read_apio(path: Path, root: Path, environment: str | None = None) -> Project
         board=options.get("board"),
         constraints=pinouts[0] if len(pinouts) == 1 else None,
         read=(path,),
+        left_out=tuple(
+            f"environment {name} of {path.name} is not checked: give it a target with project_target"
+            for name in others
+            if not environment
+        ),
     )
 
 
-def _options(path: Path, environment: str | None) -> dict[str, str]:
+def _options(path: Path, environment: str | None) -> tuple[dict[str, str], list[str]]:
+    """Those of one environment, and the names of the others."""
     parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=(";", "#"))
     try:
         parser.read_string(read_source(path), source=str(path))
@@ -56,4 +62,5 @@ def _options(path: Path, environment: str | None) -> dict[str, str]:
     chosen = environment or sections.get("apio", {}).get("default-env") or next(iter(environments))
     if chosen.lower() not in environments:
         raise InputError(f"{path} has no environment '{chosen}'; it has {', '.join(environments)}")
-    return sections.get("common", {}) | environments[chosen.lower()]
+    options = sections.get("common", {}) | environments.pop(chosen.lower())
+    return options, list(environments)

@@ -1,5 +1,6 @@
 """`.f` lists: the plus dialect (`+incdir+`, `+define+`), the dash dialect (`-I`, `-D`), and both mixed."""
 
+import glob
 import os
 import re
 from collections.abc import Iterable
@@ -16,8 +17,16 @@ _MOST_LISTS = 200
 _WORD = re.compile(r'/\*.*?(?:\*/|\Z)|(?://|#)[^\n]*|((?:"[^"\n]*"|\\"|(?!//\s)\S)+)', re.DOTALL)
 _VARIABLE = re.compile(r"\$(?:\{(\w+)\}|\((\w+)\)|(\w+))")
 _TOP_FLAGS = ("-s", "-top", "--top", "--top-module", "-top-module")
-_VALUE_FLAGS = ("-f", "-F", "-c", "-v", "-l", "-y", "-I", "-D", "-P", "-G", "-incdir", "-define", *_TOP_FLAGS)
-_IGNORED_VALUE_FLAGS = ("-o", "-work", "-timescale", "--timescale", "--Mdir", "-CFLAGS", "-LDFLAGS", "--exe")
+_TIMESCALE_FLAGS = (
+    *("-timescale", "--timescale", "+timescale"),
+    *("--timescale-override", "-override_timescale", "-override-timescale"),
+)
+_PARAMETER_FLAGS = ("-P", "-G", "-g", "+parameter", "-pvalue", "-defparam", "-generic_top", "--generic_top")
+_VALUE_FLAGS = (
+    *("-f", "-F", "-c", "-v", "-l", "-y", "-I", "-D", "-incdir", "-define"),
+    *(*_TOP_FLAGS, *_TIMESCALE_FLAGS, *_PARAMETER_FLAGS),
+)
+_NAMING_FILES = (*SOURCE_SUFFIXES, *HEADER_SUFFIXES, ".f", ".vlt", ".vhd", ".vhdl")
 
 
 @dataclass
@@ -30,6 +39,7 @@ class Arguments:
     defines: dict[str, str] = field(default_factory=dict)
     parameters: Parameters = field(default_factory=dict)
     top: str | None = None
+    timescale: str | None = None
     libraries: list[Path] = field(default_factory=list)
     library_suffixes: list[str] = field(default_factory=lambda: list(SOURCE_SUFFIXES))
     waiver_files: list[Path] = field(default_factory=list)
@@ -48,22 +58,27 @@ class Arguments:
         self.take(words, folder, path)
 
     def take(self, words: Iterable[str], folder: Path, source: Path) -> None:
-        remaining = iter(words)
+        remaining, after_unknown = iter(words), False
         for word in remaining:
-            if word in _IGNORED_VALUE_FLAGS:
-                next(remaining, None)
-            elif word in _VALUE_FLAGS:
+            flag, _, joined_value = word.partition("=")
+            may_be_value, after_unknown = after_unknown, False
+            if word in _VALUE_FLAGS and not word.startswith("+"):
                 value = next(remaining, None)
                 if value is None:
                     raise InputError(f"{source}: {word} needs a value after it")
                 self._flag(word, value, folder, source)
-            elif word[:2] in ("-I", "-D", "-P", "-G", "-y"):
-                self._flag(word[:2], word[2:], folder, source)
-            elif word.startswith("+"):
+            elif flag in _VALUE_FLAGS:
+                self._flag(flag, joined_value, folder, source)
+            elif word.startswith(("+", "-pvalue+")):
                 flag, *values = re.findall(r'(?:"[^"]*"|[^+])+', word) or [""]
                 for value in values:
-                    self._flag(f"+{flag.lower()}", value, folder, source)
-            elif not word.startswith("-"):
+                    self._flag(flag if word[0] == "-" else f"+{flag.lower()}", value, folder, source)
+            elif word[:2] in ("-I", "-D", "-P", "-G", "-y") or (word[:2] == "-g" and joined_value):
+                self._flag(word[:2], word[2:], folder, source)
+            elif word.startswith("-"):
+                after_unknown = "=" not in word
+            elif not may_be_value or word.lower().endswith(_NAMING_FILES) or _is_code(joined(folder, word)):
+                # Simulators have hundreds of flags. What follows one is its value, unless it is a source.
                 self._file(word, folder, source)
 
     def _flag(self, flag: str, value: str, folder: Path, source: Path) -> None:
@@ -78,18 +93,28 @@ class Arguments:
             self.includes.append(joined(folder, value))
         elif flag in ("-D", "-define", "+define"):
             self.defines[name] = text if equals else "1"
-        elif flag in ("-P", "-G", "+parameter") and equals:
-            self.parameters[name.rpartition(".")[2]] = (
+        elif flag in _PARAMETER_FLAGS and equals:
+            self.parameters[re.split("[./]", name)[-1]] = (
                 int(text) if re.fullmatch(r"-?\d{1,18}", text) else text
             )
         elif flag in ("-y", "+libdir"):
             self.libraries.append(joined(folder, value))
         elif flag == "+libext":
             self.library_suffixes.append(value)
+        elif flag in _TIMESCALE_FLAGS:
+            unit, _, precision = value.partition("/")
+            self.timescale = f"{unit or '1ns'}/{precision or '1ps'}"
         elif flag in _TOP_FLAGS:
             self.top = self.top or value
 
     def _file(self, name: str, folder: Path, source: Path) -> None:
+        if glob.has_magic(name) and (matches := sorted(glob.glob(name, root_dir=folder))):  # noqa: PTH207
+            for match in matches:
+                self._named_file(match, folder, source)
+        else:
+            self._named_file(name, folder, source)
+
+    def _named_file(self, name: str, folder: Path, source: Path) -> None:
         suffix = Path(name).suffix.lower()
         if suffix in (".vhd", ".vhdl"):
             raise InputError(f"{source} names {name}: only Verilog and SystemVerilog can be checked")
@@ -113,6 +138,7 @@ class Arguments:
             defines=self.defines,
             parameters=dict(sorted(self.parameters.items())),
             root=self.root,
+            timescale=self.timescale,
         )
 
     def _from_libraries(self, files: list[Path]) -> list[Path]:
@@ -131,6 +157,14 @@ class Arguments:
                     settled.update(unit.name for unit in units)
                     wanted += [name for unit in units for name in unit.instances]
         return found
+
+
+def _is_code(path: Path) -> bool:
+    """For a file with an unusual suffix, such as `.vlog`."""
+    try:
+        return bool(outline_of(read_source(path)).units)
+    except (InputError, OSError, ValueError):
+        return False
 
 
 def _words(path: Path) -> list[str]:

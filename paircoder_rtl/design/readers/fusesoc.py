@@ -8,6 +8,7 @@ from typing import Any
 from paircoder_rtl.design.files import read_source
 from paircoder_rtl.design.model import Design, Parameters, Testbench
 from paircoder_rtl.design.outline import outline_of
+from paircoder_rtl.design.readers.filelist import Arguments
 from paircoder_rtl.design.readers.project import Project, existing, joined
 from paircoder_rtl.errors import InputError, UnavailableError
 
@@ -51,7 +52,11 @@ class Cores:
         project = self._target(core, target, path)
         tests, left_out, read = [], [], list(project.read)
         for name in targets:
-            if name in (target, *_DESIGN_TARGETS) or core.get_flags(name).get("tool") not in _SIMULATORS:
+            if name in (target, *_DESIGN_TARGETS):
+                continue
+            tool, flow = _tool(core, name), targets[name].flow
+            if flow not in (None, "", "sim") or tool not in (None, *_SIMULATORS):
+                left_out.append(f"target {name} of {path.name} is not run: it is for {tool or flow}")
                 continue
             try:
                 simulated = self._target(core, name, path)
@@ -113,11 +118,13 @@ class Cores:
             elif entry.get("copyto"):
                 data.append(existing(folder, entry["name"], path))
         defines, parameters = _values(settings)
+        arguments = Arguments(self._root)
+        arguments.take(_arguments(top_core, flags), path.parent, path)
         design = Design(
             tuple(dict.fromkeys(files)),
             top.split()[0] if top.strip() else None,
             tuple(dict.fromkeys(includes)),
-            defines,
+            arguments.defines | defines,
             parameters,
             tuple(data),
             self._root,
@@ -128,7 +135,21 @@ class Cores:
 
 def _flags(core: Any, target: str) -> dict[str, Any]:
     """Cores offer their lint waivers to Verilator only."""
-    return {"tool": "verilator", **core.get_flags(target), "target": target, "is_toplevel": True}
+    tool = _tool(core, target) or "verilator"
+    return {**core.get_flags(target), "tool": tool, "target": target, "is_toplevel": True}
+
+
+def _tool(core: Any, target: str) -> str | None:
+    """A target names it in `default_tool`, or among its `flow_options`."""
+    tool: str | None = core.get_flow_options({"target": target, "is_toplevel": True}).get("tool")
+    return tool or core.get_flags(target).get("tool")
+
+
+def _arguments(core: Any, flags: dict[str, Any]) -> list[str]:
+    """Those of `iverilog_options`, `verilator_options` and their like that define macros."""
+    options = core.get_tool_options(flags) | core.get_flow_options(flags)
+    given = [word for key, words in options.items() if key.endswith("_options") for word in words or ()]
+    return [word for word in " ".join(map(str, given)).split() if word.startswith(("-D", "+define+"))]
 
 
 def _values(settings: dict[str, Any]) -> tuple[dict[str, str], Parameters]:

@@ -25,6 +25,7 @@ _VARIABLES = {
     "filter": "$(COCOTB_TEST_FILTER)",
     "plusargs": "$(COCOTB_PLUSARGS) $(PLUSARGS) $(SIM_ARGS)",
     "python_path": "$(PYTHONPATH)",
+    "timescale": "$(or $(COCOTB_HDL_TIMEUNIT),1ns)/$(or $(COCOTB_HDL_TIMEPRECISION),1ps)",
     "simulator": "$(SIM)",
     "assigned": "$(foreach v,$(.VARIABLES),$(if $(filter file override,$(origin $v)),$v))",
 }
@@ -40,10 +41,16 @@ def is_cocotb_makefile(text: str) -> bool:
     )
 
 
+def included_by(text: str) -> list[str]:
+    """The names, without their folders, of the makefiles that this one includes."""
+    lines = re.findall(r"(?m)^ *[-s]?include[ \t]+([^#\n]*)", text)
+    return [word.rpartition("/")[2] for line in lines for word in line.split()]
+
+
 def read_makefile(path: Path, root: Path) -> Project:
     values, exported = _evaluate(path, root)
     folder = path.parent
-    arguments = Arguments(root, top=values["top"].strip() or None)
+    arguments = Arguments(root, top=values["top"].strip() or None, timescale=values["timescale"])
     arguments.take(_split(f"{values['sources']} {values['arguments']}", path), folder, path)
     design = arguments.design()
     modules = re.findall(r"[\w.-]+", values["modules"])

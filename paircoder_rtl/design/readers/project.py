@@ -36,6 +36,7 @@ class Project:
                 sources=tuple(path for path in own.files if path not in design.files),
                 includes=own.includes,
                 defines=own.defines,
+                timescale=own.timescale,
                 parameter_sets=(own.parameters,) if own.parameters else (),
             )
             for test in self.tests

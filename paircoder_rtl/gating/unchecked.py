@@ -1,0 +1,55 @@
+"""What a repository holds that the gate passes over, so that a pass is not taken for more than it is."""
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from paircoder_rtl.design.elaborate import elaborate
+from paircoder_rtl.design.model import Design
+from paircoder_rtl.design.sources import stage
+from paircoder_rtl.errors import PaircoderError
+from paircoder_rtl.gating.repository import Repository
+from paircoder_rtl.gating.targets import Target
+
+_MOST_NAMED = 5
+_AS_COMMAND = "give the command that runs {} as a test in paircoder.toml"
+_KINDS = (
+    ((".vhd", ".vhdl"), "", "VHDL is not read"),
+    ((".bsv", ".tlv", ".veryl", ".spade", ".fir"), "", "only Verilog and SystemVerilog are read"),
+    ((".scala",), "chisel3", "Chisel is not read"),
+    ((".scala",), "spinal.core", "SpinalHDL is not read"),
+    ((".sby",), "", _AS_COMMAND.format("a SymbiYosys proof")),
+    ((".cpp", ".cc", ".cxx"), "verilated", _AS_COMMAND.format("a C++ bench")),
+)
+"""Suffixes, a word that such a file holds, and the reason."""
+
+
+def listed(names: Collection[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(sorted(names)[:_MOST_NAMED]) + more
+
+
+def other_kinds(repository: Repository, scope: Path) -> Iterator[str]:
+    for suffixes, word, reason in _KINDS:
+        paths = [path for path in repository.own_files(*suffixes) if path.is_relative_to(scope)]
+        if names := [repository.name_of(path) for path in paths if not word or word in repository.peek(path)]:
+            yield f"Not checked: {listed(names)}: {reason}."
+
+
+def unrouted(target: Target, known_boards: Collection[str]) -> Iterator[str]:
+    board = target.project and target.project.board
+    if board and not target.checks.board:
+        reason = (
+            "it has no one constraint file; set 'constraints' and 'board'"
+            if board.lower() in known_boards
+            else f"we know no board '{board}'; set 'board' to a board file or one from `paircoder-rtl boards`"
+        )
+        yield f"Not checked: place and route of {target.design.top}: {reason} in paircoder.toml."
+
+
+def is_compiled_out(design: Design) -> bool:
+    """Whether the preprocessor drops its top. Code that cannot be read is for the checks to report."""
+    try:
+        found = elaborate(stage(design), design.top)
+    except PaircoderError:
+        return False
+    return design.top not in found.modules and not found.errors
