@@ -113,10 +113,11 @@ def test_only_primitives_are_covered():
 def test_design_with_a_pll_passes_lint_and_simulation(tmp_path, name):
     board = load_board(name)
     (tmp_path / "top.v").write_text(f"""
-    module top(input clk, output locked, output reg [7:0] n = 0);
+    module top(input clk, output locked, output reg [7:0] n);
       wire clock;
       {pll.pll(board, "clk", 4 * board.clock.mhz).verilog}
-      always @(posedge clock) n <= n + 8'd1;
+      // Only a clock that runs before LOCK can reset this.
+      always @(posedge clock) n <= locked ? n + 8'd1 : 8'd0;
     endmodule""")
     (tmp_path / "test_top.py").write_text("""
 import cocotb
