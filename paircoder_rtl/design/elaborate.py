@@ -84,35 +84,53 @@ def elaborate(
     timeout: float = 300,
 ) -> Elaboration:
     """`library` declares vendor primitives. With `watch`, the top is a bench around that module."""
-    request = {
+    found = Elaboration.model_validate_json(
+        ask_pyslang(
+            "slang_probe.py", sources, request(sources, top, parameters, watch, locate), library, timeout
+        )
+    )
+    for values in (found.parameters, found.local_parameters, found.inner_parameters, *found.watched):
+        values.update({name: _number(str(text)) for name, text in values.items()})
+    return found
+
+
+def request(
+    sources: Sources,
+    top: str | None,
+    parameters: Parameters | None,
+    watch: str | None = None,
+    locate: bool = False,
+) -> dict[str, object]:
+    values = checked_parameters(parameters or {})
+    return {
         "files": [*sources.order, LIBRARY],
         "library": LIBRARY,
         "top": top and identifier(top, "a top module"),
-        "parameters": [
-            f"{name}={literal(value)}" for name, value in checked_parameters(parameters or {}).items()
-        ],
+        "parameters": [f"{name}={literal(value)}" for name, value in values.items()],
         "may_be_2005": not all(name.endswith(".sv") for name in sources.order[1:]),
         "watch": watch,
         "locate": locate,
     }
+
+
+def ask_pyslang(script: str, sources: Sources, asked: object, library: str, timeout: float) -> str:
+    """What a script of this package answers. An `include` can name any file, so it runs in the sandbox."""
+    here = Path(__file__).parent
     with tempfile.TemporaryDirectory(prefix="paircoder-") as scratch:
         sources.write(Path(scratch))
         (Path(scratch) / LIBRARY).write_text(library + "\n", encoding="utf-8")
         done = sandbox.run(
-            [sys.executable, "-P", Path(__file__).with_name("slang_probe.py")],
+            [sys.executable, "-P", here / script],
             Path(scratch),
-            env=sandbox.python_environment(),
-            stdin=json.dumps(request),
+            env={**sandbox.python_environment(), "PYTHONPATH": ":".join(sandbox.this_package())},
+            stdin=json.dumps(asked),
             split=True,
             limits=sandbox.Limits(max(timeout, 30), output_mb=256),
         )
     if not done.ok:
         reason = "ran out of time" if done.timed_out else f"crashed: {clip(done.errors.strip(), 600)}"
         raise UnavailableError(f"pyslang {reason}")
-    found = Elaboration.model_validate_json(done.output)
-    for values in (found.parameters, found.local_parameters, found.inner_parameters, *found.watched):
-        values.update({name: _number(str(text)) for name, text in values.items()})
-    return found
+    return done.output
 
 
 def require_top(found: Elaboration, top: str | None, parameters: Mapping[str, object]) -> None:

@@ -53,7 +53,7 @@ class CocotbPython:
             "GPI_USERS": ";".join(users),
             "LIBPYTHON_LOC": self.libpython,
             "PYGPI_PYTHON_BIN": str(self.executable),
-            "PYTHONPATH": ":".join(self.path or _this_package()),
+            "PYTHONPATH": ":".join(self.path or sandbox.this_package()),
             "TOPLEVEL_LANG": "verilog",
             "COCOTB_ANSI_OUTPUT": "0",
             # cocotb configures pytest to explain assertions; unrelated plug-ins would only slow that.
@@ -102,12 +102,6 @@ def _ours() -> CocotbPython:
     if not Path(importlib.util.cache_from_source(str(package / "regression.py"))).exists():
         subprocess.run([sys.executable, "-P", "-c", _WARM_UP], capture_output=True)
     return CocotbPython(Path(sys.executable), package, _required(find_libpython()))
-
-
-def _this_package() -> list[str]:
-    """Where this copy of the package lies, if the interpreter would not find it by itself."""
-    parent = Path(__file__).parents[2]
-    return [] if parent.name.endswith("-packages") else [str(parent)]
 
 
 def _this_package_alone() -> str:

@@ -246,3 +246,9 @@ def _stop_all() -> None:
 def python_environment() -> dict[str, str]:
     """Lets this interpreter find packages installed for the user, though HOME points elsewhere."""
     return {"PYTHONUSERBASE": site.getuserbase()}
+
+
+def this_package() -> list[str]:
+    """Where this copy of the package lies, if the interpreter would not find it by itself."""
+    parent = Path(__file__).parents[2]
+    return [] if parent.name.endswith("-packages") else [str(parent)]
