@@ -23,8 +23,19 @@ from cocotb.handle import RealObject
 from cocotb.triggers import SimTimeoutError
 
 from paircoder_rtl.testkit import internals
+from paircoder_rtl.testkit.checking import Checking
 from paircoder_rtl.testkit.internals import Ending, Handle, below_top
-from paircoder_rtl.testkit.trace import CASES, LOOK_SECONDS, READS, STACKS, WATCHED, Case, Evidence, Read
+from paircoder_rtl.testkit.trace import (
+    CASES,
+    CORRUPT,
+    LOOK_SECONDS,
+    READS,
+    STACKS,
+    WATCHED,
+    Case,
+    Evidence,
+    Read,
+)
 
 _RECENT_READS = 40
 _UNKNOWN_BITS = re.compile(r"non-0/1|Cannot convert Logic\('[XZUW-]'\)|invalid literal for int.*'[01]*[xXzZ]")
@@ -49,6 +60,7 @@ class Recorder:
         """Each signal's name, and whether it has bits."""
         self.written: dict[int, Handle] = {}
         self.start = 0
+        self.checking = Checking()
 
     def note_read(self, handle: Handle) -> None:
         if (known := self.read.get(id(handle))) is None:
@@ -79,6 +91,7 @@ class Recorder:
             case.reads = [Read(*read) for read in self.recent]
             case.settled = internals.is_read_only()
             describe(case, error)
+        self.checking.end_test(ending == "passed")
         self.log.flush()
         _append(case=asdict(case))
 
@@ -87,7 +100,13 @@ class Recorder:
         _append(
             read=sorted({name for name, _ in self.read.values()}),
             written=sorted(map(below_top, self.written.values())),
+            ran=sorted(self.checking.ran),
+            hidden=self.checking.hidden,
         )
+
+    def is_corrupted(self, handle: Handle) -> bool:
+        wanted = os.environ[CORRUPT] == "all" or len(internals.bits(handle)) > 1
+        return wanted and id(handle) not in self.written and not handle.is_const
 
 
 def describe(case: Case, error: BaseException) -> None:
@@ -130,6 +149,9 @@ def run() -> None:
     recorder = Recorder()
     internals.watch_signals(recorder.note_read, recorder.note_write, recorder.note_edge)
     internals.watch_tests(recorder.begin, recorder.end, recorder.finish)
+    recorder.checking.attach()
+    if CORRUPT in os.environ:
+        internals.invert_reads(recorder.is_corrupted)
     if WATCHED in os.environ:
         _thread.start_new_thread(_keep_watch, (os.open(STACKS, os.O_WRONLY | os.O_CREAT),))
     try:

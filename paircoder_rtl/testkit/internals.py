@@ -1,7 +1,10 @@
 """All that we use of cocotb's private names. A test looks each one up, and names any that an upgrade took."""
 
+import ast
+import logging
 import sys
 from collections.abc import Callable
+from importlib.machinery import SourceFileLoader
 from typing import Any, Literal
 
 import cocotb
@@ -101,6 +104,33 @@ def watch_signals(
     _before(cocotb._gpi_triggers._EdgeBase, "_react", lambda trigger: awaited(trigger.signal))
 
 
+def invert_reads(when: Callable[[Handle], bool]) -> None:
+    def inverted(get: Callable[[Handle], Any]) -> Callable[[Handle], Any]:
+        return lambda handle: ~get(handle) if when(handle) else get(handle)
+
+    for kind in (cocotb.handle.LogicObject, cocotb.handle._LogicArrayObjectBase, cocotb.handle.IntegerObject):
+        kind.get = inverted(kind.get)  # type: ignore[method-assign,assignment]
+
+
+def before_rewriting(change: Callable[[ast.Module, str], None]) -> None:
+    """cocotb has pytest, if it is installed, rewrite the assertions of each module that a test imports."""
+
+    def compiled(_: object, source: bytes, path: str, **__: object) -> Any:
+        change(module := ast.parse(source, path), path)
+        return compile(module, path, "exec", dont_inherit=True)
+
+    try:
+        from _pytest.assertion import rewrite
+    except ImportError:
+        SourceFileLoader.source_to_code = compiled  # type: ignore[method-assign,assignment]
+    else:
+        _before(rewrite, "rewrite_asserts", lambda module, _, path, *__: change(module, path))
+
+
+def before_logging(note: Callable[[logging.LogRecord], None]) -> None:
+    _before(logging.Logger, "callHandlers", lambda _, record: note(record))
+
+
 def watch_tests(
     begin: Callable[[], None],
     end: Callable[[str, Ending, BaseException | None, str | None], None],
@@ -133,7 +163,7 @@ def watch_tests(
     _before(cocotb.regression.RegressionManager, "_schedule_next_test", lambda _: begin())
 
 
-def _before(owner: type, method: str, action: Callable[..., object]) -> None:
+def _before(owner: object, method: str, action: Callable[..., object]) -> None:
     original = getattr(owner, method)
 
     def wrapper(*args: Any, **keywords: Any) -> Any:

@@ -1,10 +1,13 @@
 """Expected values as bit patterns, and the error that a failed comparison raises."""
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 Expected = int | str | None
 """A number, a bit pattern such as `"10--"` in which `-` is a don't-care, or None for any value."""
+listeners: list[Callable[[BaseException], None]] = []
+"""Told of each Mismatch, even if the test goes on to catch it."""
 
 
 class Mismatch(AssertionError):
@@ -13,6 +16,8 @@ class Mismatch(AssertionError):
     def __init__(self, message: str, **evidence: Any) -> None:
         super().__init__(message)
         self.evidence = evidence
+        for listener in listeners:
+            listener(self)
 
 
 def pattern_of(expected: Expected, width: int) -> str:

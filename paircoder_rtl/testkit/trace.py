@@ -13,6 +13,25 @@ STACKS = "_stacks.txt"
 WATCHED = "PAIRCODER_WATCHED"
 """Set in the environment, it makes the hook write the stacks to STACKS while no bytecode runs."""
 LOOK_SECONDS = 2.0
+CORRUPT = "PAIRCODER_CORRUPT"
+"""Set to `buses` or `all`, it makes the hook invert what the test reads from those outputs."""
+
+
+class Spot(NamedTuple):
+    """A statement of the test."""
+
+    file: str
+    line: int
+    column: int
+
+
+class Hidden(NamedTuple):
+    """A sign of failure that did not fail the test."""
+
+    kind: Literal["caught", "logged", "unawaited"]
+    text: str
+    file: str | None = None
+    line: int | None = None
 
 
 class Read(NamedTuple):
@@ -58,6 +77,8 @@ class Case:
     reads: list[Read] = field(default_factory=list)
     """The last few, oldest first."""
     evidence: Evidence = field(default_factory=Evidence)
+    rule: str = ""
+    """Where a judge has already named what is wrong with the test."""
 
 
 @dataclass
@@ -69,6 +90,8 @@ class Trace:
     """Every signal that the test read or waited on."""
     written: list[str] = field(default_factory=list)
     load_error: Case | None = None
+    ran: set[Spot] = field(default_factory=set)
+    hidden: list[Hidden] = field(default_factory=list)
 
 
 def load(path: Path) -> Trace:
@@ -85,6 +108,8 @@ def load(path: Path) -> Trace:
                 trace.load_error = Case(**entry["load_error"])
             else:
                 trace.complete, trace.read, trace.written = True, entry["read"], entry["written"]
+                trace.ran = {Spot(*spot) for spot in entry["ran"]}
+                trace.hidden = [Hidden(*each) for each in entry["hidden"]]
     return trace
 
 

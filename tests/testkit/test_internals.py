@@ -11,6 +11,7 @@ from paircoder_rtl.testkit import internals
 
 MANAGER = "cocotb.regression:RegressionManager."
 NAMES = [
+    "_pytest.assertion.rewrite:rewrite_asserts",
     "cocotb.logging:_configure",
     "cocotb._init:init_package_from_simulation",
     "cocotb._gpi_triggers:current_gpi_trigger",
