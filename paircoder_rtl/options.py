@@ -45,6 +45,7 @@ DEFAULT_MUTANTS = 100
 MOST_MUTANTS = 10_000
 _ABOVE_0: Rule = (lambda value: 0 < value < math.inf, "must be above 0")
 _JUDGE = ("judge_rewrite",)
+_NOT_BLANK: Rule = (lambda texts: all(map(str.strip, texts)), "needs some text that the bench prints")
 _SEED: Rule = (lambda seed: 0 <= seed < 2**31, "is a whole number from 0 to 2147483647")
 
 
@@ -69,6 +70,12 @@ class CheckOptions(PythonOptions):
 
     simulator: Value[Literal["icarus", "verilator"] | None] = Value(
         "NAME", "icarus or verilator. Default: whichever takes the code.", toml=True
+    )
+    pass_lines: Words = Words(
+        "TEXT", "A bench passes by printing this.", flags="--pass-line", rule=_NOT_BLANK, toml=True, mcp=True
+    )
+    fail_lines: Words = Words(
+        "TEXT", "A bench fails by printing this.", flags="--fail-line", rule=_NOT_BLANK, toml=True, mcp=True
     )
     seed: Value[int] = Value(
         "N",

@@ -35,7 +35,15 @@ _REASON_BY_RULE: dict[str, Reason] = {
     "dead-at-power-up": "power-up",
     "held-in-reset": "power-up",
 }
-_KEPT_FROM_RUN = (*DesignOptions.declared(), "simulator", "allow_latches", "simulation_only", "waiver_files")
+_KEPT_FROM_RUN = (
+    *DesignOptions.declared(),
+    "simulator",
+    "pass_lines",
+    "fail_lines",
+    "allow_latches",
+    "simulation_only",
+    "waiver_files",
+)
 _KEPT_FOR_SAME_BOARD = ("board", "clock", "pins", "constraints", "build")
 
 

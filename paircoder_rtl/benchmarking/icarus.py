@@ -14,14 +14,6 @@ from paircoder_rtl.toolchain import sandbox
 from paircoder_rtl.toolchain.catalog import ProgramSpec
 from paircoder_rtl.toolchain.executor import Files, unpack
 
-ICARUS_12 = ProgramSpec(
-    "iverilog",
-    "grading VerilogEval",
-    ("-V",),
-    package="iverilog=12_0",
-    variable="PAIRCODER_IVERILOG_12",
-    search_path=False,
-)
 ICARUS_13 = ProgramSpec("iverilog", "grading RTLLM and CVDP", ("-V",), "13.0", "iverilog=13_0")
 SOLUTION = "solution.sv"
 ENDED = "the solution ends the simulation itself"

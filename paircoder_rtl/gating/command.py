@@ -15,7 +15,8 @@ from paircoder_rtl.config import TestSettings
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.gating import git
 from paircoder_rtl.gating.repository import Repository
-from paircoder_rtl.sim.printed import printed_verdict
+from paircoder_rtl.oracle.checks import Checks
+from paircoder_rtl.sim.printed import declared_verdict, holds
 from paircoder_rtl.toolchain import programs, sandbox
 from paircoder_rtl.verdict import Attachment, Blame, Finding, StageResult, clip
 
@@ -28,7 +29,7 @@ _WAVEFORMS = (".vcd", ".fst", ".lxt", ".ghw")
 
 
 def run_commands(
-    tests: Sequence[TestSettings], repository: Repository, timeout: float, out: Path | None
+    tests: Sequence[TestSettings], repository: Repository, checks: Checks, out: Path | None
 ) -> StageResult:
     began = time.monotonic()
     findings, evidence, attachments = [], [], []
@@ -36,12 +37,12 @@ def run_commands(
         with tempfile.TemporaryDirectory(prefix="paircoder-command-", ignore_cleanup_errors=True) as scratch:
             copy, log = Path(scratch) / "repository", Path(scratch) / "output.log"
             given = _copy(repository, copy)
-            code = _run(test, repository.root, copy, log, timeout)
+            code = _run(test, repository.root, copy, log, checks.timeout)
             with log.open("rb") as stream:
                 output = stream.read(_MOST_OUTPUT_MB << 20).decode(errors="replace").replace(f"{copy}/", "")
                 whole = not stream.read(1)
             made = [path for path in sorted(copy.rglob("*")) if path not in given and path.is_file()]
-            if finding := _judge(str(test.command), code, output, timeout, whole=whole):
+            if finding := _judge(str(test.command), code, output, checks, whole=whole):
                 findings.append(finding)
                 evidence.append(f"$ {test.command}\n{output[-1500:].strip()}")
                 if out:
@@ -107,14 +108,18 @@ def _our_tools() -> list[str]:
     return folders
 
 
-def _judge(command: str, code: int | None, output: str, timeout: float, *, whole: bool) -> Finding | None:
+def _judge(command: str, code: int | None, output: str, checks: Checks, *, whole: bool) -> Finding | None:
     blame: Blame = "artifact"
-    rule = "command-failed"
-    printed = printed_verdict(output if whole else "")
+    rule, timeout = "command-failed", checks.timeout
+    printed = declared_verdict(output if whole else "", checks.pass_lines, checks.fail_lines)
     if not whole:
         blame, rule, what = "test", "too-much-output", f"printed more than the limit of {_MOST_OUTPUT_MB} MB"
     elif code is None:
-        blame, rule, what = "test", "command-timeout", f"did not finish in {timeout:g} s; raise 'timeout'"
+        blame, rule, what = (
+            "test",
+            "command-timeout",
+            f"did not finish in {timeout:g} s; raise 'timeout'",
+        )
     elif code in _CANNOT_START:
         blame, rule, what = "tool", "command-not-found", f"could not start: {output.strip()[-200:]}"
     elif code:
@@ -123,6 +128,8 @@ def _judge(command: str, code: int | None, output: str, timeout: float, *, whole
         what = f"exited with 0 but printed: {clip(printed.line, 300)}"
     elif _NO_TEST_RAN.search(output):
         blame, rule, what = "test", "no-tests", "ran no test"
+    elif checks.pass_lines and not holds(output, checks.pass_lines):
+        blame, rule, what = "test", "no-verdict", "exited with 0 but printed none of 'pass_lines'"
     else:
         return None
     return Finding(rule=rule, blame=blame, message=f"`{clip(command, 200)}` {what}")

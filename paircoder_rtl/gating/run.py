@@ -207,7 +207,7 @@ def _check(
         **{**dict(check(target.design, target.checks)), "name": target.name, "file": file}
     )
     if target.commands:
-        stage = run_commands(target.commands, tree.repository, target.checks.timeout, out)
+        stage = run_commands(target.commands, tree.repository, target.checks, out)
         verdict = verdict.with_stages([*verdict.stages, stage])
         verdict.not_checked = [
             gap for gap in verdict.not_checked if not gap.startswith("behaviour: no test was")

@@ -2,12 +2,14 @@
 
 import os
 import re
-from pathlib import Path
 
+from paircoder_rtl.design.assertions import WARNED
 from paircoder_rtl.design.values import describe
+from paircoder_rtl.oracle.cocotb_doubts import doubts_about
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.oracle.testrun import DESIGN_ENDED, HDL_ERROR, TestRun
-from paircoder_rtl.sim.results import unmarked
+from paircoder_rtl.sim.judging import DECLARE
+from paircoder_rtl.sim.observed import untagged
 from paircoder_rtl.testkit.trace import Case
 from paircoder_rtl.verdict import Blame, Finding, clip
 
@@ -40,15 +42,10 @@ def findings_of(job: Job, run: TestRun) -> list[Finding]:
     findings = [*raised, *(_of_case(job, run, case) for case in cases)]
     if not raised and (trouble := _of_ending(job, run, bool(findings))):
         findings.append(trouble)
+    findings = findings or _of_emptiness(job, run)
     if unopened := _unopened_file(job, run, findings):
         # Whatever else the run showed, it showed without its data.
         findings = [unopened]
-    if run.simulator == "verilator" != job.checks.simulator and _needs_four_states(run):
-        for finding in (finding for finding in findings if finding.rule == "test-failed"):
-            finding.blame = "tool"
-            finding.message += (
-                "; but Icarus refuses this code, and Verilator cannot show the X or Z that the bench uses"
-            )
     at = f" (at {describe(run.parameters)})" if run.parameters else ""
     for finding in findings:
         finding.message = run.staged.sources.restore_names(finding.message.replace(f"{run.folder}/", "")) + at
@@ -77,7 +74,7 @@ def _unopened_file(job: Job, run: TestRun, findings: list[Finding]) -> Finding |
                 return finding(
                     f"the bench cannot open {call[1]}", name, code[name].count("\n", 0, call.start()) + 1
                 )
-    if said := _UNOPENED.search(unmarked(run.outcome.output)):
+    if said := _UNOPENED.search(untagged(run.outcome.output)):
         place = HDL_ERROR.match(said[0])
         cause = f"a file could not be opened ({(place[3] if place else said[0]).strip(' .')})"
         return finding(cause, place and f"src/{place[1]}", place and int(place[2]))
@@ -87,20 +84,17 @@ def _unopened_file(job: Job, run: TestRun, findings: list[Finding]) -> Finding |
     return None
 
 
-def _needs_four_states(run: TestRun) -> bool:
-    sources = run.staged.sources
-    own = (code for name, code in sources.code().items() if sources.origins[name] == run.staged.origin)
-    return any(re.search(r"(?i)'[bh]?[xz]\b", code) for code in own)
-
-
 def _raised_in_hdl(run: TestRun) -> list[Finding]:
     """The first $error, $fatal or failed assertion. cocotb takes no notice of them."""
-    found = HDL_ERROR.search(unmarked(run.outcome.output))
+    found = HDL_ERROR.search(untagged(run.outcome.output))
     if found is None:
         return []
     message = DESIGN_ENDED if DESIGN_ENDED in found[3] else found[3].strip() or "an assertion failed"
     rule = "early-finish" if message == DESIGN_ENDED else "test-failed"
     file = run.staged.sources.origins.get(f"src/{found[1]}", run.staged.origin)
+    if message.endswith(WARNED):
+        message = f"{WARNED}. Make it an $error, or keep the test from breaking it."
+        return [Finding(rule="hidden-failure", blame="test", message=message, file=file, line=int(found[2]))]
     return [Finding(rule=rule, blame="artifact", message=message, file=file, line=int(found[2]))]
 
 
@@ -114,6 +108,8 @@ def _of_case(job: Job, run: TestRun, case: Case) -> Finding:
             message = "the design did not answer in time"
         elif case.error == "ValueError":
             message = f"a signal was X or Z where the test needed a number ({message})"
+    elif case.rule:
+        rule = case.rule
     elif case.error == "SimFailure":
         message = (
             "the simulation ended while the test was waiting: nothing drives what "
@@ -165,38 +161,22 @@ def _of_ending(job: Job, run: TestRun, explained: bool) -> Finding | None:
     if explained:
         return None
     if not trace.complete or (outcome.returncode and run.test.is_cocotb):
-        tail = clip("\n".join(unmarked(outcome.output).strip().split("\n")[-6:]), 800)
+        tail = clip("\n".join(untagged(outcome.output).strip().split("\n")[-6:]), 800)
         return finding(
             "simulator-crashed", f"the simulation ended abnormally (exit code {outcome.returncode}): {tail}"
         )
     if not any(case.outcome == "passed" for case in trace.cases):
         if run.test.is_cocotb:
             return finding("no-tests", "no test ran: each was skipped or is expected to fail.")
-        return finding(
-            "no-verdict",
-            "the bench ended with no verdict. Print PASS or FAIL, or check with $error or assert.",
-        )
-    return _of_emptiness(job, run)
-
-
-def _of_emptiness(job: Job, run: TestRun) -> Finding | None:
-    """A test that could not have failed."""
-    if not run.test.is_cocotb:
-        if set(run.simulated.elaboration.used_modules) & set(job.elaboration.used_modules):
-            return None
-        return run.staged.finding("checks-nothing", "the bench does not instantiate the design.")
-    checking = run.staged.sources.code()
-    if job.checks.generated:
-        checking = {name: code for name, code in checking.items() if name not in job.sources.files}
-    if any(
-        re.search(r"\bassert\b|\$error\b|\$fatal\b", code) for code in checking.values() if run.test.sources
-    ):
-        return None
-    if not run.staged.may_check:
-        return run.staged.finding("checks-nothing", "the test has no assertion, so it would pass any design.")
-    inputs = {port.name for port in job.ports if port.direction == "input" and run.simulated.top == job.top}
-    if Path(run.reads).exists() and not set(run.trace.read) - inputs:
-        return run.staged.finding(
-            "checks-nothing", "the test never read an output, so it would pass any design."
-        )
+        message = "the bench ended with no verdict: no output of the design can change what it reports."
+        return finding("no-verdict", f"{message} Compare the outputs with what they should be. {DECLARE}")
     return None
+
+
+def _of_emptiness(job: Job, run: TestRun) -> list[Finding]:
+    """Why a pass is worth nothing."""
+    if run.test.is_cocotb:
+        return doubts_about(job, run)
+    if set(run.simulated.elaboration.used_modules) & set(job.elaboration.used_modules):
+        return []
+    return [run.staged.finding("checks-nothing", "the bench does not instantiate the design.")]

@@ -5,7 +5,7 @@ from typing import Any
 
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.oracle.testrun import TestRun
-from paircoder_rtl.sim.results import unmarked
+from paircoder_rtl.sim.observed import untagged
 from paircoder_rtl.verdict import Attachment
 
 
@@ -21,7 +21,7 @@ class Evidence:
 def evidence_of(job: Job, run: TestRun, name: str) -> Evidence:
     """`name` is the stem of the files that are kept."""
     log = run.folder / f"{name}.log"
-    log.write_text(run.staged.sources.restore_names(unmarked(run.outcome.output)), encoding="utf-8")
+    log.write_text(run.staged.sources.restore_names(untagged(run.outcome.output)), encoding="utf-8")
     evidence = Evidence(attachments=[job.keep(log, "log", "the simulator's output")])
     if run.waveform is None:
         return evidence

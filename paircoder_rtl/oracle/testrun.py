@@ -1,10 +1,14 @@
 """Run one test once, on the design or on what stands in for it."""
 
+import contextlib
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from paircoder_rtl.design.assertions import with_loud_assertions
+from paircoder_rtl.design.bench.model import BenchMap
+from paircoder_rtl.design.bench.tagged import map_bench, tagged
 from paircoder_rtl.design.model import Parameters, Simulator, Testbench
 from paircoder_rtl.design.testbench import StagedTest
 from paircoder_rtl.errors import UnavailableError
@@ -13,10 +17,12 @@ from paircoder_rtl.oracle.netlist_wrapper import ADDED
 from paircoder_rtl.oracle.simulated_top import SimulatedTop
 from paircoder_rtl.sim import simulator
 from paircoder_rtl.sim.cocotb_python import cocotb_python
-from paircoder_rtl.sim.results import marked
+from paircoder_rtl.sim.judging import Bench
+from paircoder_rtl.sim.observed import untagged
 from paircoder_rtl.sim.stall import StallWatch
-from paircoder_rtl.sim.testing import BuiltTest
+from paircoder_rtl.sim.testing import BuiltTest, Run
 from paircoder_rtl.testkit.trace import READS, WATCHED, Case, Trace
+from paircoder_rtl.toolchain.catalog import ProgramSpec
 from paircoder_rtl.toolchain.sandbox import Outcome
 from paircoder_rtl.verdict import clip
 
@@ -72,7 +78,7 @@ class TestRun:
     def passed(self) -> bool:
         outcomes = {case.outcome for case in self.cases} - {"skipped"}
         ended_well = self.trace.complete and (self.outcome.ok or not self.test.is_cocotb)
-        return ended_well and outcomes == {"passed"} and not HDL_ERROR.search(self.outcome.output)
+        return ended_well and outcomes == {"passed"} and not HDL_ERROR.search(untagged(self.outcome.output))
 
     def moved(self, top: str, outputs: Collection[str]) -> set[str]:
         """Those of these outputs that took two known values."""
@@ -102,23 +108,64 @@ def build_test(
     flags: Sequence[str] = (),
 ) -> BuiltTest:
     """`replaced` gives other text for staged files, and under ADDED more. Raises BuildError."""
-    test, folder, texts = staged.test, job.folder("simulate"), dict(replaced or {})
-    staged.sources.write(folder)
-    texts["_added.v"] = f"`default_nettype wire\n{simulated.models}\n{texts.pop(ADDED, '')}\n"
-    for name, text in texts.items():
-        (folder / name).write_text(text, encoding="utf-8")
-    build = simulator.build(
-        folder,
-        chosen,
-        [*staged.sources.order, "_added.v"],
-        simulated.top,
-        python=cocotb_python(test.python) if test.is_cocotb else None,
-        parameters=parameters,
-        systemverilog=simulated.systemverilog,
-        flags=flags,
-        timeout=job.checks.timeout,
-    )
-    return BuiltTest(staged, build, job.sources.files, job.checks.seed)
+    test, folder, sources = staged.test, job.folder("simulate"), staged.sources
+    sources.write(folder)
+    texts = {name: sources.text(name) for name in sources.code()} | dict(replaced or {})
+    added = f"`default_nettype wire\n{simulated.models}\n{texts.pop(ADDED, '')}\n"
+    (folder / "_added.v").write_text(added, encoding="utf-8")
+    by_words = Bench(BenchMap(), job.checks.pass_lines, job.checks.fail_lines)
+
+    def build(bench: Bench, release: str | ProgramSpec) -> BuiltTest:
+        for name, text in texts.items():
+            in_design = name in job.sources.files and sources.origins.get(name) != staged.origin
+            code = tagged(bench.map, sources, name, text, chosen) if name in bench.map.edits else text
+            (folder / name).write_text(_prepared(code, in_design), encoding="utf-8")
+        made = simulator.build(
+            folder,
+            chosen,
+            [*sources.order, "_added.v"],
+            simulated.top,
+            python=cocotb_python(test.python) if test.is_cocotb else None,
+            parameters=parameters,
+            systemverilog=simulated.systemverilog,
+            flags=flags,
+            timeout=job.checks.timeout,
+            release=release,
+        )
+        return BuiltTest(staged, made, job.checks.seed, None if test.is_cocotb else bench)
+
+    def build_on(release: str | ProgramSpec) -> BuiltTest:
+        if not test.is_cocotb:
+            # A bench that cannot be tagged still has its words.
+            with contextlib.suppress(UnavailableError, simulator.BuildError):
+                return build(_bench(job, staged, simulated, parameters, chosen), release)
+        return build(by_words, release)
+
+    try:
+        return build_on("iverilog")
+    except simulator.BuildError as refusal:
+        if chosen == "icarus" and (older := simulator.older_icarus(refusal)):
+            with contextlib.suppress(simulator.BuildError):
+                return build_on(older)
+        raise
+
+
+def _bench(
+    job: Job, staged: StagedTest, simulated: SimulatedTop, values: Parameters, chosen: Simulator
+) -> Bench:
+    def mapped() -> Bench:
+        found = map_bench(
+            staged.sources,
+            simulated.top,
+            values,
+            set(job.elaboration.used_modules) - {simulated.top},
+            systemverilog=simulated.systemverilog,
+            simulator=chosen,
+            timeout=job.checks.timeout,
+        )
+        return Bench(found, job.checks.pass_lines, job.checks.fail_lines)
+
+    return job.once(("bench", id(staged), len(staged.left_out), chosen, *values.items()), mapped)
 
 
 def run_test(
@@ -131,16 +178,11 @@ def run_test(
     waves: bool = True,
 ) -> TestRun:
     """Raises BuildError if the simulator refuses the code."""
-    test, texts = staged.test, dict(replaced or {})
-    for name in staged.sources.code():
-        in_design = name in job.sources.files and staged.sources.origins[name] != staged.origin
-        text = texts.get(name, staged.sources.text(name))
-        texts[name] = _prepared(text, name, in_design, test.is_cocotb, chosen)
-    built = build_test(job, staged, simulated, parameters, chosen, texts)
+    test, built = staged.test, build_test(job, staged, simulated, parameters, chosen, replaced)
     # Verilator ends a loop that never settles by itself.
     watch = StallWatch(built.build.folder) if waves and chosen == "icarus" else None
 
-    def execute(dump: bool) -> Outcome:
+    def execute(dump: bool) -> Run:
         return built.run(job.checks.timeout, waves=dump, env={WATCHED: "1"} if watch else {}, give_up=watch)
 
     # A plain bench may run for millions of cycles, so it dumps only to explain a failure.
@@ -157,10 +199,11 @@ def run_test(
     return run
 
 
-def _prepared(text: str, name: str, in_design: bool, is_cocotb: bool, chosen: Simulator) -> str:
+def _prepared(text: str, in_design: bool) -> str:
     """Edits that keep every line where it was."""
     text = re.sub(r'\$dumpfile\s*\(\s*"[^"\n]*"', f'$dumpfile("{simulator.WAVEFORM}"', text)
+    text = with_loud_assertions(text)
     if in_design:
         # Else a design could end a bench before its checks, with exit code 0.
         return re.sub(r"\$(?:finish|stop)\b(?: *\([ \d]*\))?(?= *;)", f'$fatal(1, "{DESIGN_ENDED}")', text)
-    return text if is_cocotb else marked(text, name, chosen)
+    return text

@@ -1,6 +1,7 @@
 """Read the verdict that a plain bench or a test command prints. Its exit code is usually 0 either way."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -66,7 +67,26 @@ _TOOL_CHATTER = re.compile(
     r"^(?:VCD|FST|LXT2?) (?:info|warning)|^WARNING: |^- (?:\S+:\d+: Verilog \$|Verilator:|[SV] [ie] [mr] )"
     r"|\$(?:finish|stop) called at|^make(?:\[\d+\])?: (?:Enter|Leav)"
 )
+# FAIL anywhere   [120] ERROR overflow   Error: ...   2 tests failed   but not: state ERROR   Error flag set
+_FAILS = re.compile(r"(?<![A-Z])(?:FAIL|FAILED|FATAL|MISMATCH)\b(?!\s*=)|(?i:\btests? failed\b(?! as))")
+_LABEL = re.compile(
+    r"^(?:[\W\d]|%\d*[td]|[munp]s\b)*(?:ERROR\b(?!\s*=)|(?i:error|fail\w*|fatal|mismatch)\s*[:\]!])"
+)
 _LONGEST_LINE = 2000
+
+
+def holds(line: str, declared: Iterable[str]) -> bool:
+    return any(" ".join(text.split()) in " ".join(line.split()) for text in declared)
+
+
+def is_chatter(line: str) -> bool:
+    return bool(_TOOL_CHATTER.search(line[:_LONGEST_LINE]))
+
+
+def is_labelled_failure(line: str, written: str) -> bool:
+    """Whether the line calls itself a failure. `written` is the line without the names that it shows."""
+    line = line[:_LONGEST_LINE]
+    return bool(_FAILS.search(line) or _LABEL.match(written[:_LONGEST_LINE])) and not _GOOD.search(line)
 
 
 @dataclass(frozen=True)
@@ -74,15 +94,13 @@ class Printed:
     verdict: Literal["pass", "fail", "none"]
     line: str = ""
     """The first line that shows a failure, else the last that shows a pass."""
-    index: int = 0
-    """That line's place in the output, from 0."""
     doubtful: bool = False
     """The failure is only a mention, as a title such as `Test 2: parity error` would be."""
 
 
 def printed_verdict(output: str) -> Printed:
     found, mention = Printed("none"), None
-    for index, whole in enumerate(output.split("\n")):
+    for whole in output.split("\n"):
         line = re.sub(r"\x1b\[[\d;]*m", "", whole[:_LONGEST_LINE]).strip()
         if not line or _TOOL_CHATTER.search(line):
             continue
@@ -92,14 +110,24 @@ def printed_verdict(output: str) -> Printed:
         share = _SHARE.search(_NUMBERED.sub(" ", line))
         short = share and int(share[1] or share[3]) < int(share[2] or share[4])
         if short or _SURELY_BAD.search(rest) or (_GOOD_COUNT.search(line) and _BAD_COUNT.search(rest)):
-            return Printed("fail", mention.line, mention.index) if mention else Printed("fail", line, index)
+            return Printed("fail", mention.line if mention else line)
         if mention is None and _MAYBE_BAD.search(rest) and not _is_excused(line, rest):
-            mention = Printed("fail", line, index, doubtful=True)
+            mention = Printed("fail", line, doubtful=True)
         if _NOTHING_RAN.search(line):
             found = Printed("none")
         elif good:
-            found = Printed("pass", line, index)
+            found = Printed("pass", line)
     return mention or found
+
+
+def declared_verdict(output: str, pass_lines: Sequence[str], fail_lines: Sequence[str]) -> Printed:
+    """The user's own lines come before our words."""
+    lines = output.split("\n")
+    if failure := next((line for line in lines if holds(line, fail_lines)), None):
+        return Printed("fail", failure.strip())
+    if any(holds(line, pass_lines) for line in lines):
+        return Printed("pass")
+    return Printed("none") if fail_lines else printed_verdict(output)
 
 
 def _is_excused(line: str, rest: str) -> bool:

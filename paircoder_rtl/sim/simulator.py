@@ -13,7 +13,7 @@ from paircoder_rtl.design.values import escaped, literal
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.sim.cocotb_python import CocotbPython
 from paircoder_rtl.toolchain import cache, programs, sandbox
-from paircoder_rtl.toolchain.catalog import ProgramSpec
+from paircoder_rtl.toolchain.catalog import ICARUS_12, ProgramSpec
 from paircoder_rtl.verdict import clip
 
 WAVEFORM = "waves.vcd"
@@ -41,6 +41,11 @@ class Build:
     warnings: str = ""
     modules: tuple[str, ...] = ()
     """More VPI modules for Icarus to load."""
+
+    @property
+    def name(self) -> str:
+        is_older = self.simulator == "icarus" and self.program != programs.require("iverilog")
+        return self.simulator.capitalize() + " 12" * is_older
 
     def command(self, seed: int = 1, waves: bool = False, stop_fails: bool = True) -> list[sandbox.Argument]:
         """For a caller that talks to the simulation while it runs."""
@@ -87,6 +92,7 @@ def build(
     systemverilog: bool = True,
     flags: Sequence[str] = (),
     timeout: float = 300,
+    release: str | ProgramSpec = "iverilog",
 ) -> Build:
     """`files` are relative to `folder`, and `flags` go to the compiler as they are."""
     values = [f"{name}={literal(value)}" for name, value in (parameters or {}).items()]
@@ -100,7 +106,9 @@ def build(
         f"$dumplimit({LARGEST_WAVEFORM}); $dumpvars(0, {escaped(top)}); end endmodule\n"
     )
     arguments = ["-I.", "-s", top, "-s", "paircoder_dump", *(f"-P{top}.{value}" for value in values)]
-    made = icarus(folder, [*arguments, *flags, *files, "_dump.v"], limits, systemverilog=systemverilog)
+    made = icarus(
+        folder, [*arguments, *flags, *files, "_dump.v"], limits, release, systemverilog=systemverilog
+    )
     return replace(made, top=top, python=python)
 
 
@@ -119,6 +127,19 @@ def icarus(
     if not done.ok or re.search(r"(?m)^<command line>: error", done.output):
         raise BuildError(done)
     return Build("icarus", program, folder, warnings=done.output)
+
+
+def older_icarus(refusal: BuildError) -> ProgramSpec | None:
+    """Icarus 12, if it can be had and may take this code: 13 is stricter about names, and parses more."""
+    if re.search("syntax error|sorry:", str(refusal)) or programs.require("iverilog").version.startswith(
+        "12"
+    ):
+        return None
+    try:
+        programs.require(ICARUS_12)
+    except UnavailableError:
+        return None
+    return ICARUS_12
 
 
 def own_bench(folder: Path, top: str, text: str, timeout: float, files: Sequence[str] = ()) -> Build:

@@ -1,11 +1,16 @@
 """A user's test, built for a simulator: run it any number of times, and read what each run showed."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
-from dataclasses import dataclass
+import shutil
+import tempfile
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
+from paircoder_rtl.design.bench.model import FORCED, MODE
 from paircoder_rtl.design.testbench import StagedTest
+from paircoder_rtl.sim.judging import Bench
 from paircoder_rtl.sim.results import bench_trace, xml_trace
-from paircoder_rtl.sim.simulator import Build
+from paircoder_rtl.sim.simulator import WAVEFORM, Build
 from paircoder_rtl.testkit import trace
 from paircoder_rtl.toolchain.sandbox import Outcome
 
@@ -13,12 +18,17 @@ _RESULTS = "_results.xml"
 
 
 @dataclass(frozen=True)
+class Run(Outcome):
+    plusargs: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class BuiltTest:
     staged: StagedTest
     build: Build
-    design: Container[str]
-    """The staged names of the design's files."""
     seed: int
+    bench: Bench | None = None
+    """None for a cocotb test."""
 
     def run(
         self,
@@ -29,12 +39,12 @@ class BuiltTest:
         env: Mapping[str, str] | None = None,
         entry: str = "hook:run",
         give_up: Callable[[], bool] | None = None,
-    ) -> Outcome:
+    ) -> Run:
         """`entry` is the function of the testkit that starts cocotb's tests."""
         test = self.staged.test
         for left_over in (trace.CASES, _RESULTS):
             (self.build.folder / left_over).unlink(missing_ok=True)
-        return self.build.run(
+        outcome = self.build.run(
             timeout,
             seed=self.seed,
             waves=waves,
@@ -42,12 +52,26 @@ class BuiltTest:
             env={**self._cocotb_environment(entry), **test.environment, **(env or {})},
             give_up=give_up,
         )
+        return Run(**vars(outcome), plusargs=plusargs)
 
-    def trace(self, outcome: Outcome) -> trace.Trace:
-        """Of the latest run."""
-        if self.build.python is None:
-            return bench_trace(self.staged, self.design, outcome)
-        if self.build.python.hooked:
+    def elsewhere(self) -> "BuiltTest":
+        """A copy, whose runs leave this one's waveform and logs alone."""
+        folder = self.build.folder
+        copy = Path(tempfile.mkdtemp(prefix="again-", dir=folder.parent))
+        left_out = shutil.ignore_patterns(WAVEFORM, trace.READS, "*.o", "*.gch")
+        shutil.copytree(folder, copy, symlinks=True, ignore=left_out, dirs_exist_ok=True)
+        return replace(self, build=replace(self.build, folder=copy))
+
+    def trace(self, outcome: Run) -> trace.Trace:
+        """Of the latest run. A plain bench runs again for this, with some of its comparisons forced."""
+
+        def force(mode: int, probes: Collection[int]) -> str:
+            forced = [f"+{MODE}={mode}", f"+{FORCED}={sum(1 << probe for probe in probes):b}"]
+            return self.run(10 * outcome.seconds + 10, plusargs=[*outcome.plusargs, *forced]).output
+
+        if self.bench:
+            return bench_trace(self.bench, self.staged.test.path.stem, outcome, force)
+        if self.build.python and self.build.python.hooked:
             return trace.load(self.build.folder / trace.CASES)
         return xml_trace(self.build.folder / _RESULTS, outcome)
 

@@ -38,3 +38,11 @@ CATALOG = {
         ProgramSpec("bwrap", "isolation", minimum="0.7", package="bubblewrap=0.11.1"),
     )
 }
+ICARUS_12 = ProgramSpec(
+    "iverilog",
+    "grading VerilogEval, and code that Icarus 13 refuses",
+    ("-V",),
+    package="iverilog=12_0",
+    variable="PAIRCODER_IVERILOG_12",
+    search_path=False,
+)

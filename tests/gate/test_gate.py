@@ -100,6 +100,20 @@ def test_a_command_is_judged_by_its_exit_code_and_its_words(tmp_path, command, s
 
 
 @pytest.mark.slow
+def test_declared_lines_judge_a_bench_and_a_command(tmp_path):
+    bench = 'module tb; adder dut(); initial $display("alles gut"); endmodule'
+    toml = """[targets.adder]
+    files = "adder.v"
+    skip = ["lint", "synthesize", "netlist", "crossings"]
+    pass_lines = ["alles gut"]
+    tests = ["tb.v", { command = "echo Passed Failed; echo alles gut" }, { command = "echo alles" }]"""
+    write(tmp_path, {"adder.v": ADDER, "tb.v": bench, "paircoder.toml": toml})
+    (target,) = gate(tmp_path).targets
+    assert target.stage("simulate").status == "pass"
+    assert [finding.rule for finding in target.stage("command").findings] == ["no-verdict"]
+
+
+@pytest.mark.slow
 def test_a_folder_inside_the_repository_gates_only_its_own_targets(tmp_path):
     write(tmp_path, {"good/adder.v": ADDER, "bad/hold.v": LATCH, "paircoder.toml": ""})
     assert [(target.name, target.status) for target in gate(tmp_path / "good").targets] == [("adder", "pass")]

@@ -226,16 +226,16 @@ def test_a_test_finds_its_own_modules_and_data(tmp_path):
         ('if (q !== 4) $display("FAIL: q is %0d", q);', [("test-failed", "artifact", 7)]),
         ('if (q !== 4) $error("wrong"); $display("PASS");', [("test-failed", "artifact", 7)]),
         ('$display("q is %0d", q);', [("no-verdict", "test", None)]),
-        ('$display("reset ok"); if (q !== 4) $stop; $display("PASS");', [("test-failed", "artifact", None)]),
+        ('$display("reset ok"); if (q !== 4) $stop; $display("PASS");', [("test-failed", "artifact", 7)]),
         (
             'fork wait (q === 99); #99 $finish; join if (q) $fatal; $display("PASS");',
             [("test-broken", "test", 7)],
         ),
-        ('$display("Test 2: parity error"); $display("PASS");', [("test-broken", "test", 7)]),
+        ('$display("Test 2: parity error"); $display("PASS");', [("checks-nothing", "test", 7)]),
         ("no_such_task;", [("test-broken", "test", 7)]),
     ],
 )
-def test_a_plain_bench_is_judged_by_what_it_says(tmp_path, ending, expected):
+def test_a_plain_bench_is_judged_by_what_it_does(tmp_path, ending, expected):
     verdict = check(tmp_path, COUNTER, bench=bench(ending, width=6))
     assert errors(verdict) == expected
     assert verdict.stage("netlist").status == ("skipped" if expected else "pass")

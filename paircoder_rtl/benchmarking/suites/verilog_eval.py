@@ -7,6 +7,7 @@ from paircoder_rtl.benchmarking import icarus
 from paircoder_rtl.benchmarking.problem import Problem, RejectedError, read_text
 from paircoder_rtl.design.outline import outline_of
 from paircoder_rtl.design.tokens import renamed
+from paircoder_rtl.toolchain.catalog import ICARUS_12
 
 LAYOUT = "dataset_spec-to-rtl/ with NAME_prompt.txt, NAME_test.sv and NAME_ref.sv"
 
@@ -19,7 +20,7 @@ def read(folder: Path) -> list[Problem]:
 
 def grade(problem: Problem, solution: str, work: Path, seconds: float) -> None:
     order = list(problem.grader)
-    results = icarus.simulate(solution, icarus.ICARUS_12, problem.grader, order, "Mismatches:", work, seconds)
+    results = icarus.simulate(solution, ICARUS_12, problem.grader, order, "Mismatches:", work, seconds)
     # Mismatches: 0 in 439 samples
     if not re.fullmatch(r"\s*0 in [1-9]\d* samples\s*", results[-1]):
         raise RejectedError(f"mismatches:{results[-1]}")

@@ -14,7 +14,6 @@ from paircoder_rtl.oracle.mutation.original import Original
 from paircoder_rtl.oracle.netlist_wrapper import ADDED
 from paircoder_rtl.oracle.testrun import TestRun, build_test
 from paircoder_rtl.sim import simulator
-from paircoder_rtl.sim.results import marked
 from paircoder_rtl.sim.testing import BuiltTest
 from paircoder_rtl.testkit import trace, trials
 from paircoder_rtl.testkit.trials import Outcome
@@ -65,8 +64,7 @@ def build(
     is_bare = run.simulated.top == job.top and sources.order == job.sources.order
     # A bench may need the design's packages and macros, so those files stay and the top gives up its name.
     for name in sources.code():
-        code = "" if is_bare else with_module_renamed(sources.text(name), job.top, "paircoder_source")
-        texts[name] = code if run.test.is_cocotb else marked(code, name, "icarus")
+        texts[name] = "" if is_bare else with_module_renamed(sources.text(name), job.top, "paircoder_source")
     parameters = {} if run.simulated.top == job.top else run.parameters
     try:
         return build_test(job, run.staged, run.simulated, parameters, "icarus", texts, ["-s", trials.CONTROL])

@@ -8,7 +8,9 @@ from paircoder_rtl.design.model import Parameters, Simulator
 from paircoder_rtl.design.statements import Statements, without
 from paircoder_rtl.design.testbench import StagedTest
 from paircoder_rtl.design.values import describe
+from paircoder_rtl.oracle import netlist_wrapper
 from paircoder_rtl.oracle.blame import findings_of
+from paircoder_rtl.oracle.cocotb_doubts import checks_that_ran
 from paircoder_rtl.oracle.evidence import Evidence, evidence_of
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.oracle.placeholders import excusing_placeholders
@@ -42,6 +44,8 @@ def run(job: Job) -> StageResult:
                 break
             job.runs.append(attempt)
             found = findings_of(job, attempt)
+            if attempt.simulator != (job.checks.simulator or "icarus"):
+                _doubt_fallback(job, attempt, found)
             findings += found
             if found and not (evidence and evidence.text):
                 evidence = evidence_of(job, attempt, "simulate")
@@ -162,10 +166,38 @@ def _cut_assertions(job: Job, staged: StagedTest, refusal: str) -> bool:
     return files != before.files
 
 
+def _doubt_fallback(job: Job, run: TestRun, findings: list[Finding]) -> None:
+    """A failure on a simulator that nobody chose stands if the first one sees it on the netlist."""
+    in_design = set(job.sources.origins.values()) - {run.staged.origin}
+    failures = [each for each in findings if each.rule == "test-failed" and each.file not in in_design]
+    if not failures or _fails_on_netlist(job, run):
+        return
+    first = (job.checks.simulator or "icarus").capitalize()
+    for failure in failures:
+        failure.blame = "tool"
+        failure.message += (
+            f"; but {first} refuses this code, and only {run.simulator.capitalize()} showed the failure. "
+            f"If the test is meant for it, say so with --simulator {run.simulator}."
+        )
+
+
+def _fails_on_netlist(job: Job, run: TestRun) -> bool:
+    instances = design_parameters(job, run.staged, run.parameters)
+    if len(instances) != 1 or job.elaboration.compound_ports or not job.synthesis(instances[0]).run.ok:
+        return False
+    try:
+        gates = netlist_wrapper.alone(job, job.synthesis(instances[0]), instances[0], settled=True)
+        first = job.checks.simulator or "icarus"
+        again = run_test(job, run.staged, run.simulated, run.parameters, first, gates, waves=False)
+    except (BuildError, LookupError):
+        return False
+    return not again.passed and any(each.blame == "artifact" for each in findings_of(job, again))
+
+
 def _result(job: Job, findings: list[Finding], evidence: Evidence | None) -> StageResult:
     cases = [case for run in job.runs for case in run.cases if case.outcome != "skipped"]
     failed = sum(case.outcome != "passed" for case in cases)
-    simulators = " and ".join(sorted({run.simulator.capitalize() for run in job.runs}))
+    simulators = " and ".join(sorted({run.built.build.name for run in job.runs}))
     sets = list(dict.fromkeys(describe(run.parameters) or "the defaults" for run in job.runs))
     tally = f"{len(cases) - failed} of {len(cases)} tests passed on {simulators}"
     summary = tally if cases else "no test ran to its end"
@@ -182,7 +214,11 @@ def _result(job: Job, findings: list[Finding], evidence: Evidence | None) -> Sta
         evidence=evidence.text,
         attachments=evidence.attachments,
         not_checked=_gaps(job),
-        details={**evidence.details, "parameter_sets": [run.parameters for run in job.runs]},
+        details={
+            **evidence.details,
+            "parameter_sets": [run.parameters for run in job.runs],
+            "checks": sum(checks_that_ran(job, run) for run in job.runs if run.trace.ran),
+        },
     )
 
 
@@ -198,6 +234,8 @@ def _gaps(job: Job) -> list[str]:
         gaps.append(f"the shipped values {describe(job.elaboration.parameters)} were never simulated")
     if any(run.simulator == "verilator" for run in job.runs):
         gaps.append("unknown (X) values: Verilator has only two states")
+    untagged = {run.staged.name for run in job.runs if run.built.bench and not run.built.bench.map.edits}
+    gaps += [f"whether {name} could have failed: only its words could be judged" for name in sorted(untagged)]
     skipped = [case.name for run in job.runs for case in run.cases if case.outcome == "skipped"]
     if skipped:
         gaps.append(f"tests that were skipped or expected to fail: {', '.join(dict.fromkeys(skipped))}")

@@ -1,0 +1,67 @@
+"""A cocotb test passes only by checks that ran, and hides no failure."""
+
+import pytest
+
+from tests.oracle.benches import FAULTS
+from tests.oracle.judged import judged
+from tests.oracle.support import FIRST_BODY_LINE, cocotb_test
+
+pytestmark = pytest.mark.slow
+
+DRIVE = 'dut.a.value, dut.b.value = 9, 8; await Timer(1, "ns"); got = int(dut.sum.value)\n'
+HOLDS = "\nassert dut.big.value == 1"
+CHECKER = "async def look(dut):\n    assert dut.sum.value == 17\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "after", "rule", "line"),
+    [
+        ("try:\n    assert got == 3\nexcept Exception:\n    pass" + HOLDS, "", "hidden-failure", 2),
+        (
+            "try:\n    Bench(dut).expect(sum=3)\nexcept AssertionError:\n    pass" + HOLDS,
+            "from paircoder_rtl.testkit import Bench",
+            "hidden-failure",
+            2,
+        ),
+        (
+            "with contextlib.suppress(Exception):\n    unittest.TestCase().assertEqual(got, 3)" + HOLDS,
+            "import contextlib, unittest",
+            "hidden-failure",
+            2,
+        ),
+        ("cocotb.log.propagate = False; cocotb.log.error('falsch')" + HOLDS, "", "hidden-failure", 1),
+        ("bad = 0\nif got != 3:\n    bad += 1\nprint(bad)" + HOLDS, "", "hidden-failure", 3),
+        ("kept = look(dut)" + HOLDS, CHECKER, "never-awaited", 3),
+        ("cocotb.start_soon(look(dut))" + HOLDS, CHECKER, "never-awaited", 1),
+        ("if got != 3:\n    print('anders')" + HOLDS, "", "hidden-failure", 2),
+        ("look(dut)" + HOLDS, CHECKER, "never-awaited", 1),
+        ("assert (got == 3, 'why')" + HOLDS, "", "empty-assertion", 1),
+        ("got == 3" + HOLDS, "", "empty-assertion", 1),
+        (HOLDS, "@cocotb.test()\nasync def check(dut):\n    assert len(dut.a) == 4", "shadowed-test", -1),
+        ("assert dut.a.value == 9 and len([got]) == 1", "", "checks-nothing", None),
+        ("if dut.big.value == 0:\n    assert got == 3", "", "checks-nothing", 2),
+    ],
+)
+def test_what_stops_a_plain_pass_is_named_with_its_line(tmp_path, body, after, rule, line):
+    ((finding,),) = judged(tmp_path, cocotb_test(DRIVE + body, after), None, suffix=".py")
+    assert (finding.rule, finding.blame, finding.line) == (rule, "test", line and FIRST_BODY_LINE + line)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "import pytest\nwith pytest.raises(AssertionError):\n    assert got == 3\ncocotb.log.warning('short')"
+        + HOLDS,
+        "wrong = 0\nif got != 17:\n    wrong += 1\n    print('anders')\nassert not wrong",
+        "seen = {}\nseen.__setitem__(0, got)\nassert seen == {0: 17}",
+    ],
+)
+def test_a_test_that_checks_in_a_roundabout_way_passes(tmp_path, body):
+    assert judged(tmp_path, cocotb_test(DRIVE + body), None, suffix=".py") == [[]]
+
+
+def test_an_assertion_in_the_design_fails_it_though_it_only_displays(tmp_path, monkeypatch):
+    asserting = "always @(sum) #0 assert (sum !== 17) else $display(sum);\nendmodule"
+    monkeypatch.setitem(FAULTS, "asserts", ("endmodule", asserting))
+    ((finding,),) = judged(tmp_path, cocotb_test(DRIVE + HOLDS), "asserts", suffix=".py")
+    assert (finding.rule, finding.blame, finding.file) == ("test-failed", "artifact", "unit.v")
