@@ -1,6 +1,5 @@
 """`bench`: measure methods on a public suite, or grade existing solutions."""
 
-import tempfile
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -25,6 +24,7 @@ from paircoder_rtl.options import BenchOptions
 from paircoder_rtl.reports.bench import bench_markdown
 from paircoder_rtl.reports.html.page import bench_plot, write_html
 from paircoder_rtl.toolchain.executor import open_executor
+from paircoder_rtl.toolchain.scratch import temporary_folder
 
 
 @takes(BenchOptions)
@@ -84,7 +84,7 @@ def bench(options: BenchOptions) -> BenchResult:
             spec: stack.enter_context(open_seat(spec, options.api_base, turns, notify))
             for spec in dict.fromkeys(seats)
         }
-        path = Path(out or stack.enter_context(tempfile.TemporaryDirectory())).absolute()
+        path = Path(out or stack.enter_context(temporary_folder())).absolute()
         folder = stack.enter_context(open_folder(path, setup))
         runner = Runner(setup, folder, executor, options.timeout, notify, [opened[spec] for spec in seats])
         unfinished = runner.run(work)

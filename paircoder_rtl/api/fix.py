@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from paircoder_rtl.api.options import choose
 from paircoder_rtl.api.pairing import (
@@ -25,6 +24,7 @@ from paircoder_rtl.pair.domain import Candidate
 from paircoder_rtl.pair.folder import open_folder
 from paircoder_rtl.pair.record import RunRecord
 from paircoder_rtl.pair.settings import Start
+from paircoder_rtl.toolchain.scratch import temporary_folder
 
 PATCH_NAME = "fix.patch"
 _NO_REQUEST = "Make the design pass the tools' checks and the user's tests. Keep its intended behaviour."
@@ -73,8 +73,8 @@ def fix(options: FixOptions) -> FixResult:
         write_test=bool(change or spec),
     )
 
-    with TemporaryDirectory(prefix="paircoder-") as scratch:
-        before = domain.verify(replace(task, out=Path(scratch), generated=False), original, own_tests)
+    with temporary_folder() as scratch:
+        before = domain.verify(replace(task, out=scratch, generated=False), original, own_tests)
     if before.status != "fail" and not start.write_test:
         for stage_result in before.stages:
             stage_result.attachments = []

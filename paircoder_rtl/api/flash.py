@@ -1,7 +1,6 @@
 """`flash`: check a design, build it for a board's pins, and load it."""
 
 import hashlib
-import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,6 +23,7 @@ from paircoder_rtl.oracle.stages.route import request_for
 from paircoder_rtl.outputs import copy_into, is_among
 from paircoder_rtl.pair.record import RunRecord, read_record
 from paircoder_rtl.toolchain.cache import cache_dir, digest
+from paircoder_rtl.toolchain.scratch import temporary_folder
 from paircoder_rtl.verdict import Record, StageListener, StageResult, Status, Verdict, Versioned, worst
 
 Reason = Literal["untested", "failed", "inconclusive", "changed", "timing", "fit", "clock", "power-up"]
@@ -108,7 +108,7 @@ def _flash(chosen: Chosen[FlashOptions], record: RunRecord | None) -> FlashResul
         objections.append(Objection(reason="untested", status="inconclusive", message=message))
     if objections and not force:
         return _refusal(board, objections, None)
-    with tempfile.TemporaryDirectory(prefix="paircoder-") as scratch:
+    with temporary_folder() as scratch:
         sources = Inputs.read(design, checks).sources
         verdict = _check(design, checks, options)
         if Inputs.read(design, checks).sources.digest != sources.digest:
@@ -117,7 +117,7 @@ def _flash(chosen: Chosen[FlashOptions], record: RunRecord | None) -> FlashResul
         objections += _objections_to(verdict, tested=bool(benches))
         if verdict.top is None or (objections and not force):
             return _refusal(board, objections, verdict, can_force=verdict.top is not None)
-        built = _build(Job(design, checks, sources, [], Path(scratch)), board, options.out, options.on_stage)
+        built = _build(Job(design, checks, sources, [], scratch), board, options.out, options.on_stage)
     stages = [*(stage for stage in verdict.stages if stage.name != built.name), built]
     verdict = Verdict.of(stages, **verdict.model_dump(include={"top", "parameters", "seed", "tools"}))
     objections += _objections_to_build(built)

@@ -1,17 +1,16 @@
 """A domain whose tool work goes to an executor, so that a problem holds a core only while a tool runs."""
 
 import json
-import tempfile
 import time
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
-from pathlib import Path
 from typing import cast
 
 from paircoder_rtl.domains.registry import load_domain
 from paircoder_rtl.pair.domain import Brief, Candidate, Task, Test, TestedDomain
 from paircoder_rtl.toolchain.executor import Files, pack, unpack
+from paircoder_rtl.toolchain.scratch import temporary_folder
 from paircoder_rtl.verdict import Verdict
 
 
@@ -48,7 +47,7 @@ class RemoteDomain:
 def _on_worker(domain: str, step: str, task: Task, arguments: tuple[object, ...]) -> tuple[str, Files, float]:
     """The verdict as JSON, with its paths as they will be once the files are back in `task.out`."""
     start = time.monotonic()
-    with tempfile.TemporaryDirectory(prefix="paircoder-step-") as out:
-        verdict: Verdict = getattr(load_domain(domain), step)(replace(task, out=Path(out)), *arguments)
-        text = verdict.model_dump_json().replace(json.dumps(out)[1:-1], json.dumps(str(task.out))[1:-1])
-        return text, pack(Path(out)), time.monotonic() - start
+    with temporary_folder() as out:
+        verdict: Verdict = getattr(load_domain(domain), step)(replace(task, out=out), *arguments)
+        text = verdict.model_dump_json().replace(json.dumps(str(out))[1:-1], json.dumps(str(task.out))[1:-1])
+        return text, pack(out), time.monotonic() - start

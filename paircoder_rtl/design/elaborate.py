@@ -3,7 +3,6 @@
 import difflib
 import json
 import sys
-import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from paircoder_rtl.design.sources import Sources
 from paircoder_rtl.design.values import checked_parameters, identifier, literal
 from paircoder_rtl.errors import InputError, UnavailableError
 from paircoder_rtl.toolchain import sandbox
+from paircoder_rtl.toolchain.scratch import temporary_folder
 from paircoder_rtl.verdict import Record, clip
 
 LIBRARY = "src/_library.v"
@@ -116,12 +116,12 @@ def request(
 def ask_pyslang(script: str, sources: Sources, asked: object, library: str, timeout: float) -> str:
     """What a script of this package answers. An `include` can name any file, so it runs in the sandbox."""
     here = Path(__file__).parent
-    with tempfile.TemporaryDirectory(prefix="paircoder-") as scratch:
-        sources.write(Path(scratch))
-        (Path(scratch) / LIBRARY).write_text(library + "\n", encoding="utf-8")
+    with temporary_folder() as scratch:
+        sources.write(scratch)
+        (scratch / LIBRARY).write_text(library + "\n", encoding="utf-8")
         done = sandbox.run(
             [sys.executable, "-P", here / script],
-            Path(scratch),
+            scratch,
             env={**sandbox.python_environment(), "PYTHONPATH": ":".join(sandbox.this_package())},
             stdin=json.dumps(asked),
             split=True,

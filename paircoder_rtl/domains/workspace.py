@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal
 
 from paircoder_rtl.domains.needs import find_program
@@ -13,6 +12,7 @@ from paircoder_rtl.errors import InputError, UnavailableError
 from paircoder_rtl.outputs import is_among
 from paircoder_rtl.pair.domain import Candidate, Task
 from paircoder_rtl.toolchain import sandbox
+from paircoder_rtl.toolchain.scratch import temporary_folder
 from paircoder_rtl.verdict import Attachment, Finding, clip
 
 BUILT = "_built"
@@ -109,8 +109,8 @@ class Workspace:
 
 @contextmanager
 def workspace(task: Task, candidate: Candidate) -> Iterator[Workspace]:
-    with TemporaryDirectory(prefix="paircoder-", ignore_cleanup_errors=True) as name:
-        work = Workspace(task, candidate, Path(name).resolve())
+    with temporary_folder() as name:
+        work = Workspace(task, candidate, name.resolve())
         (work.folder / BUILT).mkdir()
         for path in task.data:
             if path.name in candidate.files or (work.folder / path.name).exists():

@@ -5,16 +5,15 @@ is made. Arguments and results are plain data, so both steps can run on any exec
 output is cached by its inputs.
 """
 
-import tempfile
 import zlib
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga import evidence, flow, routing
 from paircoder_rtl.fpga.paths import TimingReport
 from paircoder_rtl.fpga.size import SizeReport
 from paircoder_rtl.netlist.model import Netlist
+from paircoder_rtl.toolchain.scratch import temporary_folder
 from paircoder_rtl.verdict import Finding, Record
 
 
@@ -49,8 +48,7 @@ class Placement(Record):
 def synthesize(request: routing.Request) -> Synthesized:
     """Pins and constraints in the request are ignored. Raises InputError and UnavailableError."""
     request = replace(request, cached=True)
-    with tempfile.TemporaryDirectory(prefix="paircoder-") as scratch:
-        folder = Path(scratch)
+    with temporary_folder() as folder:
         design = flow.export(request.reader, folder)
         if refusal := routing.check_design(request, design):
             raise InputError(refusal.message)
@@ -64,8 +62,7 @@ def synthesize(request: routing.Request) -> Synthesized:
 def place(design: Synthesized, seed: int, *, explain: bool = True) -> Placement:
     """`seed` outranks the one in the settings. Without `explain`, there is no timing report."""
     request = replace(design.request, settings=replace(design.request.settings, seed=seed))
-    with tempfile.TemporaryDirectory(prefix="paircoder-") as scratch:
-        folder = Path(scratch)
+    with temporary_folder() as folder:
         for name, content in design.netlists.items():
             (folder / name).write_bytes(zlib.decompress(content))
         report = routing.route_enclosed(request, Netlist.load(folder / flow.EXPORTED), folder)

@@ -6,7 +6,6 @@ import re
 import shutil
 import signal
 import subprocess
-import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,6 +17,7 @@ from paircoder_rtl.gating.repository import Repository
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.sim.printed import declared_verdict, holds
 from paircoder_rtl.toolchain import programs, sandbox
+from paircoder_rtl.toolchain.scratch import temporary_folder
 from paircoder_rtl.verdict import Attachment, Blame, Finding, StageResult, clip
 
 _CANNOT_START = (126, 127)
@@ -34,8 +34,8 @@ def run_commands(
     began = time.monotonic()
     findings, evidence, attachments = [], [], []
     for number, test in enumerate(tests, 1):
-        with tempfile.TemporaryDirectory(prefix="paircoder-command-", ignore_cleanup_errors=True) as scratch:
-            copy, log = Path(scratch) / "repository", Path(scratch) / "output.log"
+        with temporary_folder() as scratch:
+            copy, log = scratch / "repository", scratch / "output.log"
             given = _copy(repository, copy)
             code = _run(test, repository.root, copy, log, checks.timeout)
             with log.open("rb") as stream:

@@ -2,10 +2,10 @@
 
 import os
 import subprocess
-import tempfile
 from pathlib import Path
 
 from paircoder_rtl.errors import InputError, UnavailableError
+from paircoder_rtl.toolchain.scratch import temporary_folder
 
 # A hook inherits these, and they would point our commands at the commit that is being made.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
@@ -79,7 +79,7 @@ def export(folder: Path, commit: str, destination: Path) -> Path:
 def _export_tree(top: Path, commit: str, destination: Path) -> None:
     """Through an index of our own, because `git archive` leaves out what is marked export-ignore."""
     destination.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="paircoder-index-") as scratch:
+    with temporary_folder() as scratch:
         variables = {"GIT_INDEX_FILE": f"{scratch}/index", "GIT_LFS_SKIP_SMUDGE": "1"}
         plain = [f"core.{feature}=false" for feature in ("splitIndex", "sparseCheckout", "fsmonitor")]
         for step in (("read-tree", commit), ("checkout-index", "--all", f"--prefix={destination}/")):

@@ -1,6 +1,5 @@
 """A check on a cluster, which sends back the files of a target that did not pass."""
 
-import tempfile
 from concurrent.futures import Executor
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from paircoder_rtl.oracle import check as oracle
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.oracle.remote import submit
 from paircoder_rtl.toolchain.executor import Files, pack, unpack
+from paircoder_rtl.toolchain.scratch import temporary_folder
 from paircoder_rtl.verdict import Verdict
 
 
@@ -26,8 +26,7 @@ def check_remotely(
 
 
 def _check_here(design: Design, checks: Checks, cache: bool) -> tuple[Verdict, Files]:
-    with tempfile.TemporaryDirectory(prefix="paircoder-") as scratch:
-        out = Path(scratch)
+    with temporary_folder() as out:
         verdict = oracle.check(design, checks, out=out, cache=cache)
         for result in verdict.stages:
             result.attachments = [

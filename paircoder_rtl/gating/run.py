@@ -5,7 +5,6 @@ import difflib
 import fnmatch
 import re
 import shutil
-import tempfile
 import threading
 from collections.abc import Generator, Sequence
 from concurrent.futures import Executor, as_completed
@@ -31,6 +30,7 @@ from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.toolchain import sandbox
 from paircoder_rtl.toolchain.cache import digest
 from paircoder_rtl.toolchain.executor import open_executor
+from paircoder_rtl.toolchain.scratch import temporary_folder
 from paircoder_rtl.verdict import StageResult, Status, Verdict, worst
 
 _CLUSTER_TASKS = 64
@@ -48,8 +48,7 @@ def run_gate(options: GateOptions) -> GateResult:
     acceptance = Acceptance(root, tree.baseline, tree.config.waivers, updating=options.update_baseline)
 
     with contextlib.ExitStack() as stack:
-        temporary = tempfile.TemporaryDirectory(prefix="paircoder-gate-", ignore_cleanup_errors=True)
-        scratch = Path(stack.enter_context(temporary)).resolve()
+        scratch = stack.enter_context(temporary_folder()).resolve()
         made = scratch / "made" if options.artifacts else None
         before: dict[str, Target] | None = {}
         if options.base:

@@ -1,11 +1,9 @@
 """What a rewrite must leave alone, though no test, proof or clock rate would show the change."""
 
 import re
-import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from paircoder_rtl.design.elaborate import elaborate, suggestion
@@ -25,6 +23,7 @@ from paircoder_rtl.netlist.untimed import Control
 from paircoder_rtl.netlist.yosys import TO_WORDS
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.oracle.job import Job, same_value
+from paircoder_rtl.toolchain.scratch import temporary_folder
 from paircoder_rtl.verdict import Finding
 
 _K = TypeVar("_K")
@@ -100,8 +99,8 @@ def outline(design: Design, checks: Checks | None = None, keep: Sequence[str] = 
     Raises UnavailableError for a design that cannot be read, so lint a candidate first.
     """
     checks = checks or Checks()
-    with tempfile.TemporaryDirectory(prefix="paircoder-", ignore_cleanup_errors=True) as work:
-        job = Job(design, checks, stage(design, confined=checks.generated), [], Path(work))
+    with temporary_folder() as work:
+        job = Job(design, checks, stage(design, confined=checks.generated), [], work)
         if not job.top:
             raise UnavailableError(f"the design does not compile: {job.elaboration.errors[0].message}")
         folder = job.folder("outline")

@@ -1,7 +1,6 @@
 """Run the stages over a design, side by side where they can, and give one verdict."""
 
 import contextlib
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +13,7 @@ from paircoder_rtl.oracle.inputs import Inputs
 from paircoder_rtl.outputs import copy_into
 from paircoder_rtl.toolchain import cache as store
 from paircoder_rtl.toolchain import programs
+from paircoder_rtl.toolchain.scratch import temporary_folder
 from paircoder_rtl.verdict import StageListener, StageResult, Verdict
 
 if TYPE_CHECKING:
@@ -49,9 +49,9 @@ def check(
     from paircoder_rtl.oracle.job import Job
     from paircoder_rtl.oracle.schedule import run_stages
 
-    with tempfile.TemporaryDirectory(prefix="paircoder-", ignore_cleanup_errors=True) as work:
+    with temporary_folder() as work:
         try:
-            job = Job(design, checks, inputs.sources, inputs.tests, Path(work), on_note or (lambda _: None))
+            job = Job(design, checks, inputs.sources, inputs.tests, work, on_note or (lambda _: None))
         except UnavailableError as error:
             return Verdict.of([StageResult.unavailable("lint", str(error))], seed=checks.seed, tools=tools)
         verdict = Verdict.of(

@@ -2,7 +2,6 @@
 
 import contextvars
 import dataclasses
-import tempfile
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from pathlib import Path
@@ -13,6 +12,7 @@ from paircoder_rtl.design.readers.project import joined
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.oracle.inputs import Inputs
 from paircoder_rtl.toolchain.executor import Files, unpack
+from paircoder_rtl.toolchain.scratch import temporary_folder
 
 Value = TypeVar("Value")
 P = ParamSpec("P")
@@ -42,8 +42,7 @@ def _inside(path: Path) -> Path:
 def _work_here(
     files: Files, work: Callable[..., Value], design: Design, checks: Checks, arguments: Any, keywords: Any
 ) -> Value:
-    with tempfile.TemporaryDirectory(prefix="paircoder-") as scratch:
-        disk = Path(scratch)
+    with temporary_folder() as disk:
         unpack(files, disk)
         design, checks = moved((design, checks), lambda path: disk / _inside(path))
         folders = [*design.includes, *(checks.against.includes if checks.against else ())]

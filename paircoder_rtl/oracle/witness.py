@@ -5,7 +5,6 @@ The test's expected values play no part, so it may be one that fails.
 
 import itertools
 import shutil
-import tempfile
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -28,6 +27,7 @@ from paircoder_rtl.sim.stimulus import Response
 from paircoder_rtl.sim.testing import BuiltTest
 from paircoder_rtl.testkit import trace
 from paircoder_rtl.toolchain import sandbox
+from paircoder_rtl.toolchain.scratch import temporary_folder
 from paircoder_rtl.verdict import Attachment, Finding, StageResult, Verdict, clip
 
 _NAME = "witness"
@@ -55,11 +55,11 @@ def compare(
 ) -> Verdict:
     """The stimulus is what the test does to `a`, up to its failing check. Waveforms are copied into `out`."""
     checks = replace(checks, tests=(test,), against=None, board=None)
-    with tempfile.TemporaryDirectory(prefix="paircoder-", ignore_cleanup_errors=True) as work:
+    with temporary_folder() as work:
         try:
             if checks.generated or test.generated:
                 sandbox.require_isolation()
-            jobs = [_job(design, checks, Path(work) / str(number)) for number, design in enumerate((a, b))]
+            jobs = [_job(design, checks, work / str(number)) for number, design in enumerate((a, b))]
             return Verdict.of([_compare(jobs, names, out)], top=jobs[0].top, seed=checks.seed)
         except UnavailableError as error:
             return Verdict.of([StageResult.unavailable(_NAME, str(error))], seed=checks.seed)

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,6 +13,7 @@ from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.sim.cocotb_python import CocotbPython
 from paircoder_rtl.toolchain import cache, programs, sandbox
 from paircoder_rtl.toolchain.catalog import ICARUS_12, ProgramSpec
+from paircoder_rtl.toolchain.scratch import temporary_folder
 from paircoder_rtl.verdict import clip
 
 WAVEFORM = "waves.vcd"
@@ -194,10 +194,10 @@ def _compile_verilator(
             f"Verilator's C++ did not build (it needs make and g++): {clip(done.output[-1500:], 1500)}"
         )
     if stored is None:
-        with tempfile.TemporaryDirectory() as keep:
+        with temporary_folder() as keep:
             for compiled in objects.glob("verilated*.o"):
                 shutil.copy(compiled, keep)
-            cache.store("verilator", key, Path(keep))
+            cache.store("verilator", key, keep)
 
 
 def _other_simulators(_: str, names: list[str]) -> list[str]:

@@ -1,6 +1,9 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 from paircoder_rtl.toolchain.scratch import clear_abandoned, temporary_folder
 
@@ -35,3 +38,15 @@ def test_a_later_run_clears_without_being_asked(tmp_path):
         other.kill()
     with temporary_folder(tmp_path) as ours:
         assert list(tmp_path.iterdir()) == [ours]
+
+
+@pytest.mark.slow
+def test_verify_clears_what_a_killed_verify_left(tmp_path):
+    design, temporary = tmp_path / "top.v", tmp_path / "temporary"
+    design.write_text("module top(input a, output y); assign y = a; endmodule")
+    temporary.mkdir()
+    start = "import os, sys, paircoder_rtl; paircoder_rtl.verify([sys.argv[1]], cache=False, on_stage={})"
+    for listener, is_left in (("lambda *_: os.kill(os.getpid(), 9)", True), ("None", False)):
+        command = [sys.executable, "-c", start.format(listener), design]
+        subprocess.run(command, env=os.environ | {"TMPDIR": str(temporary)}, check=not is_left)
+        assert any(temporary.glob("paircoder-*")) == is_left

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from paircoder_rtl.design.readers.project import Project, joined
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.toolchain import programs, sandbox
 from paircoder_rtl.toolchain.catalog import ProgramSpec
+from paircoder_rtl.toolchain.scratch import temporary_folder
 
 MAKE = ProgramSpec("make", "reads cocotb Makefiles", minimum="3.81", package="make=4.4.1")
 
@@ -77,8 +77,8 @@ def read_makefile(path: Path, root: Path) -> Project:
 
 def _evaluate(path: Path, root: Path) -> tuple[dict[str, str], dict[str, str]]:
     """The values of `_VARIABLES`, and what the Makefile exports to the test."""
-    with tempfile.TemporaryDirectory(prefix="paircoder-make-") as scratch:
-        work = Path(scratch)
+    with temporary_folder() as work:
+        scratch = str(work)
         for name in ("Makefile.sim", "Makefile.inc"):
             (work / name).touch()
         (work / "cocotb-config").write_text(f"#!/bin/sh\necho {shlex.quote(scratch)}\n")

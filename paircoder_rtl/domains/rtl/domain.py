@@ -1,6 +1,5 @@
 """The RTL plug-in: it lays candidates out as files and hands them to the oracle."""
 
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -19,6 +18,7 @@ from paircoder_rtl.oracle.check import check
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.pair.domain import Brief, Candidate, Task, Test
 from paircoder_rtl.toolchain import sandbox
+from paircoder_rtl.toolchain.scratch import temporary_folder
 from paircoder_rtl.verdict import Finding, Record, StageResult, Verdict, status_of
 
 MUTANTS = 100
@@ -179,8 +179,7 @@ class RtlDomain:
     def laid_out(self, candidate: Candidate, task: Task | None = None) -> Iterator[Design]:
         model = self._setup.design
         contents = {name: text.encode(errors="replace") for name, text in candidate.files.items()}
-        with tempfile.TemporaryDirectory(prefix="paircoder-", dir=self._setup.scratch) as scratch:
-            root = Path(scratch)
+        with temporary_folder(self._setup.scratch) as root:
             for name, content in {**self._setup.beside, **contents}.items():
                 if not (root / name).resolve().is_relative_to(root.resolve()):
                     raise InputError(f"'{name}' cannot be the name of a design's file")

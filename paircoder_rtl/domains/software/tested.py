@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from paircoder_rtl.domains.base import Step, ToolDomain
 from paircoder_rtl.domains.running import FAIL_FAST, Report, mentions, run_runner
 from paircoder_rtl.domains.workspace import Workspace
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.pair.domain import Candidate, Task, Test
+from paircoder_rtl.toolchain.scratch import temporary_folder
 from paircoder_rtl.verdict import Finding, StageResult, Verdict
 
 TESTING = (
@@ -107,8 +107,8 @@ class CodeDomain(ToolDomain):
 
     def _trial(self, task: Task, candidate: Candidate, test: Test) -> StageResult:
         steps: list[Step] = [("build", self.build), ("test", partial(self._test, tests=[test]))]
-        with TemporaryDirectory() as out:
-            return self._judge(replace(task, out=Path(out), on_stage=None), candidate, steps).stages[-1]
+        with temporary_folder() as out:
+            return self._judge(replace(task, out=out, on_stage=None), candidate, steps).stages[-1]
 
     def _test(self, work: Workspace, tests: Sequence[Test]) -> StageResult:
         cases: list[Case] = []

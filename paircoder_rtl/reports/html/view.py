@@ -1,7 +1,6 @@
 """All that a page shows of one verdict."""
 
 import base64
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ from paircoder_rtl.fpga.routing_report import ClockDetails, ResourceUse
 from paircoder_rtl.reports.html.diagram import Diagram, diagram_of
 from paircoder_rtl.reports.html.listing import Listing, Note, listing_of
 from paircoder_rtl.reports.html.waveform import Waveform, waveform_of
+from paircoder_rtl.toolchain.scratch import temporary_folder
 from paircoder_rtl.verdict import Finding, Record, StageResult, Verdict, by_severity
 
 _VERILOG = (".v", ".sv", ".vh", ".svh")
@@ -110,8 +110,8 @@ def _diagrams(sources: Mapping[str, str], accounts: list[Account], top: str | No
         return []
     from paircoder_rtl.debug.machines import state_machines
 
-    with tempfile.TemporaryDirectory(prefix="paircoder-") as work:
-        machines = state_machines(verilog, Path(work))
+    with temporary_folder() as work:
+        machines = state_machines(verilog, work)
     visited = {run.signal: run.visited for account in reversed(accounts) for run in account.machines}
     machines.sort(
         key=lambda machine: (machine.signal not in visited, not machine.signal.startswith(f"{top}."))
