@@ -71,7 +71,7 @@ def draft(block, folder, model, options):
 
 
 def one_call(block, folder, model, options):
-    """The best correct one of three. One that its first seed leaves 12% behind is placed no further."""
+    """The best correct one of three. One that its first seed leaves 6% behind is placed no further."""
     request = ONE_CALL.format(spec=(block / "spec.md").read_text(), draft=(block / "draft.v").read_text())
     transcript, replies = Transcript(folder / "transcript.jsonl"), []
     with open_model(model) as seat:
@@ -80,7 +80,7 @@ def one_call(block, folder, model, options):
             (folder / f"{number}.v").write_text(read_code(replies[-1].text, "verilog"))
     graded = [Graded(folder / f"{number}.v", block, options.python) for number in (1, 2, 3)]
     first = {it: it.speed(SEEDS[:1]) for it in graded if it.correct}
-    close = [it for it, speed in first.items() if speed > 0.88 * max(first.values())]
+    close = [it for it, speed in first.items() if speed > 0.94 * max(first.values())]
     best = max(close, key=Graded.speed).figures() if close else draft(block, folder, model, options)
     return {**best, "correct": len(first), "tokens": sum(reply.tokens for reply in replies)}
 
@@ -94,7 +94,7 @@ def search(block, folder, model, options, **goal):
         latency="free",
         spec=block / "spec.md",
         model=model,
-        rounds=options.rounds,
+        rounds=rounds_of(model, options),
         hypotheses=1,
         timeout=3000,
         out=folder / "run",
@@ -115,6 +115,14 @@ def area(block, folder, model, options):
 
 
 PARTS = {"draft": draft, "one-call": one_call, "fmax": search, "area": area}
+
+
+def rounds_of(model, options):
+    """A replay has as many as were recorded."""
+    if options.model:
+        return options.rounds
+    exchanges = read_transcript(Path(model.removeprefix("replay:")))
+    return len({it.purpose for it in exchanges if it.seat == "seat-b"})
 
 
 def record(folder, recording):

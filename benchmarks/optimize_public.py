@@ -10,7 +10,7 @@ import argparse
 import json
 from pathlib import Path
 
-from optimize_gains import BOARD, RECORDINGS, record
+from optimize_gains import BOARD, RECORDINGS, record, rounds_of
 
 from paircoder_rtl import optimize
 from paircoder_rtl.reports.live import print_event
@@ -38,13 +38,14 @@ def main():
         goal, folder, names = MODULES[top]
         name = f"public-{top}"
         recording = RECORDINGS / f"{name}.jsonl"
+        model = (options.model or f"replay:{recording}").replace("{run}", name)
         result = optimize(
             [options.clones / folder / each for each in names.split()],
             top=top,
             board=BOARD,
             goal=goal,
-            model=(options.model or f"replay:{recording}").replace("{run}", name),
-            rounds=options.rounds,
+            model=model,
+            rounds=rounds_of(model, options),
             hypotheses=1,
             timeout=1200,
             out=options.out / name,
