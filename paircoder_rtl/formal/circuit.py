@@ -1,8 +1,9 @@
 """A design as gates and registers, which can be copied into a larger graph."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 
 from paircoder_rtl.formal.aig import FALSE, TRUE, Aig
@@ -83,6 +84,7 @@ class Circuit:
             if "$" not in name and all(bit in self._literals for bit in wire.bits)
         }
         """Those that the source names."""
+        self.has_zeroed_unknowns = False
         self.has_boxes = any(name.startswith(BOX) for name in gates.ports)
 
     @classmethod
@@ -114,6 +116,41 @@ class Circuit:
             before = [ports[0].get(bit) for bit in old.outputs[name]]
             if all(before) and before == [ports[1].get(bit) for bit in self.outputs[name]]:
                 del old.outputs[name], self.outputs[name]
+
+    def zero_unknowns_not_in(self, new: "Circuit") -> None:
+        """An x leaves the value open, so a rewrite that drops it may put 0 there."""
+        if len(new._unknowns) >= len(self._unknowns):
+            return
+        logic, left, places = Aig(), Counter(new._unknowns), self._unknowns
+        stays = []
+        for place in places:
+            stays.append(left[place] > 0)
+            left[place] -= 1
+        inputs = {
+            name: [logic.input() for _ in bits] for name, bits in self.inputs.items() if name != UNKNOWN
+        }
+        unknown = [logic.input() if stay else FALSE for stay in stays]
+        now = self.copy(logic, inputs | {UNKNOWN: unknown}, [logic.input() for _ in self.registers])
+        self.logic, self.inputs = (
+            logic,
+            inputs | ({UNKNOWN: list(compress(unknown, stays))} if any(stays) else {}),
+        )
+        self._unknowns, self.has_zeroed_unknowns = list(compress(places, stays)), True
+        self.outputs, self.wires = (
+            {name: [now[bit] for bit in bits] for name, bits in each.items()}
+            for each in (self.outputs, self.wires)
+        )
+        self.registers = [
+            replace(
+                it,
+                output=now[it.output],
+                data=now[it.data],
+                clock=now[it.clock],
+                set=now[it.set],
+                clear=now[it.clear],
+            )
+            for it in self.registers
+        ]
 
     def _pair_unknowns(self, old: "Circuit") -> None:
         """An x takes the value of the old design's x at the same place. Any one-to-one pairing is sound."""

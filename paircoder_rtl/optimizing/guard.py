@@ -64,7 +64,7 @@ class Guard:
 
     def prove(self, candidate: Candidate, point: Point) -> StageResult:
         with self.planner.workbench.laid_out(self.planner.original, point.values) as original:
-            checks = only(replace(self.planner.checks, against=original), "equivalence")
+            checks = only(replace(self.planner.checks, against=original, may_settle_x=True), "equivalence")
             verdict = self._check(candidate, checks, (), point.values)
         return verdict.stage("equivalence") or verdict.stages[0]
 

@@ -13,6 +13,8 @@ class Checks(CheckOptions):
     generated: bool = False
     """A model wrote the design: it runs only in isolation, and is held to stricter rules."""
     against: Design | None = None
+    may_settle_x: bool = False
+    """The design may give 0 where the one that it is compared against gives x."""
     clocks: dict[str, float] = field(default_factory=dict)
     """MHz by clock port; the key "" stands for every clock."""
 

@@ -96,6 +96,8 @@ def _prove(job: Job, readers: Mapping[str, Reader]) -> tuple[Proof, Circuit, Cir
     seconds = max(timeout / 5, min(timeout, 10))
     for kept in (same, large):
         old, new = (_lowered(name, each.copy(), folder, timeout, kept) for name, each in netlists.items())
+        if job.checks.may_settle_x:
+            old.zero_unknowns_not_in(new)
         began = time.monotonic()
         proof = prove(old, new, folder, began + seconds)
         seconds -= time.monotonic() - began

@@ -43,6 +43,20 @@ def test_with_fixed_latency_only_a_proof_at_every_value_lets_a_rewrite_through(t
     assert "at WIDTH=7" in hard_coded.evidence
 
 
+def test_a_rewrite_may_give_0_for_an_x_and_nothing_else_may_change(tmp_path, executor):
+    text = "module pick(input clk, s, input [3:0] a, output reg [3:0] y);\n"
+    text += "always @(posedge clk) y <= {};\nendmodule\n"
+    setup, plan = set_up(executor, *write(tmp_path, pick_v=text.format("s ? a : 4'bx")))
+
+    def proof(value):
+        return setup.guard.prove(Candidate(files={"pick.v": text.format(value)}), plan.points[0])
+
+    settled = proof("a & {4{s}}")
+    assert settled.status == "pass"
+    assert "with x" in " ".join(settled.details["assumptions"])
+    assert proof("~a & {4{s}}").status == "fail"
+
+
 def test_with_free_latency_cheats_that_the_users_test_misses_are_refused(tmp_path, executor):
     design, test = write(tmp_path, mix_v=MIX, test_mix_py=MIX_TEST)
     setup, plan = set_up(executor, design, tests=[test], latency="free", mutants=20)
