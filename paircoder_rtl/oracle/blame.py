@@ -17,7 +17,7 @@ _COCOTB_1 = re.compile(
     r"'fork'|BinaryValue|cocotb\.binary|TestFailure|TestError|TestSuccess"
     r"|'coroutine'|'integer'|'binstr'|'signed_integer'"
     r"|'units'|cocotb\.(?:scoreboard|drivers|monitors|decorators|log)\b|operand type.*'Logic(?:Array)?'"
-    r"|between instances of .*'Logic(?:Array)?'|'<=' not supported"
+    r"|between instances of .*'Logic(?:Array)?'|'<=' not supported|cannot be cast to bool"
 )
 _DOES_NOT_FIT = re.compile("out of range for assignment|Cannot assign")  # in cocotb's words
 # ERROR: src/tb.v:6: invalid file descriptor (0x0) given to $fscanf.

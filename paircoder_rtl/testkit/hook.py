@@ -21,6 +21,7 @@ from typing import cast
 import cocotb.simulator
 from cocotb.handle import RealObject
 from cocotb.triggers import SimTimeoutError
+from cocotb.types import Logic, LogicArray
 
 from paircoder_rtl.testkit import internals
 from paircoder_rtl.testkit.checking import Checking
@@ -109,6 +110,19 @@ class Recorder:
         return wanted and id(handle) not in self.written and not handle.is_const
 
 
+class HandleComparedError(TypeError):
+    """cocotb 1 compared a signal's value. In cocotb 2 a signal equals no number, whatever the design does."""
+
+
+def refuse_number(handle: Handle, other: object) -> None:
+    if isinstance(other, int | Logic | LogicArray):
+        name = below_top(handle)
+        raise HandleComparedError(
+            f"it compares the signal {name} itself with a number, which only cocotb 1 can. "
+            f"Write dut.{name}.value, or name a Python that has cocotb 1 with --python"
+        )
+
+
 def describe(case: Case, error: BaseException) -> None:
     """Fill in what an exception says, and whether it is about the design."""
     while isinstance(error, BaseExceptionGroup):
@@ -117,6 +131,8 @@ def describe(case: Case, error: BaseException) -> None:
     case.error, case.message = type(error).__name__, re.sub(r" at 0x[0-9a-f]{6,}>", ">", str(error)[:4000])
     if isinstance(error, AttributeError) and isinstance(error.obj, cocotb.handle.HierarchyObject):
         case.missing = error.name
+    if isinstance(error, HandleComparedError):
+        case.rule = "cocotb-1"
     evidence = getattr(error, "evidence", None)
     case.evidence = cast(Evidence, dict(evidence) if isinstance(evidence, dict) else {})
     read_unknown = any(read.value.strip("01") for read in case.reads[-8:])
@@ -149,6 +165,7 @@ def run() -> None:
     recorder = Recorder()
     internals.watch_signals(recorder.note_read, recorder.note_write, recorder.note_edge)
     internals.watch_tests(recorder.begin, recorder.end, recorder.finish)
+    internals.before_comparing(refuse_number)
     recorder.checking.attach()
     if CORRUPT in os.environ:
         internals.invert_reads(recorder.is_corrupted)

@@ -104,6 +104,10 @@ def watch_signals(
     _before(cocotb._gpi_triggers._EdgeBase, "_react", lambda trigger: awaited(trigger.signal))
 
 
+def before_comparing(note: Callable[[Handle, object], None]) -> None:
+    _before(cocotb.handle.ValueObjectBase, "__eq__", note)
+
+
 def invert_reads(when: Callable[[Handle], bool]) -> None:
     def inverted(get: Callable[[Handle], Any]) -> Callable[[Handle], Any]:
         return lambda handle: ~get(handle) if when(handle) else get(handle)

@@ -71,6 +71,8 @@ BROKEN = {
     "slip": (cocotb_test(START + "assert dut.q.value == unknown_name"), "test-broken"),
     "wrong port": (cocotb_test(START + "assert dut.count.value == 0"), "test-broken"),
     "cocotb 1": (cocotb_test("cocotb.fork(None)\nassert dut.q.value"), "cocotb-1"),
+    "signal for value": (cocotb_test(START + "assert dut.q == 0"), "cocotb-1"),
+    "signal never equal": (cocotb_test(START + "assert dut.q != 0"), "cocotb-1"),
     "no tests": ("import cocotb\nassert True\n", "no-tests"),
     "all skipped": (cocotb_test(COUNTS).replace("test()", "test(skip=True)"), "no-tests"),
     "expected to fail": (cocotb_test("assert 0").replace("test()", "test(expect_fail=True)"), "no-tests"),
