@@ -6,7 +6,7 @@ still finds the modules of a file with a syntax error, which must be checked rat
 
 import sys
 from array import array
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -104,6 +104,8 @@ class Unit:
 class Outline:
     units: tuple[Unit, ...]
     includes: tuple[str, ...]
+    include_switches: tuple[frozenset[str], ...]
+    """For each of `includes`, the macros that must be defined for it to take effect."""
     macros_defined: frozenset[str]
     macros_used: frozenset[str]
     aliases: tuple[tuple[str, str], ...]
@@ -163,11 +165,11 @@ def outline_of(source: str, path: Path = Path()) -> Outline:
         at = last + 1
     macros = [at for at, word in enumerate(words) if word[0] == "`"]
     defined = [at + 1 for at in macros if words[at] == "`define"]
+    included = list(_includes(words, macros))
     return Outline(
         units=tuple(units),
-        includes=tuple(
-            words[at + 1][1:-1] for at in macros if words[at] == "`include" and words[at + 1][0] == '"'
-        ),
+        includes=tuple(name for name, _ in included),
+        include_switches=tuple(switches for _, switches in included),
         macros_defined=frozenset(words[at] for at in defined),
         macros_used=frozenset(words[at][1:] for at in macros),
         aliases=tuple(
@@ -180,6 +182,19 @@ def outline_of(source: str, path: Path = Path()) -> Outline:
         outer_instances=_instances(outer),
         outer_words=frozenset(outer),
     )
+
+
+def _includes(words: list[str], macros: list[int]) -> Iterator[tuple[str, frozenset[str]]]:
+    """Each included name, and the macros of the `ifdef and `elsif branches that it lies in."""
+    branches: list[str] = []
+    for at in macros:
+        word, following = words[at : at + 2]
+        if word in ("`elsif", "`else", "`endif"):
+            del branches[-1:]
+        if word in ("`ifdef", "`ifndef", "`elsif", "`else"):
+            branches.append(following if word in ("`ifdef", "`elsif") else "")
+        elif word == "`include" and following[0] == '"':
+            yield following[1:-1], frozenset(filter(_name, branches))
 
 
 def without_modules(source: str, names: Collection[str]) -> str:

@@ -135,6 +135,7 @@ class _Search:
         own, text = repository.own_files, repository.text
         lists = [path for path in own(".f") if re.search(r"(?im)\.s?v\b|^\s*-f\s", text(path))]
         nested = {name for path in lists for name in re.findall(r"[\w.-]+\.f\b", text(path))}
+        configured = set(self._claimed)
         for path in (
             *(p for p in own(".yaml") if p.name == "info.yaml" and is_tiny_tapeout(text(p))),
             *(p for p in own(".ini") if p.name == "apio.ini"),
@@ -143,7 +144,8 @@ class _Search:
             *sorted(lists, key=lambda path: path.name in nested),
         ):
             try:
-                if path not in self._claimed:
+                # A core that another depends on still has targets of its own.
+                if path not in (configured if path.suffix == ".core" else self._claimed):
                     self._project(path)
             except UnavailableError as error:
                 if is_makefile(path) or path.suffix == ".yaml":

@@ -11,6 +11,7 @@ from paircoder_rtl.gating.namesakes import Scripts, distance, is_named_as_substi
 
 _TEST_FOLDER = re.compile(r"(?i)tbs?|tests?|sims?|simulation|(test)?bench(es)?|verif(ication)?|dv|formal")
 _BENCH_NAME = re.compile(r"(?i)tb|tb_.*|.*_tb|.*testbench.*")
+_TOOL_MACROS = frozenset(("SYNTHESIS", "YOSYS", "VERILATOR", "__ICARUS__", "COCOTB_SIM"))
 _JUDGING = frozenset(("$finish", "$stop", "$fatal", "$error", "$display", "$write", "assert"))
 
 
@@ -209,14 +210,23 @@ class Hierarchy:
                     waiting.append(found[name])
         return found
 
-    def compile_order(self, units: Iterable[Unit]) -> tuple[list[Path], list[Path]]:
+    def compile_order(
+        self, units: Iterable[Unit], defines: Collection[str] = ()
+    ) -> tuple[list[Path], list[Path]]:
         """The files to compile for these units, and the include folders that they need."""
         files = list(
             dict.fromkeys(unit.path for unit in sorted(units, key=lambda unit: unit.kind != "package"))
         )
         headers = [pair for path in files for pair in self.headers(path).items()]
-        included = {header for _, header in headers}
-        outlines = [self._outline(path) for path in {*files, *included}]
+        outlines = [self._outline(path) for path in {*files, *(header for _, header in headers)}]
+        defined = _TOOL_MACROS.union(defines, *(outline.macros_defined for outline in outlines))
+        in_force = {
+            name
+            for outline in outlines
+            for name, switches in zip(outline.includes, outline.include_switches, strict=True)
+            if switches <= defined
+        }
+        included = {header for name, header in headers if name in in_force}
         undefined = (
             set().union(*(o.macros_used for o in outlines)).difference(*(o.macros_defined for o in outlines))
         )

@@ -181,7 +181,7 @@ def _searched(
     given = [unit for path in listed.files for unit in repository.outline(path).units]
     names = {unit.name for unit in given}
     found = [unit for top in (*given, *filter(None, [entry])) for unit in searched.below(top, names)]
-    files, includes = searched.compile_order(found)
+    files, includes = searched.compile_order(found, listed.defines | settings.options.defines)
     design = replace(listed, files=tuple(files)).merged(Design(listed.files, includes=tuple(includes)))
     headers = [header for path in files for header in searched.headers(path).values()]
     return design, repository.hierarchy_of([*design.files, *headers])
@@ -244,7 +244,8 @@ def _completed(test: Testbench, design: Design, repository: Repository) -> Testb
     if top and top.path not in design.files:
         starts = [top, *(unit for path in test.sources for unit in repository.outline(path).units)]
         files, folders = everything.compile_order(
-            unit for start in starts for unit in everything.below(start, declared)
+            (unit for start in starts for unit in everything.below(start, declared)),
+            design.defines | test.defines,
         )
         sources, includes = files + sources, includes + folders
     return replace(

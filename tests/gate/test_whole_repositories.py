@@ -242,3 +242,26 @@ def test_an_interrupted_gate_reports_what_finished_and_writes_no_baseline(tmp_pa
     ]
     assert "interrupted before this target finished" in junit.read_text()
     assert not (tmp_path / "paircoder-baseline.json").exists()
+
+
+def test_a_core_that_another_depends_on_keeps_its_own_simulation(tmp_path):
+    core = """CAPI=2:
+name: ::{0}:1
+filesets:
+  rtl: {{files: [{0}.v], file_type: verilogSource, depend: [{1}]}}
+  tb: {{files: [{0}_tb.v], file_type: verilogSource}}
+targets:
+  default: {{filesets: [rtl], toplevel: {0}}}
+  sim: {{filesets: [rtl, tb], toplevel: adder_tb, flow_options: {{iverilog_options: [-DOWN]}}}}
+"""
+    files = {"a/top.v": TOP, "a/top_tb.v": BENCH, "a/top.core": core.format("top", "adder")}
+    files |= {"b/adder.v": ADDER, "b/adder_tb.v": BENCH, "b/adder.core": core.format("adder", "")}
+    (test,) = targets(write(tmp_path, files))["adder"].checks.tests
+    assert test.defines == {"OWN": "1"}
+
+
+def test_a_module_included_only_for_an_editor_is_still_compiled(tmp_path):
+    files = {"top.v": f'`ifdef EDITOR\n`include "adder.v"\n`endif\n{TOP}', "adder.v": ADDER}
+    assert sources(targets(write(tmp_path, files))["top"]) == {"top.v", "adder.v"}
+    defined = {"paircoder.toml": '[defaults]\ndefines = { EDITOR = "1" }'}
+    assert sources(targets(write(tmp_path, defined))["top"]) == {"top.v"}
