@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from paircoder_rtl.design.bench.model import BenchMap
+from paircoder_rtl.design.bench.model import LONG, BenchMap
 from paircoder_rtl.sim.printed import is_chatter
 
 # <<12@4500>> opens report 12 at a time, <</>> closes it, and <<~49=8@4500>> is a probe's count.
@@ -12,7 +12,6 @@ _TAG = re.compile(r"<<(?:(\d{1,9})@(\d+)|~(\d{1,9})=(\d+)@(\d+)|/)>>")
 # WARNING: src/tb.v:31: got 3   |   [120] %Warning: tb.v:31: tb: got 3
 _SEVERITY = re.compile(r"^(?:(WARNING|INFO): |\[\d+\] [%-](Warning|Info): )\S+:\d+: ")
 _WHEN = re.compile(r"\s+Time: \d+ +Scope: ")
-_LONG = 1 << 16
 
 
 def untagged(output: str) -> str:
@@ -97,7 +96,7 @@ class Observed:
 
     @property
     def is_long(self) -> bool:
-        return any(count >= _LONG for count in self._counts.values())
+        return any(count >= LONG for count in self._counts.values())
 
     def says_the_same(self, other: "Observed") -> bool:
         return self.ran == other.ran and self.lines == other.lines

@@ -6,6 +6,8 @@ from typing import Literal
 PROBE, FORCED, MODE = "paircoder_probe", "paircoder_forced", "paircoder_mode"
 RIGHT, WRONG, STRICT = 1, 2, 3
 """What a forced comparison gives: a match, a mismatch, or a mismatch in place of X."""
+LONG = 1 << 14
+"""A run is long once a probe has gone one way so many times."""
 Expects = Literal["value", "constant", "tally"]
 
 

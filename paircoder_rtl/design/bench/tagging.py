@@ -30,6 +30,7 @@ from paircoder_rtl.design.bench.flow import (
 )
 from paircoder_rtl.design.bench.model import (
     FORCED,
+    LONG,
     MODE,
     PROBE,
     RIGHT,
@@ -49,11 +50,15 @@ _DIFFERENCES = ("Subtract", "BinaryXor")
 _LOGIC = ("LogicalAnd", "LogicalOr", "UnaryLogicalNot")
 # It counts false, true, X, and X after a known value, and prints a count each time that it has doubled.
 # A long run is corrupted only at its start, so that it does not print a failure for every cycle.
+# An outcome that is the only one for long is counted as endless, and costs next to nothing from then on.
+# The function is static, which is faster. `value` may hold another call of it, and so comes first.
 _PROBE = """
 reg [{last}:0] {forced}; reg [1:0] {mode}; reg paircoder_ready; integer paircoder_counts [0:{counts}];
-function automatic {probe}(input integer id, input value, input expected_known);
+reg [1:0] paircoder_usual [0:{last}];
+function {probe}(input value, input integer id, input expected_known);
   integer at, count;
-  begin
+  if (paircoder_usual[id] === {{1'b1, value}}) {probe} = value;
+  else begin
     if (paircoder_ready !== 1'b1) begin
       paircoder_ready = 1;
       for (at = 0; at <= {counts}; at = at + 1) paircoder_counts[at] = 0;
@@ -67,13 +72,19 @@ function automatic {probe}(input integer id, input value, input expected_known);
       at = at + (value === 1'b1 ? 1 : value === 1'b0 ? 0 : count > 0 ? 3 : 2);
       count = paircoder_counts[at] + 1;
       paircoder_counts[at] = count;
-      if ((count & (count - 1)) == 0) $write("<<~%0d=%0d@%0d>>", at, count, $simtime);
+      if ((count & (count - 1)) == 0) begin
+        if (count == {long} && at % 4 < 2 && paircoder_counts[at ^ 1] == 0 && !{forced}[id]) begin
+          paircoder_usual[id] = {{1'b1, value}};
+          count = 1 << 30;
+        end
+        $write("<<~%0d=%0d@%0d>>", at, count, $simtime);
+      end
       if ({forced}[id])
         {probe} = {mode} == {right} || ({mode} == {strict} || count > 4096) && value === 1'b1;
     end
   end
 endfunction
-initial if ({probe}(0, 1'b0, 1'b0)) ;
+initial if ({probe}(1'b0, 0, 1'b0)) ;
 """
 
 
@@ -118,7 +129,7 @@ class Tagger:
             self._process(number, form, statement)
         last = next(self._numbers)
         names = {"probe": PROBE, "forced": FORCED, "mode": MODE, "right": RIGHT, "strict": STRICT}
-        text = " ".join(_PROBE.format(last=last, counts=4 * last, **names).split())
+        text = " ".join(_PROBE.format(last=last, counts=4 * last, long=LONG, **names).split())
         self.edits.replace(self.top_unit.endmodule, f"{text} {self.top_unit.endmodule.rawText}")
         self.map.edits = self.edits.by_file(self.units)
         return self.map
@@ -239,7 +250,7 @@ class Tagger:
             forced = f"{self.top}.{FORCED}[{number}] === 1'b1 && {self.top}.{MODE} != {STRICT}"
             self.edits.wrap(node, f"({forced} ? {self.top}.{MODE} == {WRONG if negated else RIGHT} : (", "))")
         else:
-            self.edits.wrap(node, f"({invert}{self.top}.{PROBE}({number}, {invert}(", f"), {known}))")
+            self.edits.wrap(node, f"({invert}{self.top}.{PROBE}({invert}(", f"), {number}, {known}))")
         return number
 
     def _decision(self, branching: Branching, compared: list[int]) -> None:
@@ -273,7 +284,7 @@ class Tagger:
             comparisons=compared,
             processes=[n for n, body in enumerate(self._bodies) if branching in body.branchings],
         )
-        self.edits.wrap(branching.condition, f"{self.top}.{PROBE}({number}, !(!(", ")), 1'b1)")
+        self.edits.wrap(branching.condition, f"{self.top}.{PROBE}(!(!(", f")), {number}, 1'b1)")
 
     def _bare_comparison(self, branching: Branching, condition: Node, sides: tuple[Side, Side]) -> list[int]:
         """`if (sum ^ want)` and `if (y < low || y > high)` compare without an equals sign."""
@@ -322,7 +333,7 @@ class Tagger:
             return
         self.map.comparisons[number] = found
         listed = " || ".join(f"({value}) === ({text_of(label)})" for label in labels)
-        unforced = f"{self.top}.{PROBE}({number}, {listed}, 1'b1) == ({listed})"
+        unforced = f"{self.top}.{PROBE}({listed}, {number}, 1'b1) == ({listed})"
         self.edits.wrap(node.expr, f"{unforced} ? (", f") : ({listed}) ? ~({value}) : ({first})")
 
     def _report(self, said: Said) -> None:
