@@ -57,6 +57,7 @@ class Judge:
             for number, each in self.map.comparisons.items()
             if each.expects != "tally" and self._matched(number) and not self._only_observes(number, set())
         }
+        self._values = {number for number, each in self._trusted.items() if each.expects == "value"}
         self.covered = {
             output
             for number, each in self._trusted.items()
@@ -110,8 +111,16 @@ class Judge:
         tallies = (
             n for n, each in self.map.comparisons.items() if each.expects == "tally" and self._matched(n)
         )
-        return self.run, self._with(
-            WRONG, self._trusted or (n for n in tallies if not self.run.counts(n).false)
+        if not self._trusted:
+            return self.run, self._with(WRONG, (n for n in tallies if not self.run.counts(n).false))
+        # A forced `done == 1` keeps the check below it from running, and `&&` may hide the second of two.
+        whole = self._with(WRONG, self._trusted)
+        skipped = {n for n, each in self._trusted.items() if each.counted and not any(whole.counts(n))}
+        hidden = {number for number in self.map.comparisons if not any(self.run.counts(number))}
+        checks = skipped or set(self._trusted)
+        runs = (self._with(WRONG, probes) for probes in (checks, self._values, checks | hidden))
+        return self.run, next(
+            (run for run in runs if not self.run.says_the_same(run)), self._with(WRONG, checks)
         )
 
     def _vanishes(self, report: int) -> bool:
@@ -305,7 +314,11 @@ class Judge:
 
     def _fails_where_this_did_not(self, other: Observed) -> bool:
         new = [number for number in other.ran if number not in self.run.ran]
-        if any(self.map.reports[number].kind in ("alarm", "stop") or self._grows(number) for number in new):
+        if any(self.map.reports[number].kind in ("alarm", "stop") for number in new):
+            return True
+        # A forced constant may have been a guard, which lets a pass through.
+        grown = (number for number in new if self._grows(number))
+        if any(not self._values or self._with(WRONG, self._values).ran[number] for number in grown):
             return True
         lines = [line.text for line in other.lines if line not in self.run.lines]
         return _say("fail", lines) or any(holds(line, self.bench.fail_lines) for line in lines)

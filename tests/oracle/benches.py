@@ -200,6 +200,26 @@ BENCHES = {
             "#99 if (sum !== want) e++;" + VERDICT, 'always @(posedge clk) if (big && done) $display("ei");'
         ),
     ),
+    "check under a handshake": ("carry", each("#50 if (done == 1) e = sum == want ? e : e + 1;", VERDICT)),
+    "handshake in the condition": ("carry", each("#50 if (done == 1 && sum !== want) e++;", VERDICT)),
+    "handshake with no short cut": ("carry", each("#50 if ((done == 1) & (sum !== want)) e++;", VERDICT)),
+    "handshake before a constant": (
+        "carry",
+        each("a = 8; b = i > 5 ? 8 : 0; #50 if (done == 1 && |sum !== 1'b1) e++;", VERDICT),
+    ),
+    "two that must both differ": (
+        "every sum",
+        bench("#1 e = sum != 0 && dut.sum != 0 ? e + 1 : e;" + VERDICT),
+    ),
+    "fault late in a long run": (
+        "carry",
+        bench(
+            "for (i = 0; i < 17000; i++) begin {a, b} = i < 16999 ? 0 : 255; want = a + b; #1 "
+            + COUNTED
+            + " end "
+            + VERDICT
+        ),
+    ),
     "exit code": ("carry", each(COUNTED, "$finish_and_return(e);")),
     "silent watchdog": (
         "stall",
