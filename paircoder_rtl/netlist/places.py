@@ -7,8 +7,8 @@ Place = tuple[str, int]
 """A staged file and a line of it."""
 
 # src/fifo.v:9.19-9.19|src/fifo.v:7.7-12.14|/usr/share/yosys/ice40/ff_map.v:2.1-2.9
-# cell $and$src/top.v:3$1
-_SPAN = re.compile(r"(?<![^\s|$])(?:\./)*([\w.][\w./-]*):([1-9]\d*)(?:\.(\d+))?(?:-(\d+)\.(\d+))?")
+# cell $and$src/top.v:3$1, but not $auto$proc_dlatch.cc:543:proc_dlatch$2, which is a line of Yosys
+_SPAN = re.compile(r"(?<![^\s|$])(?:\./)*([\w.][\w./-]*)(?<!\.cc):([1-9]\d*)(?:\.(\d+))?(?:-(\d+)\.(\d+))?")
 
 
 @dataclass(frozen=True)

@@ -189,6 +189,8 @@ def _compile_verilator(
     jobs = f"-j{min(os.cpu_count() or 1, 8)}"
     make = ["make", "-C", "_obj", "-f", "Vtop.mk", jobs, "OPT_GLOBAL=-O1", "OPT_FAST=-O1"]
     done = sandbox.run(make, made.folder, readable=verilator.readable, env={"PATH": path}, limits=limits)
+    if done.timed_out:
+        raise UnavailableError("Verilator's C++ was still compiling at the time limit. Raise --timeout.")
     if not done.ok:
         raise UnavailableError(
             f"Verilator's C++ did not build (it needs make and g++): {clip(done.output[-1500:], 1500)}"

@@ -2,6 +2,7 @@
 
 import pytest
 
+from paircoder_rtl.netlist.places import spans_in
 from tests.oracle.support import COUNTER, COUNTS, check, cocotb_test, errors, rules
 
 pytestmark = pytest.mark.slow
@@ -153,3 +154,8 @@ def test_a_ram_cleared_in_a_loop_goes_to_the_linear_reader_or_is_named(tmp_path,
     verdict = check(tmp_path, RAM.format(assignment))
     assert (verdict.status, verdict.stage("synthesize").metrics["memory_bits"]) == ("pass", 8192)
     assert found_by_synthesis(verdict) == notes
+
+
+def test_a_line_of_yosys_is_no_place_in_the_design():
+    cells = "cell $auto$proc_dlatch.cc:543:proc_dlatch$2 and cell $and$src/top.v:3$1"
+    assert [span.place for span in spans_in(cells)] == [("src/top.v", 3)]
