@@ -23,6 +23,7 @@ from paircoder_rtl.gating.targets import Target, resolve
 Table = dict[str, Any]
 _COCOTB_TEST = re.compile(r"(?m)^\s*@cocotb\.test\b|\bTestFactory\(|^from cocotb import .*\btest\b")
 _RUNNER_TOP = re.compile(r"""\b(?:hdl_toplevel|toplevel|dut)\s*=\s*["'](\w+)["']""")
+_SIGNAL = re.compile(r"\bdut\.([A-Za-z]\w*)")
 _ONLY_SIMULATED: Table = {"skip": ["synthesize", "netlist", "crossings"]}
 """A mock is no hardware."""
 _REMEDY = "Correct it, or add it to 'exclude' under [gate] in paircoder.toml."
@@ -224,12 +225,24 @@ class _Search:
             self.plan.unusable[name] = _UNPLACED.format(name)
 
     def _cocotb_test(self, path: Path, text: str) -> None:
-        """Its top is the one that its runner names, else the one in its own name, else the only candidate."""
+        """Its top is the one that its runner names, else the one in its own name, else the only candidate.
+
+        A wrapper beside the test outranks that guess if it has more of the signals that the test uses.
+        """
         repository, hierarchy = self._repository, self._repository.hierarchy
         name = repository.name_of(path)
         stems = (re.sub(r"(?i)^(test|tb)_|_(test|tb)$", "", part) for part in (path.stem, path.parent.name))
         named = (hierarchy.find(guess, path) for guess in (*_RUNNER_TOP.findall(text), *stems))
         top = next(filter(None, named), None) or self._only_top_around(path)
+        if top and top.name not in _RUNNER_TOP.findall(text):
+            signals = set(_SIGNAL.findall(text))
+            wrappers = [
+                unit
+                for unit in repository.hierarchy_under([path.parent]).units
+                if unit.path.parent == path.parent and hierarchy.is_for_testing(unit)
+                if hierarchy.under_test(unit) and not hierarchy.may_judge(unit)
+            ]
+            top = min([top, *wrappers], key=lambda unit: len(signals - unit.words))
         design = hierarchy.under_test(top) or top if top and hierarchy.is_for_testing(top) else top
         if top and design:
             self._give(design, path, name if top is design else {"file": name, "top": top.name})

@@ -265,3 +265,15 @@ def test_a_module_included_only_for_an_editor_is_still_compiled(tmp_path):
     assert sources(targets(write(tmp_path, files))["top"]) == {"top.v", "adder.v"}
     defined = {"paircoder.toml": '[defaults]\ndefines = { EDITOR = "1" }'}
     assert sources(targets(write(tmp_path, defined))["top"]) == {"top.v"}
+
+
+@pytest.mark.parametrize(("signal", "top"), [("y", None), ("spare", "tb")])
+def test_a_cocotb_test_goes_to_the_module_that_has_its_signals(tmp_path, signal, top):
+    wrapper = "module tb; wire [3:0] a, b, y; wire spare; adder u (a, b, y); endmodule"
+    files = {
+        "adder.v": ADDER,
+        "tb/tb.v": wrapper,
+        "tb/test_adder.py": COCOTB.replace("dut.y", f"dut.{signal}"),
+    }
+    (test,) = targets(write(tmp_path, files))["adder"].checks.tests
+    assert test.top == top
