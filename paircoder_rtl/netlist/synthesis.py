@@ -54,8 +54,9 @@ class Synthesis:
         path = self.folder / f"{name}.log"
         return path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
 
-    def mapped(self, timeout: float) -> Netlist:
+    def mapped(self, timeout: float, *, roughly: bool = False) -> Netlist:
         """The top as 4-input LUTs and single flip-flops."""
+        luts = "abc -lut 4 -script +strash;if" if roughly else "abc -lut 4"
         self._again(
             timeout,
             *(
@@ -64,7 +65,7 @@ class Synthesis:
                 f"memory_map r:SIZE<={_DEEPEST_MEMORY_IN_FLIP_FLOPS}",
                 "opt -full",
             ),
-            *("techmap", "opt -fast", "abc -lut 4", "opt -fast -purge", "write_json mapped.json"),
+            *("techmap", "opt -fast", luts, "opt -fast -purge", "write_json mapped.json"),
         )
         return Netlist.load(self.folder / "mapped.json", self.reader.top)
 

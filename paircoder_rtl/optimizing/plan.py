@@ -53,7 +53,7 @@ class Planner:
         self, workbench: Workbench, original: Candidate, aim: Aim, declared: Sequence[Parameters]
     ) -> None:
         self.workbench, self.original, self._aim, self._declared = workbench, original, aim, declared
-        self.checks = replace(workbench.checks, mutants=0, min_kill=None, coverage=False)
+        self.checks = replace(workbench.checks, mutants=0, min_kill=None, coverage=False, counts_roughly=True)
         self._plans: dict[str, Plan] = {}
         self._simulated: dict[str, Simulated] = {}
         self._surveyed = cache(lambda values: self.survey(original, dict(values)))

@@ -15,6 +15,8 @@ class Checks(CheckOptions):
     against: Design | None = None
     may_settle_x: bool = False
     """The design may give 0 where the one that it is compared against gives x."""
+    counts_roughly: bool = False
+    """Nobody will read the generic counts, whose mapping can take longer than all else."""
     clocks: dict[str, float] = field(default_factory=dict)
     """MHz by clock port; the key "" stands for every clock."""
 

@@ -23,7 +23,7 @@ def run(job: Job) -> StageResult:
         findings = [refusal(job, synthesis)]
         findings += _delays(job) if findings[0].blame == "tool" else ()
         return StageResult.judged("synthesize", findings, summary="Yosys refuses the design")
-    mapped = synthesis.mapped(job.checks.timeout)
+    mapped = synthesis.mapped(job.checks.timeout, roughly=job.checks.counts_roughly)
     findings = [
         *_delays(job),
         *structure.latches(job, synthesis, mapped),
