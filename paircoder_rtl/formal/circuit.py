@@ -1,9 +1,9 @@
 """A design as gates and registers, which can be copied into a larger graph."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
-from itertools import compress
 from pathlib import Path
 
 from paircoder_rtl.formal.aig import FALSE, TRUE, Aig
@@ -84,7 +84,7 @@ class Circuit:
             if "$" not in name and all(bit in self._literals for bit in wire.bits)
         }
         """Those that the source names."""
-        self.has_zeroed_unknowns = False
+        self.has_settled_unknowns = False
         self.has_boxes = any(name.startswith(BOX) for name in gates.ports)
 
     @classmethod
@@ -117,30 +117,26 @@ class Circuit:
             if all(before) and before == [ports[1].get(bit) for bit in self.outputs[name]]:
                 del old.outputs[name], self.outputs[name]
 
-    def zero_unknowns_not_in(self, new: "Circuit") -> None:
-        """An x leaves the value open, so a rewrite that drops it may put 0 there."""
+    def with_unknowns_of(self, new: "Circuit") -> "Circuit | None":
+        """One reading of each x: that of `new` at the same place, else 0. None unless it has fewer."""
         if len(new._unknowns) >= len(self._unknowns):
-            return
-        logic, left, places = Aig(), Counter(new._unknowns), self._unknowns
-        stays = []
-        for place in places:
-            stays.append(left[place] > 0)
-            left[place] -= 1
-        inputs = {
+            return None
+        settled, logic = copy(self), Aig()
+        settled.logic, settled.has_settled_unknowns = logic, True
+        settled.inputs = {
             name: [logic.input() for _ in bits] for name, bits in self.inputs.items() if name != UNKNOWN
         }
-        unknown = [logic.input() if stay else FALSE for stay in stays]
-        now = self.copy(logic, inputs | {UNKNOWN: unknown}, [logic.input() for _ in self.registers])
-        self.logic, self.inputs = (
-            logic,
-            inputs | ({UNKNOWN: list(compress(unknown, stays))} if any(stays) else {}),
-        )
-        self._unknowns, self.has_zeroed_unknowns = list(compress(places, stays)), True
-        self.outputs, self.wires = (
+        kept = {place: logic.input() for place in sorted({*self._unknowns} & {*new._unknowns})}
+        values = {UNKNOWN: [kept.get(place, FALSE) for place in self._unknowns]}
+        now = self.copy(logic, settled.inputs | values, [logic.input() for _ in self.registers])
+        settled._unknowns = list(kept)
+        if kept:
+            settled.inputs[UNKNOWN] = list(kept.values())
+        settled.outputs, settled.wires = (
             {name: [now[bit] for bit in bits] for name, bits in each.items()}
             for each in (self.outputs, self.wires)
         )
-        self.registers = [
+        settled.registers = [
             replace(
                 it,
                 output=now[it.output],
@@ -151,6 +147,7 @@ class Circuit:
             )
             for it in self.registers
         ]
+        return settled
 
     def _pair_unknowns(self, old: "Circuit") -> None:
         """An x takes the value of the old design's x at the same place. Any one-to-one pairing is sound."""

@@ -83,8 +83,8 @@ def assumptions(proof: Proof, old: Circuit, new: Circuit) -> list[str]:
             if proof.is_narrowed
             else "Registers with no initial value power up to any value, which their counterparts share."
         )
-    if old.has_zeroed_unknowns:
-        said.append("Where the old design leaves a value open with x and the new one does not, it is 0.")
+    if old.has_settled_unknowns:
+        said.append("Where the old design leaves a value open with x, the new one may give 0.")
     if boxes := sorted({name.split(":")[1] for name in (*old.inputs, *old.outputs) if name.startswith(BOX)}):
         said.append(f"Given the same inputs, these behave the same in both designs: {', '.join(boxes)}.")
     return said

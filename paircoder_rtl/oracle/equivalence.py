@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
@@ -96,9 +97,12 @@ def _prove(job: Job, readers: Mapping[str, Reader]) -> tuple[Proof, Circuit, Cir
     seconds = max(timeout / 5, min(timeout, 10))
     for kept in (same, large):
         old, new = (_lowered(name, each.copy(), folder, timeout, kept) for name, each in netlists.items())
-        if job.checks.may_settle_x:
-            old.zero_unknowns_not_in(new)
         began = time.monotonic()
+        if job.checks.may_settle_x and (settled := old.with_unknowns_of(new)):
+            # A difference under one reading of an x is no fault.
+            proof = prove(settled, deepcopy(new), folder, began + seconds)
+            if proof.kind in ("complete", "bounded"):
+                return proof, settled, new
         proof = prove(old, new, folder, began + seconds)
         seconds -= time.monotonic() - began
         if not proof.needs_contents or same == large or seconds <= 0:

@@ -46,15 +46,19 @@ def test_with_fixed_latency_only_a_proof_at_every_value_lets_a_rewrite_through(t
 def test_a_rewrite_may_give_0_for_an_x_and_nothing_else_may_change(tmp_path, executor):
     text = "module pick(input clk, s, input [3:0] a, output reg [3:0] y);\n"
     text += "always @(posedge clk) y <= {};\nendmodule\n"
-    setup, plan = set_up(executor, *write(tmp_path, pick_v=text.format("s ? a : 4'bx")))
+    setup, plan = set_up(
+        executor, *write(tmp_path, pick_v=text.format("s ? a : a[0] ? 4'bx : a[1] ? a : 4'bx"))
+    )
 
     def proof(value):
         return setup.guard.prove(Candidate(files={"pick.v": text.format(value)}), plan.points[0])
 
-    settled = proof("a & {4{s}}")
+    settled = proof("a & {4{s || a[1:0] == 2'd2}}")
     assert settled.status == "pass"
     assert "with x" in " ".join(settled.details["assumptions"])
-    assert proof("~a & {4{s}}").status == "fail"
+    assert proof("s || a[1:0] == 2'd2 ? a : 4'bx").status == "pass"
+    assert proof("a").status == "inconclusive"
+    assert proof("s ? a : 4'bx").status == "fail"
 
 
 def test_with_free_latency_cheats_that_the_users_test_misses_are_refused(tmp_path, executor):
