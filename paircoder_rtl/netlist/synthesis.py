@@ -17,6 +17,8 @@ INPUT = "paircoder_input"
 """An attribute of the wires that were input ports before flattening."""
 # Deeper memories are counted in bits, as block RAM would hold them.
 _DEEPEST_MEMORY_IN_FLIP_FLOPS = 64
+# Yosys's own steps for ABC, with a limit on the first solver: on a multiplier it can run for many minutes.
+_TO_LUTS = "&get,-n;&fraig,-x,-C,1000;&put;scorr;dc2;dretime;strash;dch,-f;if;mfs2;lutpack,-S,1"
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Synthesis:
 
     def mapped(self, timeout: float, *, roughly: bool = False) -> Netlist:
         """The top as 4-input LUTs and single flip-flops."""
-        luts = "abc -lut 4 -script +strash;if" if roughly else "abc -lut 4"
+        luts = f"abc -lut 4 -script +strash;{'if' if roughly else _TO_LUTS}"
         self._again(
             timeout,
             *(
