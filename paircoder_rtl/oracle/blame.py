@@ -9,7 +9,7 @@ from paircoder_rtl.oracle.cocotb_doubts import doubts_about
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.oracle.testrun import DESIGN_ENDED, HDL_ERROR, TestRun
 from paircoder_rtl.sim.judging import DECLARE
-from paircoder_rtl.sim.observed import untagged
+from paircoder_rtl.sim.tags import untagged
 from paircoder_rtl.testkit.trace import Case
 from paircoder_rtl.verdict import Blame, Finding, clip
 

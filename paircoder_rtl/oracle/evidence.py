@@ -5,7 +5,7 @@ from typing import Any
 
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.oracle.testrun import TestRun
-from paircoder_rtl.sim.observed import untagged
+from paircoder_rtl.sim.tags import untagged
 from paircoder_rtl.verdict import Attachment
 
 

@@ -5,10 +5,9 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from paircoder_rtl.design.assertions import with_loud_assertions
-from paircoder_rtl.design.bench.model import BenchMap
-from paircoder_rtl.design.bench.tagged import map_bench, tagged
 from paircoder_rtl.design.model import Parameters, Simulator, Testbench
 from paircoder_rtl.design.testbench import StagedTest
 from paircoder_rtl.errors import UnavailableError
@@ -17,14 +16,16 @@ from paircoder_rtl.oracle.netlist_wrapper import ADDED
 from paircoder_rtl.oracle.simulated_top import SimulatedTop
 from paircoder_rtl.sim import simulator
 from paircoder_rtl.sim.cocotb_python import cocotb_python
-from paircoder_rtl.sim.judging import Bench
-from paircoder_rtl.sim.observed import untagged
 from paircoder_rtl.sim.stall import StallWatch
+from paircoder_rtl.sim.tags import untagged
 from paircoder_rtl.sim.testing import BuiltTest, Run
 from paircoder_rtl.testkit.trace import READS, WATCHED, Case, Trace
 from paircoder_rtl.toolchain.catalog import ProgramSpec
 from paircoder_rtl.toolchain.sandbox import Outcome
 from paircoder_rtl.verdict import clip
+
+if TYPE_CHECKING:
+    from paircoder_rtl.sim.judging.runs import Bench
 
 DESIGN_ENDED = "the design itself ended the simulation"
 # ERROR: src/fifo.v:31: overflow   |   [120] %Error: fifo.v:31: Assertion failed in top: overflow
@@ -113,13 +114,11 @@ def build_test(
     texts = {name: sources.text(name) for name in sources.code()} | dict(replaced or {})
     added = f"`default_nettype wire\n{simulated.models}\n{texts.pop(ADDED, '')}\n"
     (folder / "_added.v").write_text(added, encoding="utf-8")
-    by_words = Bench(BenchMap(), job.checks.pass_lines, job.checks.fail_lines)
 
-    def build(bench: Bench, release: str | ProgramSpec) -> BuiltTest:
-        for name, text in texts.items():
+    def build(bench: "Bench | None", code: Mapping[str, str], release: str | ProgramSpec) -> BuiltTest:
+        for name, text in code.items():
             in_design = name in job.sources.files and sources.origins.get(name) != staged.origin
-            code = tagged(bench.map, sources, name, text, chosen) if name in bench.map.edits else text
-            (folder / name).write_text(_prepared(code, in_design), encoding="utf-8")
+            (folder / name).write_text(_prepared(text, in_design), encoding="utf-8")
         made = simulator.build(
             folder,
             chosen,
@@ -132,14 +131,23 @@ def build_test(
             timeout=job.checks.timeout,
             release=release,
         )
-        return BuiltTest(staged, made, job.checks.seed, None if test.is_cocotb else bench)
+        return BuiltTest(staged, made, job.checks.seed, bench)
 
     def build_on(release: str | ProgramSpec) -> BuiltTest:
-        if not test.is_cocotb:
-            # A bench that cannot be tagged still has its words.
-            with contextlib.suppress(UnavailableError, simulator.BuildError):
-                return build(_bench(job, staged, simulated, parameters, chosen), release)
-        return build(by_words, release)
+        if test.is_cocotb:
+            return build(None, texts, release)
+        # Slow to load, and of no use to a cocotb test.
+        from paircoder_rtl.design.bench.model import BenchMap
+        from paircoder_rtl.design.bench.tagged import tagged
+        from paircoder_rtl.sim.judging.runs import Bench
+
+        # A bench that cannot be tagged still has its words.
+        with contextlib.suppress(UnavailableError, simulator.BuildError):
+            bench = _bench(job, staged, simulated, parameters, chosen)
+            edited = texts.keys() & bench.map.edits.keys()
+            code = {name: tagged(bench.map, sources, name, texts[name], chosen) for name in edited}
+            return build(bench, texts | code, release)
+        return build(Bench(BenchMap(), job.checks.pass_lines, job.checks.fail_lines), texts, release)
 
     try:
         return build_on("iverilog")
@@ -152,7 +160,10 @@ def build_test(
 
 def _bench(
     job: Job, staged: StagedTest, simulated: SimulatedTop, values: Parameters, chosen: Simulator
-) -> Bench:
+) -> "Bench":
+    from paircoder_rtl.design.bench.tagged import map_bench
+    from paircoder_rtl.sim.judging.runs import Bench
+
     def mapped() -> Bench:
         found = map_bench(
             staged.sources,

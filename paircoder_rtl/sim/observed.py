@@ -6,16 +6,11 @@ from typing import NamedTuple
 
 from paircoder_rtl.design.bench.model import LONG, BenchMap
 from paircoder_rtl.sim.printed import is_chatter
+from paircoder_rtl.sim.tags import TAG
 
-# <<12@4500>> opens report 12 at a time, <</>> closes it, and <<~49=8@4500>> is a probe's count.
-_TAG = re.compile(r"<<(?:(\d{1,9})@(\d+)|~(\d{1,9})=(\d+)@(\d+)|/)>>")
 # WARNING: src/tb.v:31: got 3   |   [120] %Warning: tb.v:31: tb: got 3
 _SEVERITY = re.compile(r"^(?:(WARNING|INFO): |\[\d+\] [%-](Warning|Info): )\S+:\d+: ")
 _WHEN = re.compile(r"\s+Time: \d+ +Scope: ")
-
-
-def untagged(output: str) -> str:
-    return _TAG.sub("", output)
 
 
 class Line(NamedTuple):
@@ -54,7 +49,7 @@ class Observed:
         self._text, self._from, self._now = "", dict[int, None](), 0
         opened: list[int] = []
         position, spoke = 0, False
-        for tag in _TAG.finditer(output):
+        for tag in TAG.finditer(output):
             if tag.start() > position:
                 self._add(output[position : tag.start()], opened[:1])
                 spoke = True

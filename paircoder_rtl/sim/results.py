@@ -5,9 +5,10 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from xml.etree import ElementTree
 
-from paircoder_rtl.sim.judging import Bench, Judge
-from paircoder_rtl.sim.observed import untagged
+from paircoder_rtl.sim.judging.runs import Bench, Runs
+from paircoder_rtl.sim.judging.verdict import judge, judge_unfinished
 from paircoder_rtl.sim.printed import printed_verdict
+from paircoder_rtl.sim.tags import untagged
 from paircoder_rtl.testkit.trace import Case, Trace
 from paircoder_rtl.toolchain.sandbox import Outcome
 
@@ -24,10 +25,10 @@ def bench_trace(
         message = raised[0].partition("\n")[0]
         case = Case(name, "failed", 0, int(raised[3]), "", message, raised[1], int(raised[2]), settled=True)
         return Trace([case], complete=ended)
-    judge = Judge(bench, name, outcome.output, force)
+    runs = Runs(bench, name, outcome.output, force)
     # Untagged, $stop ends a bench with exit code 1, and only its words can show that it passed.
     stopped = not bench.map.edits and outcome.returncode == 1
-    found = judge.case() if outcome.ok or stopped else judge.unfinished()
+    found = judge(runs) if outcome.ok or stopped else judge_unfinished(runs)
     if not bench.map.edits and found and found.rule == "checks-nothing":
         found = Case(name, "passed") if printed_verdict(output).verdict == "pass" else None
     complete = ended and (outcome.returncode == 0 or stopped or bool(found))

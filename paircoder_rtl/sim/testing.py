@@ -5,14 +5,15 @@ import tempfile
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from paircoder_rtl.design.bench.model import FORCED, MODE
 from paircoder_rtl.design.testbench import StagedTest
-from paircoder_rtl.sim.judging import Bench
-from paircoder_rtl.sim.results import bench_trace, xml_trace
 from paircoder_rtl.sim.simulator import WAVEFORM, Build
 from paircoder_rtl.testkit import trace
 from paircoder_rtl.toolchain.sandbox import Outcome
+
+if TYPE_CHECKING:
+    from paircoder_rtl.sim.judging.runs import Bench
 
 _RESULTS = "_results.xml"
 
@@ -27,7 +28,7 @@ class BuiltTest:
     staged: StagedTest
     build: Build
     seed: int
-    bench: Bench | None = None
+    bench: "Bench | None" = None
     """None for a cocotb test."""
 
     def run(
@@ -64,6 +65,11 @@ class BuiltTest:
 
     def trace(self, outcome: Run) -> trace.Trace:
         """Of the latest run. A plain bench runs again for this, with some of its comparisons forced."""
+        if self.build.python and self.build.python.hooked:
+            return trace.load(self.build.folder / trace.CASES)
+        # Slow to load, and of no use to a test that ran with our hook.
+        from paircoder_rtl.design.bench.model import FORCED, MODE
+        from paircoder_rtl.sim.results import bench_trace, xml_trace
 
         def force(mode: int, probes: Collection[int]) -> str:
             forced = [f"+{MODE}={mode}", f"+{FORCED}={sum(1 << probe for probe in probes):b}"]
@@ -71,8 +77,6 @@ class BuiltTest:
 
         if self.bench:
             return bench_trace(self.bench, self.staged.test.path.stem, outcome, force)
-        if self.build.python and self.build.python.hooked:
-            return trace.load(self.build.folder / trace.CASES)
         return xml_trace(self.build.folder / _RESULTS, outcome)
 
     def _cocotb_environment(self, entry: str) -> dict[str, str]:
