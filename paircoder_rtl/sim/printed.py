@@ -72,6 +72,17 @@ _FAILS = re.compile(r"(?<![A-Z])(?:FAIL|FAILED|FATAL|MISMATCH)\b(?!\s*=)|(?i:\bt
 _LABEL = re.compile(
     r"^(?:[\W\d]|%\d*[td]|[munp]s\b)*(?:ERROR\b(?!\s*=)|(?i:error|fail\w*|fatal|mismatch)\s*[:\]!])"
 )
+# All that a line may say, apart from the names of what it shows, to be taken for a log.
+_NEUTRAL_WORDS = """
+a ack acknowledged addr address after and asserted at available beat bit bits busy byte bytes captured change
+changed clk clock complete completed count counter cycle cycles dat data debug done dut edge end falling fifo
+finish finished for frame from handshake high idle in info input is item log low mon monitor ms new now ns of
+on out output packet pop popped ps pulse push pushed rd read reading ready receive received recv request
+response result rising rx sample sampled seen send sending sent sim simulation spi start started state t tb
+test the tick time to transaction transfer transmission transmitted tx uart us valid value wait waiting with
+word wr write writing written wrote x
+"""
+_NEUTRAL = frozenset(_NEUTRAL_WORDS.split())
 _LONGEST_LINE = 2000
 
 
@@ -87,6 +98,15 @@ def is_labelled_failure(line: str, written: str) -> bool:
     """Whether the line calls itself a failure. `written` is the line without the names that it shows."""
     line = line[:_LONGEST_LINE]
     return bool(_FAILS.search(line) or _LABEL.match(written[:_LONGEST_LINE])) and not _GOOD.search(line)
+
+
+def is_neutral(written: str, shown: Sequence[str]) -> bool:
+    """Whether a format string only labels the variables that it shows, or names an everyday event."""
+    text, names = (
+        set(re.findall(r"[^\W\d_]+", re.sub(r"%[-\d.]*\w|\\[nt]", " ", each.lower())))
+        for each in (written, " ".join(shown))
+    )
+    return bool(text or names) and text <= names | _NEUTRAL
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,7 @@ def each(check, then="", more="", first=""):
 COUNTED = "if (sum !== want) e = e + 1;"
 VERDICT = 'if (e == 0) $display("gut"); else $display("schlecht");'
 ENGLISH = 'if (e == 0) $display("PASS"); else $display("FAIL");'
+SOME_ZERO = "if (i < 3) {a, b, want} = 0; #1;"
 DONE = '$display("Simulation finished successfully");'
 
 BENCHES = {
@@ -171,6 +172,26 @@ BENCHES = {
             VERDICT,
             'always @(posedge clk) begin if (count == 3) $display("3"); if (done) $display("%d", sum); end',
         ),
+    ),
+    "logs a level that it checks": (
+        "carry",
+        each(SOME_ZERO + COUNTED + ' if (sum != 0) $display("Stand %0d", sum);', VERDICT),
+    ),
+    "logs a handshake": (
+        "carry",
+        each(
+            "",
+            VERDICT,
+            'always @(negedge clk) begin if (done) $display("da"); if (done && sum !== want) e++; end',
+        ),
+    ),
+    "logs a flag that it expects": (
+        "carry",
+        each(COUNTED + ' if (big) $display("gross");', "if (!big) e++;" + VERDICT),
+    ),
+    "logs in everyday words": (
+        "carry",
+        each(COUNTED, VERDICT, 'always @(posedge done) $display("[%0t] done, sum=%h", $time, sum);'),
     ),
     "logs changes": (
         "carry",

@@ -3,7 +3,17 @@
 import pytest
 
 from paircoder_rtl.design.assertions import FAILED, with_loud_assertions
-from tests.oracle.benches import BENCHES, CHECK_NOTHING, COUNTED, DESIGN, FAULTS, VERDICT, bench, each
+from tests.oracle.benches import (
+    BENCHES,
+    CHECK_NOTHING,
+    COUNTED,
+    DESIGN,
+    FAULTS,
+    SOME_ZERO,
+    VERDICT,
+    bench,
+    each,
+)
 from tests.oracle.judged import judged
 from tests.oracle.support import check, errors, rules
 
@@ -49,6 +59,26 @@ def test_a_line_that_may_be_a_log_is_not_held_against_the_design(tmp_path, log):
     ((finding,),) = judged(tmp_path, each(COUNTED + log, VERDICT), None)
     assert finding.blame == "test"
     assert "--pass-line" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("step", "more"),
+    [
+        ("", 'always @(posedge clk) if (big) $display("hoppla");'),
+        ("", 'always @(posedge clk) if (!rst && big == 1) $display("hoppla bei %0d", sum);'),
+        ("", 'always @(posedge big) $display("hoppla");'),
+        ("", 'always @* if (big) $display("hoppla");'),
+        ("", 'initial begin wait (big); $display("hoppla"); end'),
+        ('if (!big) $display("hoppla");', ""),
+        ('if (!done) $display("hoppla"); else if (count !== 5) e++;', ""),
+        ('if (i == 1) if (big !== 0) e++; if (big) $display("hoppla");', ""),
+        (SOME_ZERO + 'if (sum !== 0) $display("hoppla");', ""),
+    ],
+)
+def test_a_line_under_a_flag_that_nothing_expects_is_never_a_pass(tmp_path, step, more):
+    (findings,) = judged(tmp_path, each(COUNTED + step, VERDICT, more), None)
+    assert [("hoppla" in each.message, each.blame) for each in findings] == [(True, "test")]
+    assert "--fail-line" in findings[0].message
 
 
 def test_a_slip_that_only_pyslang_refuses_does_not_stop_the_tags(tmp_path):

@@ -85,6 +85,8 @@ class Where:
     condition: "Branching | None" = None
     target: frozenset[Key] = frozenset()
     """What the expression is assigned to."""
+    moment: int = 0
+    """The same for statements with no wait, loop or call between them."""
 
 
 @dataclass(eq=False)
@@ -132,7 +134,7 @@ class Flow:
         self._formals: dict[str, dict[Key, str]] = {}
         self._interfaces: dict[str, set[str]] = {}
         self._shared: set[Key] = set()
-        self._finals: list[Node] = []
+        self._moment = 0
         scoped = [(unit, self._scope(unit)) for unit in units]
         for unit, scope in scoped:
             self._declare(unit, scope, "")
@@ -289,6 +291,8 @@ class Flow:
             body.writes.update(targets)
 
     def _branch(self, form: str, node: Node, condition: Node, sides: Sequence[Node], where: Where) -> None:
+        self._moment += form == "wait"
+        where = replace(where, moment=self._moment)
         branching = Branching(form, node, condition, where, [Body() for _ in sides])
         self.branchings.append(branching)
         self.data[branching] = self.reads(condition, where)
@@ -303,6 +307,7 @@ class Flow:
             if side is not None:
                 guards = (*where.guards, (branching, number))
                 self._walk(side, replace(where, guards=guards, bodies=(*where.bodies, body)))
+        self._moment += form == "wait"
 
     def _walk(self, node: Node, where: Where) -> None:
         form = kind(node)
@@ -310,6 +315,7 @@ class Flow:
             where = replace(where, unit="")
         if form in _ROUTINES:
             name = self._routine(node, where.unit)
+            self._moment += 1
             self._sequence(children(node), Where(where.unit, name, bodies=(self.routines[name],)))
         elif form in ("InitialBlock", "FinalBlock") or (form.startswith("Always") and form.endswith("Block")):
             timing = kind(node.statement) == "TimingControlStatement" and kind(node.statement.timingControl)
@@ -328,7 +334,7 @@ class Flow:
             self.properties.append(self.reads(node, where))
         elif not (self._decides(node, form, where) or self._acts(node, form, where)):
             if form in COMPARISONS | RELATIONS:
-                self.comparisons.append((node, where))
+                self.comparisons.append((node, replace(where, moment=self._moment)))
             for body in where.bodies if form == "StringLiteral" else ():
                 body.texts += strings(node)
             for child in children(node):
@@ -336,6 +342,7 @@ class Flow:
 
     def _process(self, form: str, statement: Node, where: Where) -> None:
         self.processes.append((form, statement, body := Body()))
+        self._moment += 1
         inside = replace(where, bodies=(body, *where.bodies[1:]))
         self._walk(statement, inside)
 
@@ -421,6 +428,8 @@ class Flow:
         path = self._path(callee)
         routine = ":".join(self._key(path, replace(where, routine=""))) if kind(callee) in _NAMES else ""
         report = _REPORTS.get(path[0], "call" if routine in self._formals else "")
+        where = replace(where, moment=self._moment)
+        self._moment += routine in self._formals
         if report and statement is not None:
             self.said.append(said := Said(report, routine or path[0], statement, call, where))
             for body in where.bodies if report != "call" else ():

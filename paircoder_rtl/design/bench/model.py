@@ -31,6 +31,11 @@ class Report:
     conditional: bool = False
     shows_output: bool = False
     shows_tally: bool = False
+    shown: list[str] = field(default_factory=list)
+    """The variables that it prints."""
+    flags: list[tuple[str, bool]] = field(default_factory=list)
+    """The outputs that make it run by their level alone, where that does no more than report."""
+    polls: bool = False
     last: bool = False
     """The simulation ends right after it."""
     processes: list[int] = field(default_factory=list)
@@ -63,6 +68,8 @@ class Decision:
     is_positive_flag: bool = False
     is_rule: bool = False
     """It bounds an output or relates two, as `level > 4` and `full && empty` do."""
+    flags: list[tuple[str, bool]] = field(default_factory=list)
+    """The levels of bare outputs that make it true."""
     is_nested: bool = False
     """An output steers whether it is reached."""
     comparisons: list[int] = field(default_factory=list)
@@ -83,6 +90,10 @@ class Comparison:
     match: Side = field(default_factory=Side)
     polls: bool = False
     """It runs again and again of its own accord, as on each clock edge."""
+    level: bool | None = None
+    """Whether the constant is other than zero."""
+    beside: list[int] = field(default_factory=list)
+    """Comparisons with a computed value that run whenever this does, with no time between."""
     counted: bool = True
     """False in combinational code, where a count would feed back into the logic."""
 
@@ -105,6 +116,8 @@ class BenchMap:
     decisions: dict[int, Decision] = field(default_factory=dict)
     comparisons: dict[int, Comparison] = field(default_factory=dict)
     processes: dict[int, Process] = field(default_factory=dict)
+    handshakes: list[tuple[str, bool]] = field(default_factory=list)
+    """Levels of outputs on which the bench goes on to drive or to check."""
     has_property: bool = False
     """A concurrent assertion watches an output."""
     edits: dict[str, list[tuple[int, int, str]]] = field(default_factory=dict)

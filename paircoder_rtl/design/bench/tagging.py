@@ -28,6 +28,7 @@ from paircoder_rtl.design.bench.flow import (
     kind,
     strings,
 )
+from paircoder_rtl.design.bench.levels import Levels, levels_of, literal_level, on_side
 from paircoder_rtl.design.bench.model import (
     FORCED,
     LONG,
@@ -108,16 +109,20 @@ class Tagger:
         self.map = BenchMap(has_property=any(map(self.flow.steering, self.flow.properties)))
         self._numbers = itertools.count(1)
         self._decisions: dict[Key, int] = {}
+        self._compared: dict[Key, list[int]] = {}
         self._feeds = self.flow.upstream(self.flow.inputs, control=False) - self.flow.sources
         self._differences = self._find_differences()
         self._bodies = [self.flow.closed(body) for _, _, body in self.flow.processes]
 
     def tag(self) -> BenchMap:
         flow = self.flow
-        compared: dict[Key, list[int]] = {}
+        compared, places = self._compared, {}
         for node, where in flow.comparisons:
             if number := self._comparison(node, where):
                 compared.setdefault(where.condition, []).append(number)
+                places[number] = where
+        self._find_neighbours(places)
+        self.map.handshakes = sorted({each for one in flow.branchings for each in self._handshakes(one)})
         for branching in flow.branchings:
             if branching in flow.steers and branching.form == "case":
                 self._case(branching)
@@ -136,6 +141,58 @@ class Tagger:
 
     def _place(self, node: Node) -> tuple[str, int]:
         return self.probe.place(node.getFirstToken().location)
+
+    def _find_neighbours(self, places: dict[int, Where]) -> None:
+        values: dict[int, list[int]] = {}
+        for number, where in places.items():
+            if self.map.comparisons[number].expects == "value":
+                values.setdefault(where.moment, []).append(number)
+        for number, where in places.items():
+            if (each := self.map.comparisons[number]).expects == "constant":
+                near = values.get(where.moment, [])
+                each.beside = [n for n in near if set(places[n].guards) <= set(where.guards)]
+
+    def _handshakes(self, branching: Branching) -> Levels:
+        if branching not in self.flow.carries or branching.form == "case":
+            return []
+        levels = levels_of(self.flow, branching, beside_others=True)
+        if branching.form == "wait":
+            return [] if self._only_reports(branching.where) else levels + on_side(levels, 0)
+        if any(map(self._drives, branching.sides)):
+            return levels + on_side(levels, 0)
+        if branching in self._compared:
+            # `valid && data !== want`, and not `error || data !== want`.
+            is_guarded = kind(bare(branching.condition)) == "LogicalAnd"
+            return levels if is_guarded and not levels_of(self.flow, branching) else []
+        going = (side for side, body in enumerate(branching.sides) if self._uses_the_event(body))
+        return [each for side in going for each in on_side(levels, side)]
+
+    def _uses_the_event(self, body: Body) -> bool:
+        """It goes on with the test, keeps a value from the design, or comes to the verdict."""
+        whole = self.flow.closed(body)
+        judges = any(each in self.flow.steers for each in whole.branchings)
+        return self._goes_on(body) or judges or bool(self.flow.carried(whole.writes))
+
+    def _only_reports(self, where: Where) -> bool:
+        """Whether this is in a process that does no more than wait and print."""
+        if where.routine or not where.bodies:
+            return False
+        whole = self.flow.closed(where.bodies[0])
+        judges = any(each in self.flow.steers and each.form != "wait" for each in whole.branchings)
+        return not whole.writes and not judges
+
+    def _flags(self, where: Where) -> Levels:
+        for above, side in reversed(where.guards):
+            if above in self.flow.steers and above.form != "wait":
+                if above.form != "if" or above in self._compared or any(map(self._drives, above.sides)):
+                    return []
+                is_used = self._uses_the_event(above.sides[side])
+                return [] if is_used else on_side(levels_of(self.flow, above), side)
+        if not self._only_reports(where):
+            return []
+        waits = (each for each in where.bodies[0].branchings if each.where.moment <= where.moment)
+        forms = ("WaitStatement", "TimingControlStatement")
+        return [flag for each in waits if kind(each.node) in forms for flag in levels_of(self.flow, each)]
 
     def _find_differences(self) -> set[Key]:
         """Variables that hold how far an output is from what was expected."""
@@ -213,7 +270,7 @@ class Tagger:
             ):
                 return None
             # `if (full == 1) $display(...)` is `if (full)`: nothing in its shape says which way is right.
-            is_level = not wanted and text_of(expected).rpartition("'")[2].lstrip("bdh0") in ("", "1")
+            is_level = not wanted and literal_level(expected) is not None
             is_name = not wanted and kind(bare(expected)) in ("IdentifierName", "ScopedName")
             is_alone = above.node.elseClause is None and self._side(then).speaks
             if form in EQUALITIES and expects == "constant" and is_alone and (is_level or is_name):
@@ -222,7 +279,10 @@ class Tagger:
         known = (
             f"({text_of(expected)}) == ({text_of(expected)})" if is_pure and "Wild" not in form else "1'b1"
         )
-        return self._tag(node, where, got, expects, form in COMPARISONS - EQUALITIES, known)
+        number = self._tag(node, where, got, expects, form in COMPARISONS - EQUALITIES, known)
+        if number and expects == "constant":
+            self.map.comparisons[number].level = not is_zero
+        return number
 
     def _is_history(self, node: Node, got: set[Key], wanted: set[Key]) -> bool:
         """`q !== last_q` looks for a change, and expects nothing."""
@@ -278,6 +338,7 @@ class Tagger:
             and (
                 len(flow.carries[branching]) > 1 or any(kind(each) in RELATIONS for each in below(condition))
             ),
+            flags=levels_of(flow, branching),
             is_nested=bool(
                 flow.steering(flow.guards(where) - {each for each, _ in where.guards if each.form == "wait"})
             ),
@@ -367,6 +428,9 @@ class Tagger:
             conditional=above is not None,
             shows_output=bool(flow.carried(read)),
             shows_tally=any(key in flow.steers and key in flow.counters for key in read),
+            shown=_names(key for key in read if isinstance(key, tuple)),
+            flags=self._flags(where),
+            polls=where.polls,
             last=said.last or any(each.kind in ("finish", "stop") for each in inner.reports),
             processes=processes,
         )

@@ -123,10 +123,24 @@ class Runs:
             return waits_for_it and mostly_not and bool(counts.true)
         is_covered = set(each.outputs) <= set(covered)
         if each.asks_mismatch:
-            return each.polls and mostly_not and is_covered and bool(counts.true)
+            is_log = (each.polls and mostly_not) or self._is_vouched_for(number)
+            return is_log and is_covered and bool(counts.true)
         if say("pass", each.match.texts):
             return False
         return waits_for_it or (bool(counts.true) and (each.polls or is_covered))
+
+    def _is_vouched_for(self, number: int) -> bool:
+        """Whether it only prints, and each value that it saw also matched one that the bench computed."""
+        each, counts = self.map.comparisons[number], self.run.counts(number)
+        if each.mismatch.counts or each.mismatch.alarms:
+            return False
+        held = {
+            output
+            for n in each.beside
+            if not self.run.counts(n).false and self.run.counts(n).true >= max(counts.false, counts.true)
+            for output in self.map.comparisons[n].outputs
+        }
+        return held.issuperset(each.outputs)
 
     def fails_where_this_did_not(self, other: Observed) -> bool:
         new = [number for number in other.ran if number not in self.run.ran]
