@@ -1,24 +1,19 @@
 """Which statements of a cocotb test check an output, and which only look as if they did.
 
-Values are followed by name, across all functions. Which of these statements ran is for the hook to say.
+Which of these statements ran is for the hook to say.
 """
 
 import ast
-import contextlib
-import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from paircoder_rtl.design.sources import Sources
+from paircoder_rtl.design.python_flow import FUNCTIONS, LOGGING, LOUD, Outputs, calls_in, name_of
 from paircoder_rtl.testkit.trace import Spot
 
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _CHECKING = ("expect", "until", "follow", "transfer", "with_timeout")
-_READING = ("read", "until", "receive", "recv", "recv_nowait", "read_nowait")
 _STARTING = ("start_soon", "create_task")
-_LOUD = ("warning", "warn", "error", "critical")
-_LOGGING = (*_LOUD, "info", "debug", "log", "print")
+_BROAD = {"BaseException", "Exception", "ValueError", "TypeError"}
 _GOES_ON = (ast.Raise, ast.Assert, ast.Await)
 
 
@@ -38,14 +33,12 @@ class PythonChecks:
     flaws: list[Flaw] = field(default_factory=list)
     checkers: dict[str, Spot | None] = field(default_factory=dict)
     """Functions that hold a check, or call one that does, and where the test defines them."""
+    swallowing: set[tuple[str, int]] = field(default_factory=set)
+    """Each `try` that drops a check if something else is raised."""
 
 
-def read_checks(sources: Sources, inputs: Collection[str]) -> PythonChecks:
-    trees = {}
-    for name in (name for name in sources.origins if name.endswith(".py")):
-        with contextlib.suppress(SyntaxError, RecursionError), warnings.catch_warnings(action="ignore"):
-            trees[name] = ast.parse(sources.text(name))
-    outputs = _Outputs(list(trees.values()), inputs)
+def read_checks(trees: Mapping[str, ast.Module], inputs: Collection[str]) -> PythonChecks:
+    outputs = Outputs(list(trees.values()), inputs)
     spots: dict[ast.AST, Spot] = {
         node: Spot(name, node.lineno, node.col_offset)
         for name, tree in trees.items()
@@ -61,16 +54,160 @@ def read_checks(sources: Sources, inputs: Collection[str]) -> PythonChecks:
     ]
     flaws += _cut_off(spots, checks, outputs)
     checkers = {name: defined.get(name) for name in _checkers(outputs.functions)}
-    return PythonChecks(set(checks.values()), flaws, checkers)
+    flaws += _held_back(spots, checks, outputs)
+    flaws += (
+        Flaw("empty-assertion", spots[place], "the result of this comparison is never asserted.")
+        for place in _dropped_results(outputs, checks, checkers)
+    )
+    swallowing = {
+        (spots[node].file, spots[node].line)
+        for node, after in _catching(spots)
+        if _swallows(node, after, outputs, checks, checkers)
+    }
+    return PythonChecks(set(checks.values()), flaws, checkers, swallowing)
 
 
-def _cut_off(spots: dict[ast.AST, Spot], checks: dict[ast.AST, Spot], outputs: "_Outputs") -> Iterator[Flaw]:
+def _inside(statements: Iterable[ast.AST]) -> list[ast.AST]:
+    return [each for statement in statements for each in ast.walk(statement)]
+
+
+def _catching(statements: Iterable[ast.AST]) -> Iterator[tuple[ast.Try | ast.With, list[ast.stmt]]]:
+    """Each `try` or `with suppress`, and what follows it in its block."""
+    for parent in statements:
+        for block in (getattr(parent, name, []) for name in ("body", "orelse")):
+            for at, node in enumerate(block):
+                if isinstance(node, ast.Try) or (
+                    isinstance(node, ast.With) and name_of(node.items[0].context_expr) == "suppress"
+                ):
+                    yield node, block[at + 1 :]
+
+
+def _swallows(
+    node: ast.Try | ast.With,
+    after: list[ast.stmt],
+    outputs: Outputs,
+    checks: Collection[ast.AST],
+    checkers: Collection[str],
+) -> bool:
+    guarded = [*node.body, *getattr(node, "orelse", ())]
+    if any(map(_fails, guarded)):
+        return False  # It wants the exception.
+    handlers: list[tuple[ast.AST | None, list[ast.stmt]]] = (
+        [(each.type, each.body) for each in node.handlers]
+        if isinstance(node, ast.Try)
+        else [(node.items[0].context_expr, [ast.Pass()])]
+    )
+    for kind, body in handlers:
+        names = set(map(name_of, ast.walk(kind))) if kind else {"Exception"}
+        # A time-out that ends a loop is how a test drains a queue.
+        waits = any("Timeout" in name for name in names) and not isinstance(body[-1], ast.Break)
+        inside = _inside(body)
+        kept = {name_of(each) for each in inside if isinstance(getattr(each, "ctx", None), ast.Store)}
+        answers = any(isinstance(each, ast.Return) and each.value for each in inside)
+        is_handled = answers or kept & outputs.used or any(each in checks for each in inside)
+        if is_handled or any(map(_fails, body)) or not (waits or names & _BROAD):
+            continue
+        skipped = _inside(guarded + after * isinstance(body[-1], ast.Continue | ast.Return | ast.Break))
+        called = {name_of(each) for each in skipped if isinstance(each, ast.Call)} - {"with_timeout"}
+        if not called.isdisjoint(checkers) or any(
+            each in checks and "with_timeout" not in calls_in(each) for each in skipped
+        ):
+            return True
+    return False
+
+
+def _held_back(spots: dict[ast.AST, Spot], checks: dict[ast.AST, Spot], outputs: Outputs) -> Iterator[Flaw]:
+    """Checks that the design can keep from running, as a `valid` that never rises does."""
+    computed = {node: spot for node, spot in checks.items() if _expects_computed_value(node)}
+    # A check of a variable may be of a tally or of a whole list, and so stand for the others.
+    indirect = (spot for node, spot in checks.items() if "value" not in map(name_of, ast.walk(node)))
+    enough = frozenset([*computed.values(), *indirect])
+    for node, spot in spots.items():
+        if not isinstance(node, ast.If | ast.For | ast.While) or node in checks:
+            continue
+        test, inside = node.iter if isinstance(node, ast.For) else node.test, _inside(node.body)
+        if name_of(test) == "is_resolvable" and isinstance(node, ast.If):
+            if own := frozenset(checks[each] for each in _inside([node]) if each in checks):
+                message = "the output was always X or Z here, so the check below never ran."
+                yield Flaw("unknown-unchecked", spot, message, unless=own)
+        elif any(each in computed for each in inside) and outputs.reach(test):
+            message = "the check below never ran: the design did not get that far."
+            yield Flaw("checks-nothing", spot, message, unless=enough)
+
+
+def _expects_computed_value(check: ast.AST) -> bool:
+    """As opposed to a flag or a fixed value, such as that after reset."""
+    if not isinstance(check, ast.Assert | ast.If):
+        return "with_timeout" not in calls_in(check)
+    return any(
+        not any(
+            isinstance(side, ast.Constant) or name_of(side).isupper()
+            for side in (each.left, *each.comparators)
+        )
+        for each in ast.walk(check.test)
+        if isinstance(each, ast.Compare)
+    )
+
+
+def _dropped_results(
+    outputs: Outputs, checks: Collection[ast.AST], checkers: Collection[str]
+) -> Iterator[ast.AST]:
+    """Comparisons whose result goes nowhere, in a test that has no check."""
+
+    def compares(node: ast.AST) -> bool:
+        return any(
+            isinstance(each, ast.Compare)
+            and isinstance(each.ops[0], ast.Eq | ast.NotEq)
+            and outputs.reach(each)
+            for each in ast.walk(node)
+        )
+
+    tests = [
+        each
+        for each in outputs.functions
+        if "test" in map(name_of, each.decorator_list)
+        and each.name not in checkers
+        and not any(node in checks for node in ast.walk(each))
+    ]
+    judges = {
+        each.name
+        for each in (outputs.functions if tests else ())
+        if compares(each)
+        and any(isinstance(node, ast.Return) and _is_truth(node.value) for node in ast.walk(each))
+    }
+    for test in tests:
+        nodes = list(ast.walk(test))
+        logged = set(
+            _inside(each for each in nodes if isinstance(each, ast.Call) and name_of(each) in LOGGING)
+        )
+        used = {
+            each.id
+            for each in set(nodes) - logged
+            if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Load)
+        }
+        used |= {name for each in nodes if isinstance(each, ast.Global) for name in each.names}
+        for node in nodes:
+            if isinstance(node, ast.Assign):
+                dropped = all(isinstance(each, ast.Name) and each.id not in used for each in node.targets)
+            else:
+                is_idle = isinstance(node, ast.Expr) and name_of(node.value) in {*LOGGING, *judges}
+                dropped = is_idle or isinstance(node, ast.Return)
+            if dropped and (compares(node) or calls_in(node) & judges):
+                yield node
+
+
+def _is_truth(value: ast.expr | None) -> bool:
+    is_literal = isinstance(value, ast.Constant) and isinstance(value.value, bool)
+    return is_literal or isinstance(value, ast.Compare | ast.BoolOp)
+
+
+def _cut_off(spots: dict[ast.AST, Spot], checks: dict[ast.AST, Spot], outputs: Outputs) -> Iterator[Flaw]:
     """Checkers that run beside the test, which may end before they get to check."""
     for node, spot in spots.items():
         call = node.value if isinstance(node, ast.Expr | ast.Assign) else None
-        if not isinstance(call, ast.Call) or _name(call) not in _STARTING or not call.args:
+        if not isinstance(call, ast.Call) or name_of(call) not in _STARTING or not call.args:
             continue
-        started = [each for each in outputs.functions if each.name == _name(call.args[0])]
+        started = [each for each in outputs.functions if each.name == name_of(call.args[0])]
         inside = [each for function in started for each in ast.walk(function)]
         # A check under an `if` may be for something that this test does not do.
         optional = {below for each in inside if isinstance(each, ast.If) for below in ast.walk(each)}
@@ -81,108 +218,21 @@ def _cut_off(spots: dict[ast.AST, Spot], checks: dict[ast.AST, Spot], outputs: "
             )
 
 
-def _name(node: ast.AST) -> str:
-    """What a variable, attribute, element or call goes by."""
-    if isinstance(node, ast.Call | ast.Subscript | ast.Await | ast.Starred):
-        return _name(node.func if isinstance(node, ast.Call) else node.value)
-    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
-
-
-def _calls(node: ast.AST) -> set[str]:
-    return {_name(each) for each in ast.walk(node) if isinstance(each, ast.Call)}
-
-
-class _Outputs:
-    def __init__(self, trees: list[ast.Module], inputs: Collection[str]) -> None:
-        self._inputs = inputs
-        self.values: set[str] = set()
-        """Names that hold something read from the design."""
-        self.steered: set[str] = set()
-        """Names that change when the design decides."""
-        self.functions = [node for tree in trees for node in ast.walk(tree) if isinstance(node, _FUNCTIONS)]
-        self.parameters = {
-            each.name: [argument.arg for argument in each.args.args if argument.arg != "self"]
-            for each in self.functions
-        }
-        nodes = [node for tree in trees for node in ast.walk(tree)]
-        calls = [node for node in nodes if isinstance(node, ast.Call)]
-        idle = {each for call in calls if _name(call) in _LOGGING for each in ast.walk(call)}
-        idle |= {
-            call.func.value
-            for call in calls
-            if _name(call) == "append" and isinstance(call.func, ast.Attribute)
-        }
-        self.used = {
-            _name(node) for node in set(nodes) - idle if isinstance(getattr(node, "ctx", None), ast.Load)
-        }
-        """Names that are read for more than the log."""
-        known = None
-        while known != (known := len(self.values) + len(self.steered)):
-            for tree in trees:
-                self._follow(tree, "", steered=False)
-
-    def reach(self, node: ast.AST) -> bool:
-        name = _name(node)
-        if isinstance(node, ast.Call) and name == "len":
-            return any(_name(each) in self.steered or isinstance(each, ast.Await) for each in node.args)
-        if isinstance(node, ast.Attribute) and name == "value":
-            # The usual name for a parameter is in capitals.
-            return _name(node.value) not in self._inputs and not _name(node.value).isupper()
-        if isinstance(node, ast.Call) and name in _READING and name not in self.parameters:
-            return not any(
-                isinstance(each, ast.Constant) and each.value in self._inputs for each in node.args
-            )
-        if isinstance(node, ast.Await) and name not in self.parameters and name != "get":
-            return True
-        return name in self.values or name in self.steered or any(map(self.reach, ast.iter_child_nodes(node)))
-
-    def _follow(self, node: ast.AST, function: str, steered: bool) -> None:
-        flows: list[tuple[ast.AST | str, ast.AST | None]] = []
-        if isinstance(node, ast.Assign):
-            flows = [(target, node.value) for target in node.targets]
-        elif isinstance(node, ast.AugAssign | ast.AnnAssign | ast.NamedExpr):
-            flows = [(node.target, node.value)]
-        elif isinstance(node, ast.For | ast.AsyncFor | ast.comprehension):
-            flows = [(node.target, node.iter)] * self.reach(node.iter)
-        elif isinstance(node, ast.Return | ast.Yield):
-            flows = [(function, node.value)]
-        elif isinstance(node, ast.Call) and _name(node) in self.parameters:
-            given = [*zip(self.parameters[_name(node)], node.args, strict=False)]
-            given += [(keyword.arg or "", keyword.value) for keyword in node.keywords]
-            self.values.update(name for name, value in given if self.reach(value))
-        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-            stores = node.func.attr.startswith(("append", "add", "put", "extend", "insert", "update", "set"))
-            flows = [(node.func.value, value) for value in node.args or [node.func] if stores]
-        for target, value in flows:
-            parts = target.elts if isinstance(target, ast.Tuple | ast.List) else [target]
-            names = {part if isinstance(part, str) else _name(part) for part in parts} - {"value", ""}
-            self.values |= names if value and self.reach(value) else set()
-            self.steered |= names if steered else set()
-        if isinstance(node, _FUNCTIONS):
-            function, steered = node.name, False
-        elif isinstance(node, ast.If | ast.While):
-            steered |= self.reach(node.test)
-        elif isinstance(node, ast.Try):
-            steered |= any(isinstance(each, ast.Assert) and self.reach(each.test) for each in node.body)
-        for child in ast.iter_child_nodes(node):
-            self._follow(child, function, steered)
-
-
 def _fails(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.Assert):
         return isinstance(statement.test, ast.Constant) and not statement.test.value
     return isinstance(statement, ast.Raise) or (
-        isinstance(statement, ast.Expr) and _name(statement.value) == "fail"
+        isinstance(statement, ast.Expr) and name_of(statement.value) == "fail"
     )
 
 
-def _is_check(node: ast.AST, outputs: _Outputs) -> bool:
+def _is_check(node: ast.AST, outputs: Outputs) -> bool:
     if isinstance(node, ast.Assert):
         return not _is_always_true(node.test) and outputs.reach(node.test)
     if isinstance(node, ast.If):
         return any(map(_fails, [*node.body, *node.orelse])) and outputs.reach(node.test)
     if isinstance(node, ast.Expr | ast.Assign):
-        called = _calls(node) - outputs.parameters.keys()
+        called = calls_in(node) - outputs.parameters.keys()
         asserts = any(name.startswith("assert") for name in called) and outputs.reach(node)
         return asserts or not called.isdisjoint(_CHECKING)
     return False
@@ -194,16 +244,31 @@ def _is_always_true(test: ast.expr) -> bool:
     if isinstance(test, ast.Tuple | ast.List):
         return any(not isinstance(each, ast.Starred) for each in test.elts)
     if isinstance(test, ast.Compare) and [type(each) for each in test.ops] == [ast.Eq]:
-        return ast.dump(test.left) == ast.dump(test.comparators[0]) and _calls(test) <= {"int"}
+        return ast.dump(test.left) == ast.dump(test.comparators[0]) and calls_in(test) <= {"int"}
+    if isinstance(test, ast.ListComp):
+        return isinstance(test.elt, ast.Compare) and not any(each.ifs for each in test.generators)
     is_text = isinstance(test, ast.JoinedStr | ast.GeneratorExp | ast.Lambda)
     return is_text or (isinstance(test, ast.Constant) and bool(test.value))
 
 
-def _flaws(node: ast.AST, outputs: _Outputs) -> Iterator[tuple[str, ast.stmt, str]]:
+def _returns_pair(test: ast.expr, outputs: Outputs) -> bool:
+    """As in `return got == want, "why"`."""
+    if not isinstance(test.value if isinstance(test, ast.Await) else test, ast.Call):
+        return False
+    called = _inside(each for each in outputs.functions if each.name == name_of(test))
+    values = [each.value for each in called if isinstance(each, ast.Return)]
+    return bool(values) and all(
+        isinstance(each, ast.Tuple) and any(map(_is_truth, each.elts)) for each in values
+    )
+
+
+def _flaws(node: ast.AST, outputs: Outputs) -> Iterator[tuple[str, ast.stmt, str]]:
     if isinstance(node, ast.Assert) and _is_always_true(node.test) and outputs.reach(node.test):
         remedy = " Write `assert condition, message`, with no brackets around the two."
         message = "this assertion is always true." + remedy * isinstance(node.test, ast.Tuple)
         yield "empty-assertion", node, message
+    elif isinstance(node, ast.Assert) and _returns_pair(node.test, outputs):
+        yield "empty-assertion", node, f"{name_of(node.test)}() returns a tuple, which is always true."
     elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Compare):
         # In cocotb 1, `signal <= value` is a write.
         if not isinstance(node.value.ops[0], ast.LtE) and outputs.reach(node.value):
@@ -216,14 +281,14 @@ def _flaws(node: ast.AST, outputs: _Outputs) -> Iterator[tuple[str, ast.stmt, st
         )
     elif isinstance(node, ast.Module):
         defined: dict[str, ast.FunctionDef | ast.AsyncFunctionDef] = {}
-        for each in (each for each in node.body if isinstance(each, _FUNCTIONS)):
+        for each in (each for each in node.body if isinstance(each, FUNCTIONS)):
             earlier, defined[each.name] = defined.get(each.name), each
-            if earlier and "test" in map(_name, earlier.decorator_list):
+            if earlier and "test" in map(name_of, earlier.decorator_list):
                 message = f"this test never runs: line {each.lineno} defines {each.name} again. Rename one."
                 yield "shadowed-test", earlier, message
 
 
-def _only_logs_mismatch(node: ast.If, outputs: _Outputs) -> list[ast.stmt]:
+def _only_logs_mismatch(node: ast.If, outputs: Outputs) -> list[ast.stmt]:
     """The branch for an output that differs from a value, if it does no more than log or count it."""
     test, negated = node.test, False
     while isinstance(test, ast.BoolOp) or (isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not)):
@@ -235,24 +300,26 @@ def _only_logs_mismatch(node: ast.If, outputs: _Outputs) -> list[ast.stmt]:
     sides = test.left, test.comparators[0]
     branch = node.body if isinstance(test.ops[0], ast.NotEq) != negated else node.orelse
     inside = [each for statement in branch for each in ast.walk(statement)]
-    called = {_name(each) for each in inside if isinstance(each, ast.Call)}
+    called = {name_of(each) for each in inside if isinstance(each, ast.Call)}
     if not outputs.reach(test) or any(isinstance(each, (*_GOES_ON, ast.If)) for each in inside):
         return []
     # A change, a flag or a named state may be logged for the record, but not as a warning.
     is_level = any(
-        (isinstance(side, ast.Constant) and side.value in (0, 1)) or _name(side).isupper() for side in sides
+        (isinstance(side, ast.Constant) and side.value in (0, 1)) or name_of(side).isupper() for side in sides
     )
-    remembers = {_name(target) for each in inside if isinstance(each, ast.Assign) for target in each.targets}
-    is_change = any(_name(side) in remembers for side in sides) or all(
-        _name(side) in outputs.values for side in sides
+    remembers = {
+        name_of(target) for each in inside if isinstance(each, ast.Assign) for target in each.targets
+    }
+    is_change = any(name_of(side) in remembers for side in sides) or all(
+        name_of(side) in outputs.values for side in sides
     )
-    tallies = {_name(each.target) for each in inside if isinstance(each, ast.AugAssign)}
+    tallies = {name_of(each.target) for each in inside if isinstance(each, ast.AugAssign)}
     tallies |= {
-        _name(each.value) for each in inside if isinstance(each, ast.Attribute) and each.attr == "append"
+        name_of(each.value) for each in inside if isinstance(each, ast.Attribute) and each.attr == "append"
     }
     if is_level or is_change:
-        return branch if called & set(_LOUD) else []
-    return branch if called & set(_LOGGING) or (tallies and tallies.isdisjoint(outputs.used)) else []
+        return branch if called & set(LOUD) else []
+    return branch if called & set(LOGGING) or (tallies and tallies.isdisjoint(outputs.used)) else []
 
 
 def _checkers(functions: list[ast.FunctionDef | ast.AsyncFunctionDef]) -> set[str]:
@@ -260,6 +327,6 @@ def _checkers(functions: list[ast.FunctionDef | ast.AsyncFunctionDef]) -> set[st
         each.name for each in functions if any(isinstance(n, ast.Assert | ast.Raise) for n in ast.walk(each))
     }
     found |= set(_CHECKING)
-    while more := {each.name for each in functions if each.name not in found and _calls(each) & found}:
+    while more := {each.name for each in functions if each.name not in found and calls_in(each) & found}:
         found |= more
     return found

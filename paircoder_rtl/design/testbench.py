@@ -32,7 +32,7 @@ class StagedTest:
     """False where no line of it could ever fail."""
     problem: Finding | None = None
     """Why it cannot run at all."""
-    trees: list[ast.Module] = field(default_factory=list, repr=False)
+    trees: dict[str, ast.Module] = field(default_factory=dict, repr=False)
     """Of the test and of the user's modules that it imports."""
     left_out: list[str] = field(default_factory=list)
     """Where the design has assertions that no simulator takes, which were cut from `sources`."""
@@ -115,7 +115,7 @@ def _stage_python(staged: StagedTest, path: Path, name: str, root: Path) -> ast.
             message = f"the test is not valid Python: {getattr(error, 'msg', 'it is nested too deeply')}"
             staged.problem = staged.finding("test-broken", message, getattr(error, "lineno", None))
         return None
-    staged.trees.append(tree)
+    staged.trees[name] = tree
     for node in ast.walk(tree):
         staged.may_check |= isinstance(node, ast.Assert | ast.Raise)
         if isinstance(node, ast.Import | ast.ImportFrom):
@@ -152,7 +152,7 @@ def _stage_module(staged: StagedTest, module: str, root: Path) -> bool:
 
 def _stage_data(staged: StagedTest, design: Design) -> None:
     sources = staged.sources
-    data = data_of(staged.trees, staged.test.path.parent, design.data)
+    data = data_of(staged.trees.values(), staged.test.path.parent, design.data)
     for name, path in data.files.items():
         if name not in sources.files:
             sources.files[name] = read_data(path)

@@ -5,7 +5,7 @@ import re
 from paircoder_rtl.design.python_checks import PythonChecks, read_checks
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.oracle.testrun import TestRun
-from paircoder_rtl.testkit.trace import CORRUPT, Hidden
+from paircoder_rtl.testkit.trace import CORRUPT, Hidden, Spot
 from paircoder_rtl.verdict import Finding, clip
 
 _MOST_NAMED = 5
@@ -14,9 +14,9 @@ _LOGGED = re.compile(r"(?m)^\s*[-.\d]+[munpf]?s (?:ERROR|CRITICAL) +\S+ +(.*)")
 _UNAWAITED = re.compile(r"(?:([\w./]+\.py):(\d+): )?RuntimeWarning: coroutine '([\w.<>]+)' was never awaited")
 
 
-def checks_that_ran(job: Job, run: TestRun) -> int:
+def checks_that_ran(job: Job, run: TestRun) -> set[Spot]:
     """The places in the test that held an output to something."""
-    return len(_read(job, run).checks & run.trace.ran)
+    return _read(job, run).checks & run.trace.ran
 
 
 def doubts_about(job: Job, run: TestRun) -> list[Finding]:
@@ -36,6 +36,13 @@ def doubts_about(job: Job, run: TestRun) -> list[Finding]:
             message = f"a check failed ({text}), and the test caught that and went on."
         elif each.kind == "logged":
             message = f'it logged the error "{text}" and passed. Assert it, or log it at a lower level.'
+        elif each.kind == "wrapped":
+            rule = "empty-assertion"
+            message = f"this asserts a {text}, which is true whatever it holds. Assert the results in it."
+        elif each.kind == "skipped":
+            if (file, line) not in checks.swallowing:
+                continue
+            message = f"this caught {text}, and so left out a check. Let it fail the test."
         elif (name := text.rpartition(".")[2]) in checks.checkers:
             # Python warns where the coroutine is dropped, which for a stored one is inside cocotb.
             if not line and (defined := checks.checkers[name]):
@@ -49,7 +56,7 @@ def doubts_about(job: Job, run: TestRun) -> list[Finding]:
 
 
 def _read(job: Job, run: TestRun) -> PythonChecks:
-    return job.once(("checks", id(run.staged)), lambda: read_checks(run.staged.sources, _inputs(job, run)))
+    return job.once(("checks", id(run.staged)), lambda: read_checks(run.staged.trees, _inputs(job, run)))
 
 
 def _inputs(job: Job, run: TestRun) -> set[str]:

@@ -28,7 +28,8 @@ class Spot(NamedTuple):
 class Hidden(NamedTuple):
     """A sign of failure that did not fail the test."""
 
-    kind: Literal["caught", "logged", "unawaited"]
+    kind: Literal["caught", "logged", "unawaited", "skipped", "wrapped"]
+    """`skipped` is another exception that left a `try`; `wrapped`, an asserted tuple of results."""
     text: str
     file: str | None = None
     line: int | None = None

@@ -30,7 +30,8 @@ def with_line(line):
 def test_a_good_design_passes_every_stage(tmp_path):
     verdict = check(tmp_path, COUNTER, cocotb_test(COUNTS), out=tmp_path / "out")
     assert {stage.status for stage in verdict.stages} == {"pass"}
-    assert verdict.stage("simulate").metrics == {"tests": 1, "failed": 0}
+    assert verdict.stage("simulate").metrics == {"tests": 1, "failed": 0, "checks": 1}
+    assert verdict.stage("simulate").summary.endswith("with 1 check of an output")
     assert verdict.not_checked == []
     assert (tmp_path / "out" / "simulate.vcd").stat().st_size > 0
 

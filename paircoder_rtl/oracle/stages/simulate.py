@@ -18,7 +18,7 @@ from paircoder_rtl.oracle.simulated_top import SimulatedTop, design_parameters, 
 from paircoder_rtl.oracle.stage import Stage
 from paircoder_rtl.oracle.testrun import TestRun, run_test
 from paircoder_rtl.sim.simulator import BuildError
-from paircoder_rtl.verdict import Finding, StageResult, clip
+from paircoder_rtl.verdict import Finding, Metric, StageResult, clip
 
 # src/tb.v:12: error: Unable to bind wire/reg/memory `q'   |   %Error: src/tb.v:12:5: Can't find definition
 _REFUSAL = re.compile(r"(?m)^(?:%Error[-\w]*: )?(?:\./)?(src/[\w.]+):(\d+):(?:\d+:)? (?!warning)(.*)")
@@ -202,6 +202,14 @@ def _result(job: Job, findings: list[Finding], evidence: Evidence | None) -> Sta
     tally = f"{len(cases) - failed} of {len(cases)} tests passed on {simulators}"
     summary = tally if cases else "no test ran to its end"
     summary += f" at {'; '.join(sets)}" if any(run.parameters for run in job.runs) else ""
+    metrics: dict[str, Metric] = {"tests": len(cases), "failed": failed}
+    checks = {
+        (run.staged.origin, spot) for run in job.runs if run.trace.ran for spot in checks_that_ran(job, run)
+    }
+    # A check that fails ends its test uncounted, and a library's checks are not seen.
+    if checks and not failed:
+        metrics["checks"] = len(checks)
+        summary += f", with {len(checks)} check{'s' * (len(checks) > 1)} of an output"
     if evidence is None:
         evidence = Evidence()
         if (first := next(iter(job.runs), None)) and first.waveform:
@@ -210,14 +218,14 @@ def _result(job: Job, findings: list[Finding], evidence: Evidence | None) -> Sta
         "simulate",
         findings,
         summary=summary,
-        metrics={"tests": len(cases), "failed": failed},
+        metrics=metrics,
         evidence=evidence.text,
         attachments=evidence.attachments,
         not_checked=_gaps(job),
         details={
             **evidence.details,
             "parameter_sets": [run.parameters for run in job.runs],
-            "checks": sum(checks_that_ran(job, run) for run in job.runs if run.trace.ran),
+            "checks": len(checks),
         },
     )
 
