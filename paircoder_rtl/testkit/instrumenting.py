@@ -17,7 +17,7 @@ def expecting_failure(module: ast.Module) -> Iterator[int]:
             yield from range(node.body[0].lineno, (node.body[-1].end_lineno or 0) + 1)
 
 
-def catches(node: ast.AST) -> bool:
+def _catches(node: ast.AST) -> bool:
     return bool(node.handlers) if isinstance(node, ast.Try) else _enters(node, "suppress")
 
 
@@ -32,10 +32,10 @@ def instrument(module: ast.Module, file: str) -> None:
         made = f"{name} = _paircoder_attempts{(file, node.lineno, retries, polls)!r}"
         before.setdefault(loop or node, []).extend(_parsed(made, node))
         entered.append((node, _parsed(f"with {name}: pass", node)[0]))
-    for node in nodes:
+    for parent in nodes:
         for name in ("body", "orelse", "finalbody"):
-            if isinstance(block := getattr(node, name, None), list):
-                is_branch = isinstance(node, ast.If)
+            if isinstance(block := getattr(parent, name, None), list):
+                is_branch = isinstance(parent, ast.If)
                 block[:] = [
                     new
                     for old in block
@@ -53,7 +53,7 @@ def _enters(node: ast.AST, word: str) -> bool:
 
 def _catching(node: ast.AST, loop: ast.stmt | None) -> Iterator[tuple[ast.Try | ast.With, ast.stmt | None]]:
     """Each statement that catches exceptions, with the loop around it."""
-    if isinstance(node, ast.Try | ast.With) and catches(node):
+    if isinstance(node, ast.Try | ast.With) and _catches(node):
         yield node, loop
     inner = node if isinstance(node, _LOOPS) else None if isinstance(node, _SCOPES) else loop
     for child in ast.iter_child_nodes(node):
