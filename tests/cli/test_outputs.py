@@ -8,7 +8,7 @@ from paircoder_rtl import InputError, outputs
 from paircoder_rtl.gating.result import GateResult
 from paircoder_rtl.oracle import check as oracle
 from paircoder_rtl.pair.folder import open_folder
-from paircoder_rtl.reports.html import write_html
+from paircoder_rtl.reports.html.page import write_html
 from paircoder_rtl.reports.junit import junit
 from paircoder_rtl.reports.markdown import markdown
 from paircoder_rtl.reports.sarif import sarif
