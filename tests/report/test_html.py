@@ -230,7 +230,7 @@ def test_a_moved_run_keeps_its_picture_and_takes_none_from_outside(tmp_path, ope
 def test_the_command_names_what_is_wrong(tmp_path, capsys):
     assert run(["report", str(tmp_path), "--json"]) == 2
     assert "not a run folder" in str(json.loads(capsys.readouterr().out)["error"])
-    with pytest.raises(InputError, match="cannot write the report"):
+    with pytest.raises(InputError, match="is a folder"):
         write_html(Verdict(status="pass"), tmp_path)
 
 
