@@ -137,8 +137,7 @@ def summarize(out):
     ratios = {part: [] for part in PARTS}
     for name, row in rows.items():
         part, block = name.rsplit("-", 1)
-        before = rows[f"draft-{block}"]
-        if row["grade"] == "pass":
+        if (before := rows.get(f"draft-{block}")) and row["grade"] == "pass":
             row["speed"] = round(row["fmax_mhz"] / before["fmax_mhz"] * before["cycles"] / row["cycles"], 3)
             ratios[part].append(row["speed"])
         print(name, row)

@@ -54,7 +54,8 @@ def _instance(synthesis: Synthesis, settled: bool, forced: bool) -> list[str]:
     """`settled` reads an undriven input as 0, as a pin would, and lets the logic settle before a clock edge.
 
     RTL takes `if (x)` as false where gates pass the X on, and sees an input that changes with the clock
-    sooner than gates do. Neither is a fault of the design.
+    sooner than gates do. Gates may also glitch an output for no time, which a test that waits for its edge
+    would see. None of these is a fault of the design.
     """
     clocks = set(clock_nets(synthesis.elaborated))
     lines, connections = [], []
@@ -70,8 +71,14 @@ def _instance(synthesis: Synthesis, settled: bool, forced: bool) -> list[str]:
                 lines.append(f"reg [{width - 1}:0] {inner}; always @({outer}) {inner} <= {outer};")
             else:
                 lines.append(f"wire [{width - 1}:0] {inner} = {known}({outer});")
-        elif port.direction == "output" and forced:
-            lines.append(f"wire [{width - 1}:0] {inner}; initial force {outer} = {inner};")
+        elif port.direction == "output" and settled:
+            steady = f"paircoder_steady_{index}"
+            lines += [
+                f"wire [{width - 1}:0] {inner}; reg [{width - 1}:0] {steady};",
+                f"`ifdef VERILATOR always @* {steady} = {inner};",
+                f"`else always begin #0 {steady} = {inner}; @({inner}); end `endif",
+                f"{'initial force' if forced else 'assign'} {outer} = {steady};",
+            ]
         else:
             inner = outer
         connections.append(f".{outer}({inner})")

@@ -165,7 +165,7 @@ def _build(
     candidate, verdict, change = leader.candidate, None, ""
     for _ in range(1 + _REPAIRS):
         fields = _situation(run, goal, leader)
-        fields.update(files=goal.shown(candidate.files), refusal=verdict)
+        fields.update(before=fields["files"], files=goal.shown(candidate.files), refusal=verdict)
         activity = "mending its rewrite" if verdict else "building a hypothesis"
         prompt = run.prompt("rewriter", "rewrite", activity, **fields, hypothesis=hypothesis, change=change)
         try:

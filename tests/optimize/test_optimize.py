@@ -7,6 +7,7 @@ import pytest
 
 from paircoder_rtl import generate, optimize, verify
 from paircoder_rtl.fpga.families.ice40 import Ice40
+from paircoder_rtl.models.transcript import read_transcript
 from paircoder_rtl.optimizing import measuring, transfers
 from tests.bench.cluster import cluster
 from tests.generate.support import ACCEPT, command, edit, python, verilog
@@ -62,6 +63,8 @@ def test_a_proved_smaller_design_comes_as_a_patch_that_applies_and_the_run_resum
     assert change["gain"] == result["gains"]["source"] > 1.2
     trials = [it["trial"] for it in json.loads((tmp_path / "run/run.json").read_text())["attempts"]]
     assert [trial["outcome"] for trial in trials] == ["original", "refused", "kept"]
+    mending = read_transcript(tmp_path / "run/transcript.jsonl")[2].messages[1].text
+    assert "second + d" in mending and "(&a) ?" in mending
     assert b"+ d;\r\nendmodule" in design.read_bytes()
     subprocess.run(["git", "apply", "--check", result["patch"]], check=True)
 

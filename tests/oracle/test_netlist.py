@@ -66,6 +66,19 @@ def test_an_input_left_undriven_at_power_up_raises_no_alarm(tmp_path):
     assert check(tmp_path, design, cocotb_test(body)).stage("netlist").status == "pass"
 
 
+def test_a_glitch_that_only_the_gates_have_raises_no_alarm(tmp_path):
+    design = """module top(input clk, output reg y, output reg [3:0] a = 0);
+      reg [3:0] b = 9;
+      always @(posedge clk) begin a <= a + 1'b1; b <= b - 1'b1; end
+      always @* y = (a != 4'd9 - (b ^ 4'd5 ^ (b & 4'd5) ^ (~b & 4'd5))) || a == 4'd6;
+    endmodule"""
+    body = (
+        "Clock(dut.clk, 10, 'ns').start(start_high=False)\nawait FallingEdge(dut.clk)\n"
+        "await RisingEdge(dut.y)\nawait FallingEdge(dut.clk)\nassert dut.a.value == 6"
+    )
+    assert check(tmp_path, design, cocotb_test(body)).stage("netlist").status == "pass"
+
+
 def test_a_test_that_writes_inside_is_left_out_and_said_to_be(tmp_path):
     design = """module top(input clk, input rst, input en, output full);
       reg [15:0] count; always @(posedge clk) count <= rst ? 0 : count + en;
