@@ -15,6 +15,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object; progr
 def with_flags(command: Callable[..., None], *, runs_tools: bool) -> Callable[..., None]:
     """The command as typer should see it."""
     from paircoder_rtl import options
+    from paircoder_rtl.reports import progress
     from paircoder_rtl.toolchain import permissions
 
     own = dict(inspect.signature(command, eval_str=True, locals=vars(options)).parameters)
@@ -24,7 +25,7 @@ def with_flags(command: Callable[..., None], *, runs_tools: bool) -> Callable[..
 
     def expanded(**typed: Any) -> None:
         arguments = {name: typed[name] for name in own} | ({"options": _given(kind, typed)} if kind else {})
-        with permissions.following(_given(options.MachineOptions, typed)):
+        with permissions.following(_given(options.MachineOptions, typed)), progress.shown():
             command(**arguments)
 
     expanded.__doc__ = command.__doc__

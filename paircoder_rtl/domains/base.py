@@ -10,7 +10,7 @@ from paircoder_rtl.domains.needs import Needs
 from paircoder_rtl.domains.workspace import Workspace, workspace
 from paircoder_rtl.errors import InputError, UnavailableError
 from paircoder_rtl.pair.domain import Brief, Candidate, Task, Test
-from paircoder_rtl.toolchain import sandbox
+from paircoder_rtl.toolchain import progress, sandbox
 from paircoder_rtl.verdict import StageResult, Verdict, clip
 
 Step = tuple[str, Callable[[Workspace], StageResult]]
@@ -57,12 +57,12 @@ class ToolDomain(ABC):
         stages: list[StageResult] = []
         with workspace(task, candidate) as work:
             for name, step in steps:
-                tell(name, None)
                 blocker = next((stage for stage in stages if stage.status in ("fail", "inconclusive")), None)
                 if blocker:
                     reason = f"{blocker.name} did not pass"
                     stages.append(StageResult.skipped(name, reason))
                 else:
+                    tell(name, None)
                     stages.append(self._timed(name, step, work))
                 tell(name, stages[-1])
         scores = [float(stage.metrics["score"]) for stage in stages if "score" in stage.metrics]
@@ -74,7 +74,8 @@ class ToolDomain(ABC):
             self.needs.require()
             if work.task.generated:
                 sandbox.require_isolation()
-            result = step(work)
+            with progress.working(name):
+                result = step(work)
         except UnavailableError as error:
             result = StageResult.unavailable(name, str(error))
         return result.model_copy(update={"seconds": round(time.monotonic() - start, 3)})

@@ -18,6 +18,7 @@ from paircoder_rtl.formal.explicit import BOX, PAD, UNKNOWN
 from paircoder_rtl.formal.resets import NO_RESET, Reset, find_reset
 from paircoder_rtl.formal.speculation import OUTPUTS, speculate
 from paircoder_rtl.formal.starts import Start
+from paircoder_rtl.toolchain import progress
 
 Kind = Literal["complete", "bounded", "refuted", "unknown"]
 
@@ -49,6 +50,11 @@ def prove(old: Circuit, new: Circuit, folder: Path, until: float) -> Proof:
 
     A refutation must need neither: it starts from zeros, as an FPGA does, and differs on a defined bit.
     """
+    with progress.working("proving", limit=until - time.monotonic()):
+        return _prove(old, new, folder, until)
+
+
+def _prove(old: Circuit, new: Circuit, folder: Path, until: float) -> Proof:
     if _shape(old, boxes=False) != _shape(new, boxes=False):
         return Proof("unknown", reason="Yosys gives the two designs different ports")
     if _shape(old, boxes=True) != _shape(new, boxes=True):

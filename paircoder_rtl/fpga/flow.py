@@ -13,7 +13,7 @@ from paircoder_rtl.fpga.families.family import Family, Pad
 from paircoder_rtl.fpga.settings import DEFAULTS, BuildSettings
 from paircoder_rtl.netlist.model import Netlist
 from paircoder_rtl.netlist.yosys import FLATTEN, Reader, run_script
-from paircoder_rtl.toolchain import cache, programs, sandbox
+from paircoder_rtl.toolchain import cache, programs, progress, sandbox
 from paircoder_rtl.verdict import clip
 
 DESIGN = "design.il"
@@ -173,7 +173,8 @@ def synthesize(
     script += [_MARK_REGISTERS, *FLATTEN, f"json -o {COARSE} A:top"]
     key = _key(folder, files, script, programs.require("yosys").version) if cached else None
     outputs = [GENERIC, COARSE, MAPPED, *[NETLIST] * (not timing_only), *[REFERENCE] * from_zero]
-    outcome = tools.remembered(key, folder, outputs, lambda: run_script(folder, script, timeout))
+    with progress.working("mapping", like=(board.part, top, _size_class(folder, *files))):
+        outcome = tools.remembered(key, folder, outputs, lambda: run_script(folder, script, timeout))
     if outcome.timed_out:
         raise UnavailableError(f"Yosys did not finish in {timeout:g} s. Allow it longer with --timeout.")
     if not outcome.ok:
@@ -209,9 +210,11 @@ def place_and_route(
     ]
     key = _key(folder, [netlist, pins.name], arguments, tools.version(family.nextpnr)) if cached else None
     outputs = [] if pack_only else ["report.json", SDF]
-    outcome = tools.remembered(
-        key, folder, outputs, lambda: tools.run(family.nextpnr, arguments, folder, timeout)
-    )
+    step = "packing" if pack_only else "placing and routing"
+    with progress.working(step, like=(board.part, _size_class(folder, netlist))):
+        outcome = tools.remembered(
+            key, folder, outputs, lambda: tools.run(family.nextpnr, arguments, folder, timeout)
+        )
     (folder / LOG).write_text(outcome.output, encoding="utf-8")
     use = {kind: Use(int(used), int(available)) for kind, used, available in _USE.findall(outcome.output)}
     if outcome.ok and pack_only:
@@ -233,6 +236,10 @@ def pack(routed: Build, board: Board, timeout: float) -> Build:
     if not outcome.ok:
         raise UnavailableError(f"{family.packer} stopped: {_errors(outcome)}")
     return replace(routed, bitstream=routed.folder / family.pack_arguments[-1])
+
+
+def _size_class(folder: Path, *names: str) -> int:
+    return progress.size_class(sum((folder / name).stat().st_size for name in names))
 
 
 def _key(folder: Path, inputs: Sequence[str], commands: Sequence[str], version: str) -> str:

@@ -27,7 +27,7 @@ from paircoder_rtl.gating.targets import Target
 from paircoder_rtl.options import GateOptions
 from paircoder_rtl.oracle import check as oracle
 from paircoder_rtl.oracle.checks import Checks
-from paircoder_rtl.toolchain import sandbox
+from paircoder_rtl.toolchain import progress, sandbox
 from paircoder_rtl.toolchain.cache import digest
 from paircoder_rtl.toolchain.executor import open_executor
 from paircoder_rtl.toolchain.scratch import temporary_folder
@@ -105,8 +105,11 @@ def _side_by_side(
 
         # The largest first, so that no core is left with a long one at the end.
         by_size = sorted(targets, key=lambda target: -sum(len(unit.body) for unit in target.units))
-        for done in as_completed([pool.submit(check, target) for target in by_size]):
-            yield done.result()
+        checks = [pool.submit(check, target) for target in by_size]
+        with progress.working("targets", total=len(checks)) as work:
+            for done in as_completed(checks):
+                work.done += 1
+                yield done.result()
 
 
 def _judged(verdict: TargetVerdict, target: Target, before: dict[str, Target] | None) -> TargetVerdict:

@@ -13,6 +13,7 @@ from paircoder_rtl.optimizing.guard import Guarded
 from paircoder_rtl.optimizing.workbench import Workbench
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.pair.domain import Candidate
+from paircoder_rtl.toolchain import progress
 from paircoder_rtl.verdict import Finding, StageResult, status_of
 
 STAGE = "measure"
@@ -61,7 +62,9 @@ class Measurer:
     def _place(self, design: Synthesized, seeds: Sequence[int], explain: bool) -> list[Placement]:
         submit = self._workbench.executor.submit
         futures = [submit(measure.place, design, seed, explain=explain) for seed in seeds if design.fits]
-        return [future.result() for future in futures]
+        with progress.working("placements", total=len(futures)) as work:
+            work.count = lambda: sum(future.done() for future in futures)
+            return [future.result() for future in futures]
 
     def _figures(self, design: Synthesized, placed: Sequence[Placement], guarded: Guarded | None) -> Figures:
         area = design.request.board.family.area

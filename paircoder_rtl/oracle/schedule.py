@@ -9,7 +9,7 @@ from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.oracle.stage import Stage
 from paircoder_rtl.oracle.stages import declared
-from paircoder_rtl.toolchain import sandbox
+from paircoder_rtl.toolchain import progress, sandbox
 from paircoder_rtl.verdict import StageListener, StageResult
 
 
@@ -67,7 +67,8 @@ def _run_one(stage: Stage, job: Job, report: StageListener) -> StageResult:
     report(name, None)
     began = time.monotonic()
     try:
-        result = stage.run(job)
+        with progress.working(name, is_certain=lambda: _is_wanted(stage, job)):
+            result = stage.run(job)
     except UnavailableError as error:
         result = StageResult.unavailable(name, str(error))
     except sandbox.Cancelled:
@@ -78,6 +79,12 @@ def _run_one(stage: Stage, job: Job, report: StageListener) -> StageResult:
     if result.status == "skipped" and not result.required and not job.tests:
         return result
     return _blocked(stage, job, stage.overlaps) or result
+
+
+def _is_wanted(stage: Stage, job: Job) -> bool:
+    """Whether the stages that it started beside have all let it go on."""
+    beside = [job.results[name] for name in stage.overlaps if name in job.results]
+    return all(it.done() and not it.exception() and not _stands_in_the_way(it.result()) for it in beside)
 
 
 def _blocked(stage: Stage, job: Job, needs: tuple[str, ...]) -> StageResult | None:

@@ -4,6 +4,7 @@ import sys
 import textwrap
 
 from paircoder_rtl.gating.result import METRIC_STAGES, GateResult, TargetVerdict
+from paircoder_rtl.reports.progress import say
 from paircoder_rtl.reports.terminal import paint, printable
 from paircoder_rtl.verdict import clip
 
@@ -12,11 +13,7 @@ _UNITS = {"luts": "generic LUTs", "flip_flops": "flip-flops", "fmax_mhz": "MHz",
 
 
 def print_progress(target: TargetVerdict) -> None:
-    print(
-        f"  {_one_line(target.name)}: {paint(target.status, target.status, sys.stderr)}",
-        file=sys.stderr,
-        flush=True,
-    )
+    say(f"  {_one_line(target.name)}: {paint(target.status, target.status, sys.stderr)}")
 
 
 def print_gate(result: GateResult) -> None:

@@ -8,10 +8,10 @@ from pathlib import Path
 from paircoder_rtl.optimizing.result import OptimizeResult
 from paircoder_rtl.pair.events import Event
 from paircoder_rtl.pair.record import Question, RunRecord
-from paircoder_rtl.reports.terminal import print_verdict, printable
+from paircoder_rtl.reports.progress import say
+from paircoder_rtl.reports.terminal import paint, print_verdict, printable
 from paircoder_rtl.verdict import clip
 
-_STYLES = {"round": "bold", "switch": "bold cyan", "review": "magenta", "dispute": "yellow", "replied": "dim"}
 _REVIEW_SHOWN = 1500
 _PATCH_SHOWN = 6000
 
@@ -29,12 +29,7 @@ def print_event(event: Event) -> None:
             text = textwrap.indent(clip(text, _REVIEW_SHOWN), "  | ", lambda line: True)
         case "test" | "dispute" | "switch":
             text = f"  {text}"
-    if sys.stderr.isatty():
-        from rich.console import Console
-
-        Console(stderr=True, soft_wrap=True).out(text, style=_STYLES.get(event.kind), highlight=False)
-    else:
-        print(text, file=sys.stderr, flush=True)
+    say(paint(text, event.kind, sys.stderr))
 
 
 def ask_at_terminal(question: Question) -> str | None:

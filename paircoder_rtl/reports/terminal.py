@@ -6,9 +6,11 @@ import sys
 from pathlib import Path
 from typing import TextIO
 
+from paircoder_rtl.reports.progress import say
 from paircoder_rtl.verdict import StageResult, Verdict, by_severity, clip
 
 _COLOURS = {"pass": "32", "fail": "31", "inconclusive": "33", "skipped": "2", "error": "31", "warning": "33"}
+_COLOURS |= {"round": "1", "switch": "1;36", "review": "35", "dispute": "33", "replied": "2"}
 _FINDINGS_SHOWN = 20
 
 
@@ -24,18 +26,16 @@ def paint(text: str, meaning: str, stream: TextIO) -> str:
 
 
 def print_stage(name: str, result: StageResult | None) -> None:
-    """A StageListener that writes to standard error."""
-    state = (
-        "running"
-        if result is None
-        else f"{paint(result.status, result.status, sys.stderr)} ({result.seconds:.1f} s)"
-    )
-    sys.stderr.write(f"  {name}: {state}\n")
-    sys.stderr.flush()
+    """A StageListener that writes to standard error. A stage that takes long shows as progress meanwhile."""
+    if result:
+        how = (
+            printable(clip(result.summary, 100)) if result.status == "skipped" else f"{result.seconds:.1f} s"
+        )
+        say(f"  {name}: {paint(result.status, result.status, sys.stderr)} ({how})")
 
 
 def print_note(text: str) -> None:
-    print(printable(text), file=sys.stderr, flush=True)
+    say(printable(text))
 
 
 def print_verdict(verdict: Verdict, copied_to: Path | None = None) -> None:

@@ -17,7 +17,7 @@ from paircoder_rtl.sim import simulator
 from paircoder_rtl.sim.testing import BuiltTest
 from paircoder_rtl.testkit import trace, trials
 from paircoder_rtl.testkit.trials import Outcome
-from paircoder_rtl.toolchain import sandbox
+from paircoder_rtl.toolchain import progress, sandbox
 from paircoder_rtl.verdict import clip
 
 _WORST_FIRST: tuple[Outcome, ...] = ("killed", "timed_out", "crashed", "survived")
@@ -33,7 +33,9 @@ def strongest(*outcomes: Outcome) -> Outcome:
 
 
 def judge(job: Job, original: Original, run: TestRun, mutants: Sequence[Mutant]) -> dict[Mutant, Outcome]:
-    outcomes = lanes.judge(job, original, run, mutants)
+    like = (job.top, run.staged.name, len(mutants), progress.size_class(sum(case.end for case in run.cases)))
+    with progress.working(f"{len(mutants)} mutants side by side", like=like):
+        outcomes = lanes.judge(job, original, run, mutants)
     if left := [mutant for mutant in mutants if mutant not in outcomes]:
         outcomes |= on_icarus(job, original, run, left)
     return {mutant: outcomes[mutant] for mutant in mutants}
@@ -78,8 +80,10 @@ def forked(job: Job, original: Original, run: TestRun, made: BuiltTest, count: i
     plan = trials.Plan(count, job.checks.timeout)
     (made.build.folder / trials.PLAN).write_text(json.dumps(plan), encoding="utf-8")
     # The time limit is for each mutant, and the simulator applies it.
-    done = made.run(job.checks.timeout * (count + 2), entry="forking:serve")
     path = made.build.folder / trials.RESULTS
+    with progress.working("one mutant at a time", total=count) as work:
+        work.count = lambda: path.read_bytes().partition(b"\n")[2].count(b"\n") if path.exists() else 0
+        done = made.run(job.checks.timeout * (count + 2), entry="forking:serve")
     results = (
         [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()] if path.exists() else []
     )
@@ -104,9 +108,11 @@ def plain(job: Job, original: Original, run: TestRun, made: BuiltTest, count: in
     limit = [f"+last_step={trials.time_limit(end, _PICOSECONDS)}"] if end else []
     seconds = min(job.checks.timeout, trials.processor_limit(done.seconds))
     outcomes: list[Outcome] = []
-    for number in range(1, count + 1):
-        done = made.run(seconds, plusargs=[f"+mutant={number}", *limit])
-        outcomes.append(_outcome(run, made.trace(done), done))
+    with progress.working("one mutant at a time", total=count) as work:
+        for number in range(1, count + 1):
+            done = made.run(seconds, plusargs=[f"+mutant={number}", *limit])
+            outcomes.append(_outcome(run, made.trace(done), done))
+            work.done = number
     return outcomes
 
 

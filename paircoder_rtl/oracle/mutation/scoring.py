@@ -11,6 +11,7 @@ from paircoder_rtl.oracle.mutation.mutants import Mutant, choose
 from paircoder_rtl.oracle.mutation.original import Original, originals
 from paircoder_rtl.oracle.mutation.survivors import Survivor, evidence, survivor
 from paircoder_rtl.testkit.trials import Outcome
+from paircoder_rtl.toolchain import progress
 from paircoder_rtl.verdict import Finding, Metric, StageResult
 
 _NAME = "mutate"
@@ -55,11 +56,10 @@ def _survivors(job: Job, found: Sequence[Original], mutants: Sequence[Mutant]) -
     for number, original in enumerate(found):
         asked = [mutant for mutant in mutants if mutant in original.sites and mutant not in left]
         seconds = (until - time.monotonic()) / (len(found) - number)
-        fates = (
-            proofs.examine(original.sites, asked, job.folder("proofs"), seconds)
-            if asked and seconds > 0
-            else {}
-        )
+        fates: dict[Mutant, proofs.Fate] = {}
+        if asked and seconds > 0:
+            with progress.working(f"examining {len(asked)} survivors", limit=until - time.monotonic()):
+                fates = proofs.examine(original.sites, asked, job.folder("proofs"), seconds)
         for mutant in asked:
             if (fate := fates.get(mutant)) != "equivalent":
                 left[mutant] = survivor(
