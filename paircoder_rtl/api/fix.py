@@ -22,9 +22,11 @@ from paircoder_rtl.option_kinds import takes
 from paircoder_rtl.options import FixOptions
 from paircoder_rtl.pair.domain import Candidate
 from paircoder_rtl.pair.folder import open_folder
+from paircoder_rtl.pair.judge import errors
 from paircoder_rtl.pair.record import RunRecord
 from paircoder_rtl.pair.settings import Start
 from paircoder_rtl.toolchain.scratch import temporary_folder
+from paircoder_rtl.verdict import Verdict
 
 PATCH_NAME = "fix.patch"
 _NO_REQUEST = "Make the design pass the tools' checks and the user's tests. Keep its intended behaviour."
@@ -57,6 +59,7 @@ def fix(options: FixOptions) -> FixResult:
             beside=project.contents,
             editing=True,
             new_ports=options.new_ports,
+            root=project.root,
         )
     )
     words = [read_text(spec, "spec") if spec else "", f"Make this change: {change}" if change else ""]
@@ -79,7 +82,7 @@ def fix(options: FixOptions) -> FixResult:
         for stage_result in before.stages:
             stage_result.attachments = []
         chosen.note_in(before)
-        reason = "nothing fails, so there is nothing to fix; ask for a change with --change"
+        reason = _why_nothing_is_done(before)
         return FixResult(
             status=before.status, out=RUNS, finished=True, reason=reason, verdict=before, root=project.root
         )
@@ -90,6 +93,15 @@ def fix(options: FixOptions) -> FixResult:
         record = run_with_report(domain, "rtl", replace(task, out=out), pair, settings, start, options)
     chosen.note_in(record.verdict)
     return _deliver(FixResult(**dict(record), root=project.root), project, options.apply)
+
+
+def _why_nothing_is_done(verdict: Verdict) -> str:
+    if verdict.status != "pass":
+        cause = next((error.message for error in errors(verdict)), "; ".join(verdict.not_checked))
+        return f"the design could not be checked, and no seat can change that: {cause.rstrip('.')}"
+    if verdict.untested:
+        return "lint and synthesis find no fault, and no test ran; give --test, --spec or --change"
+    return "nothing fails, so there is nothing to fix; ask for a change with --change"
 
 
 def _deliver(result: FixResult, project: Project, apply: bool) -> FixResult:

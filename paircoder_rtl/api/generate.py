@@ -23,7 +23,7 @@ from paircoder_rtl.domains.rtl.preflight import refuse_bad_options
 from paircoder_rtl.domains.rtl.prompts import render
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.models.seat import Model, Reply, Request
-from paircoder_rtl.models.transcript import read_transcript
+from paircoder_rtl.models.transcript import read_transcript, recording_of
 from paircoder_rtl.option_kinds import takes
 from paircoder_rtl.options import GenerateOptions, GoalOptions, OptimizeOptions, PairOptions, RtlOptions
 from paircoder_rtl.oracle.checks import Checks
@@ -152,7 +152,7 @@ class _Continued:
 
     def __init__(self, model: Model, turns: Counter[str]) -> None:
         self.name, self.vision = model.name, model.vision
-        self.model, self.turns = model, turns
+        self.model, self.turns, self.recording = model, turns, recording_of(model)
 
     def complete(self, request: Request) -> Reply:
         return self.model.complete(replace(request, turn=request.turn + self.turns[request.seat]))

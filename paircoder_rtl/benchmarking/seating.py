@@ -11,7 +11,7 @@ from paircoder_rtl.models.manual import ManualModel
 from paircoder_rtl.models.opening import open_model
 from paircoder_rtl.models.replay import ReplayModel
 from paircoder_rtl.models.seat import ContextOverflowError, Model, Notify, Reply, Request
-from paircoder_rtl.models.transcript import Exchange
+from paircoder_rtl.models.transcript import Exchange, recording_of
 
 RUNS = "runs"
 FAILURES_IN_A_ROW = 5
@@ -41,7 +41,7 @@ class SharedModel:
 
     def __init__(self, model: Model, turns: threading.Semaphore) -> None:
         self.name, self.vision = model.name, model.vision
-        self._model, self._turns = model, turns
+        self._model, self._turns, self.recording = model, turns, recording_of(model)
         self._failures: list[str] = []
 
     def complete(self, request: Request) -> Reply:
@@ -64,7 +64,7 @@ class FromDraft:
 
     def __init__(self, model: Model, drafting: Sequence[Exchange]) -> None:
         self.name, self.vision = model.name, model.vision
-        self._model, self._drafting = model, drafting
+        self._model, self._drafting, self.recording = model, drafting, recording_of(model)
 
     def complete(self, request: Request) -> Reply:
         if request.turn <= len(self._drafting):

@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
-from paircoder_rtl.design.tokens import edited, tokens
+from paircoder_rtl.design.tokens import Edit, edited, tokens
 
 Extent = tuple[int, int]
 """Offsets in the source: the start, and just past the end."""
@@ -55,6 +55,17 @@ class Statements:
         for at, word in enumerate(self._words):
             if word in names and self._word(at + 1) == "(":
                 yield self._starts[at], self._end(self._closed(at + 1))
+
+    def task_removals(self, is_wanted: Callable[[str], object]) -> Iterator[tuple[str, Edit]]:
+        """Each call of these tasks, with the edit that removes it and leaves the code around it as it is."""
+        past = 0
+        for at, word in enumerate(self._words):
+            if at >= past and is_wanted(word):
+                end = self._closed(at + 1) if self._word(at + 1) == "(" else at + 1
+                if self._word(end) == ";":
+                    before, past = self._word(at - 1), end + 1
+                    rest = "" if before in (";", "begin", "end", "endcase", "initial") else "begin end"
+                    yield word, (self._starts[at - (before == "initial")], self._end(past), rest)
 
     def properties(self) -> Iterator[Extent]:
         """Each concurrent assertion with its label and actions, and each named property or sequence."""

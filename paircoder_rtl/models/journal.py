@@ -12,7 +12,7 @@ SCHEMA = 1
 Entry = TypeVar("Entry", bound=Record)
 
 
-def read(path: Path, kind: type[Entry], what: str) -> list[Entry]:
+def read(path: Path, kind: type[Entry], what: str, newest: int = SCHEMA) -> list[Entry]:
     """Every whole line. `what` names the format in messages."""
     try:
         lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
@@ -24,7 +24,7 @@ def read(path: Path, kind: type[Entry], what: str) -> list[Entry]:
             continue
         try:
             fields = json.loads(line)
-            refuse_newer(f"the {what} {path}", fields["schema"], SCHEMA)
+            refuse_newer(f"the {what} {path}", fields["schema"], newest)
             entries.append(kind.model_validate(fields))
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(

@@ -13,12 +13,12 @@ class ReplayModel:
     def __init__(self, path: Path) -> None:
         self.name = f"replay:{path}"
         self._path = path / "transcript.jsonl" if path.is_dir() else path
-        self._exchanges = read_transcript(self._path)
-        if not self._exchanges:
+        self.recording = read_transcript(self._path)
+        if not self.recording:
             raise InputError(f"the transcript {self._path} holds no replies")
 
     def complete(self, request: Request) -> Reply:
-        recorded = [exchange for exchange in self._exchanges if exchange.seat == request.seat]
+        recorded = [exchange for exchange in self.recording if exchange.seat == request.seat]
         if request.turn > len(recorded):
             problem = f"has no reply {request.turn} for the seat {request.seat}"
         elif (exchange := recorded[request.turn - 1]).purpose not in ("", request.purpose):

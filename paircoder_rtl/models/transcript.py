@@ -5,13 +5,21 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
 
 from paircoder_rtl.models import journal
 from paircoder_rtl.models.seat import Message, Model, Reply, Request
-from paircoder_rtl.verdict import Versioned
+from paircoder_rtl.verdict import Record
+
+Version = Literal[1, 2]
+"""Of the loop that asked. A run keeps to its transcript's, or the replies would answer other requests."""
+NEWEST: Version = 2
 
 
-class Exchange(Versioned):
+class Exchange(Record):
+    schema_version: Version = Field(default=NEWEST, alias="schema")
     seat: str
     purpose: str = ""
     messages: list[Message] = []
@@ -19,7 +27,12 @@ class Exchange(Versioned):
 
 
 def read_transcript(path: Path) -> list[Exchange]:
-    return journal.read(path, Exchange, "transcript")
+    return journal.read(path, Exchange, "transcript", NEWEST)
+
+
+def recording_of(model: Model) -> Sequence[Exchange]:
+    """What a model that replays is bound to. Empty for any other."""
+    return getattr(model, "recording", ())
 
 
 class Transcript:
@@ -29,10 +42,13 @@ class Transcript:
     seat and purpose, are answered from it.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, replayed: Sequence[Exchange] = ()) -> None:
         self.path = path
         self._appending = threading.Lock()
         self.exchanges = read_transcript(path) if path.exists() else []
+        self._past = [*self.exchanges, *replayed]
+        # Replies that name no step were written by hand, and follow the path of no version.
+        self.version = min((each.schema_version for each in self._past if each.purpose), default=NEWEST)
         self._unclaimed: dict[tuple[str, str], deque[Reply]] = defaultdict(deque)
         for exchange in self.exchanges:
             self._unclaimed[exchange.seat, exchange.purpose].append(exchange.reply)
@@ -58,6 +74,7 @@ class Transcript:
         reply = model.complete(Request(seat, messages, purpose, turn, max_tokens, seconds))
         reply = reply.model_copy(update={"seconds": reply.seconds or round(time.monotonic() - start, 3)})
         exchange = Exchange(seat=seat, purpose=purpose, messages=list(map(_shareable, messages)), reply=reply)
+        exchange.schema_version = self.version
         with self._appending:
             journal.append(self.path, exchange)
             self.exchanges.append(exchange)

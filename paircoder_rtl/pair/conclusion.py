@@ -15,6 +15,9 @@ VERDICT_NAME = "verdict.json"
 
 def save(run: Run) -> None:
     """Write down where the run stands. Until it is concluded, that is never a pass."""
+    # A resumed run first goes over old ground, where it has less to show than the folder holds.
+    if run.record.calls <= run.calls_saved:
+        return
     unfinished = _error("unfinished", "tool", "The run has not finished; the same command resumes it.")
     chosen = _choose(run)
     write_out(run, chosen, _overall(run, chosen, [], [unfinished], doubt="tool"))
@@ -36,12 +39,13 @@ def conclude(run: Run, reason: str, outage: bool = False) -> None:
             quality = tester.measure(run, chosen, run.test).stages
         if run.test is None and (run.wants_test or _is_untested(run)):
             findings.append(_error("no-test", "test", f"No generated test ran: {reason}."))
-        if not chosen.accepted and not record.notes:
+        if not chosen.accepted and not run.stands_unaccepted:
             findings.append(
                 _warning("not-accepted", f"The Navigator has not accepted this result: {reason}.")
             )
     findings += [_error("open-question", "spec", question.question) for question in record.questions]
-    findings += _weakenings(run) + [_warning("note", note) for note in record.notes]
+    notes = [*(chosen.notes if chosen else []), *record.notes]
+    findings += _weakenings(run) + [_warning("note", note) for note in notes]
     doubt: Blame | None = "spec" if record.questions else "tool" if outage else None
     write_out(run, chosen, _overall(run, chosen, quality, findings, doubt), final=True)
 
@@ -122,12 +126,22 @@ def write_out(
     for attachment in verdict.attachments if final else ():
         if attachment.path.is_file():
             files.setdefault(attachment.path.name, attachment.path.read_bytes())
+    for name, text in _extras(run, chosen).items():
+        if run.folder.may_write(name):
+            files.setdefault(name, text.encode(errors="replace"))
+        elif final:
+            run.note(f"{run.folder.root / name} was not written, since a file of yours is in its way.")
     files |= more
     files[VERDICT_NAME] = verdict.model_dump_json(indent=2).encode()
     files[RECORD_NAME] = record.model_dump_json(indent=2).encode()
     for name, content in files.items():
         run.folder.write(name, content)
     run.folder.remove_all_but(set(files))
+
+
+def _extras(run: Run, chosen: Attempt | None) -> dict[str, str]:
+    """Copies for the user to keep. No verdict rests on them."""
+    return run.brief.craft.by_part(chosen.candidate.files) if chosen and not run.leader else {}
 
 
 def _error(rule: str, blame: Blame, message: str) -> Finding:

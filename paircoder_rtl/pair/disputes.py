@@ -8,7 +8,7 @@ from paircoder_rtl.pair.judge import accusations, errors, is_beyond_dispute
 from paircoder_rtl.pair.questions import put_question
 from paircoder_rtl.pair.ranking import tests_passed
 from paircoder_rtl.pair.record import Attempt, Culprit, Dispute, Question, Review
-from paircoder_rtl.pair.replies import labelled, read_quotes
+from paircoder_rtl.pair.replies import labelled, read_quotes, ruling_of
 from paircoder_rtl.pair.seats import TESTER
 from paircoder_rtl.pair.state import Run
 from paircoder_rtl.verdict import Verdict, clip
@@ -34,6 +34,7 @@ def settle(run: Run, attempt: Attempt, review: Review) -> Next:
     if verdict.status == "pass":
         if review.culprit is None:
             run.note("The Navigator gave no review with a ground, so the tools alone judged the result.")
+            run.stands_unaccepted = True
             return Next.STANDS
         if not roles.must_be_shown(run, verdict):
             return Next.REVISE
@@ -57,12 +58,13 @@ def _shown(run: Run, attempt: Attempt, review: Review) -> bool:
         return True
     result = "a new test case for it passes" if trial else "no test case came back for it"
     run.note(f"The Navigator suspected a fault, but {result}: {_gist(review.text)}")
+    run.stands_unaccepted = True
     return False
 
 
 def _failing_test(run: Run, attempt: Attempt, review: Review, test: Test) -> Next:
     if review.culprit == "test":
-        objector, objection = TESTER, tester.amend(run, attempt, review.text)
+        objector, objection = TESTER, tester.amend(run, attempt, ruling_of(review.text))
         if objection is None:
             return Next.RETEST
     else:
@@ -79,7 +81,8 @@ def _failing_test(run: Run, attempt: Attempt, review: Review, test: Test) -> Nex
     run.tell("dispute", finding)
     if ruling == "design":
         return Next.REVISE
-    for_design, for_test = (review.text, objection) if objector == TESTER else (objection, review.text)
+    said = ruling_of(review.text)
+    for_design, for_test = (said, objection) if objector == TESTER else (objection, said)
     if ruling == "test":
         if tester.amend(run, attempt, f"{for_design}\n\n{finding}") is None:
             run.assume([f"Two independent designs outvoted the first test: {_gist(for_design)}"])

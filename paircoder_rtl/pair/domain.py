@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
+from paircoder_rtl.pair.craft import Craft
 from paircoder_rtl.verdict import Record, StageListener, Verdict
 
 LONGEST_TEXT = 400_000
@@ -78,6 +79,9 @@ class Brief:
     """A regular expression that spans a whole artifact. It finds one among other code, or with no fence."""
     name_file: Callable[[str], str] | None = None
     """Gives the file's name from its text, where that is better than a fixed `file_name`."""
+    parts: str = ""
+    """What the artifact is made of, as in "module", where a reply may bring only some of them."""
+    craft: Craft = field(default_factory=Craft, compare=False)
 
 
 class Domain(Protocol):

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from paircoder_rtl.pair.replies import MalformedReplyError
+from paircoder_rtl.pair.replies import FENCE, MalformedReplyError, unnumbered
 
-_OPEN = re.compile(r"\s*<{5,} ?SEARCH\b(.*)")
+OPEN = re.compile(r"\s*<{5,} ?SEARCH\b(.*)")
 _DIVIDE = re.compile(r"\s*={5,9}\s*")
-_CLOSE = re.compile(r"\s*>{5,} ?REPLACE\s*")
+CLOSE = re.compile(r"\s*>{5,} ?REPLACE\s*")
+_HEADING = re.compile(r"(?i)[\s#*`]*(?:(?:new )?file:)?[\s*`]*([\w./-]+\.\w+)[\s*`:]*")
 # In a short file any honest fix may touch most lines.
 _ALWAYS_LOCAL = 12
 
@@ -20,20 +21,33 @@ class Edit:
     old: list[str]
     new: list[str]
 
+    @property
+    def adds(self) -> bool:
+        return not any(line.strip() for line in self.old)
 
-def read_edits(reply: str) -> list[Edit]:
+
+def holds_edit(text: str) -> bool:
+    return any(map(OPEN.fullmatch, text.split("\n")))
+
+
+def read_edits(reply: str, headings: bool = False) -> list[Edit]:
+    """With `headings`, a file's name on the line above an edit counts too."""
     edits: list[Edit] = []
     edit: Edit | None = None
     side: list[str] = []
+    heading: re.Match[str] | None = None
     for line in reply.replace("\r\n", "\n").split("\n"):
         if edit is None:
-            if opening := _OPEN.fullmatch(line):
-                edit = Edit(opening[1].strip(" \t`:"), [], [])
-                side = edit.old
+            if opening := OPEN.fullmatch(line):
+                edit = Edit(opening[1].strip(" \t`:") or (heading[1] if heading else ""), [], [])
+                side, heading = edit.old, None
+            elif headings and line.strip() and not FENCE.fullmatch(line):
+                heading = _HEADING.fullmatch(line)
         elif side is edit.old and _DIVIDE.fullmatch(line):
             side = edit.new
-        elif side is edit.new and _CLOSE.fullmatch(line):
-            edits.append(edit)
+        elif side is edit.new and CLOSE.fullmatch(line):
+            old = unnumbered(edit.old)
+            edits.append(Edit(edit.file, old, unnumbered(edit.new, surely=old != edit.old)))
             edit = None
         else:
             side.append(line)
@@ -47,7 +61,7 @@ def apply_edits(files: Mapping[str, str], edits: list[Edit]) -> dict[str, str]:
     lines = {name: text.split("\n") for name, text in files.items()}
     for edit in edits:
         names = [name for name in lines if f"/{name}".endswith(f"/{edit.file}")] or list(lines)
-        if not any(line.strip() for line in edit.old):
+        if edit.adds:
             if len(names) > 1:
                 raise MalformedReplyError("An edit with an empty SEARCH must name its file after SEARCH.")
             lines[names[0]] += [*edit.new, ""]
@@ -61,7 +75,8 @@ def apply_edits(files: Mapping[str, str], edits: list[Edit]) -> dict[str, str]:
 
 
 def require_local(before: Mapping[str, str], after: Mapping[str, str]) -> None:
-    for name, text in before.items():
+    for name in before.keys() & after.keys():
+        text = before[name]
         old = Counter(line for line in text.split("\n") if line.strip())
         lost = (old - Counter(after[name].split("\n"))).total()
         if lost > max(_ALWAYS_LOCAL, old.total() // 2):

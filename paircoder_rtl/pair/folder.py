@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from paircoder_rtl.errors import InputError
-from paircoder_rtl.pair.record import RECORD_NAME, TRANSCRIPT_NAME, read_record
+from paircoder_rtl.pair.record import RECORD_NAME, TRANSCRIPT_NAME, RunRecord, read_record
 
 REPORT_NAME = "report.html"
 _STEPS = "steps"
@@ -56,6 +56,13 @@ class RunFolder:
         self.replace(path, content)
         return path
 
+    def may_write(self, name: str) -> bool:
+        try:
+            self._require_ours(name)
+        except InputError:
+            return False
+        return not any(map(Path.is_file, (self.root / name).parents))
+
     def replace(self, path: Path, content: bytes) -> None:
         """Write a file whole or not at all."""
         partial = self.steps / f"partial-{threading.get_ident()}"
@@ -67,13 +74,13 @@ class RunFolder:
             if self._is_ours(name):
                 self._path(name).unlink()
 
-    def prepare(self, identity: str, fresh: bool) -> None:
-        """Keep what a resumed run needs, or clear away the run that was here."""
+    def prepare(self, identity: str, fresh: bool) -> RunRecord | None:
+        """Keep what a resumed run needs and give its record, or clear away the run that was here."""
         for name in self._names() - {REPORT_NAME}:
             self._require_ours(name)
         if not fresh and self.transcript.exists() and (self.root / RECORD_NAME).exists():
-            if read_record(self.root).identity == identity:
-                return
+            if (earlier := read_record(self.root)).identity == identity:
+                return earlier
             raise InputError(
                 f"{self.root} holds a run with other inputs, models or options; "
                 "choose another --out, or add --fresh to discard that run"
@@ -83,6 +90,7 @@ class RunFolder:
         for step in self.steps.iterdir():
             if step.is_dir():
                 shutil.rmtree(step)
+        return None
 
     def refuse_as_inputs(self, paths: Iterable[Path]) -> None:
         """The next run replaces what an earlier one wrote here, so it cannot start from that."""

@@ -29,15 +29,22 @@ def in_style_of(original: bytes, edited: str) -> bytes:
 
 
 def patch_of(before: Mapping[str, bytes], after: Mapping[str, bytes]) -> bytes:
-    """Names are relative to the root of the repository."""
+    """Names are relative to the root of the repository. One that a side lacks is added or deleted."""
     patch = []
-    for name, content in after.items():
-        if content == before[name]:
+    for name in {**after, **before}:
+        was, now = before.get(name), after.get(name)
+        if was == now:
             continue
         old, new = _quoted(f"a/{name}"), _quoted(f"b/{name}")
         patch.append(b"diff --git %b %b\n" % (old, new))
+        if was is None:
+            patch.append(b"new file mode 100644\n")
+            old = b"/dev/null"
+        elif now is None:
+            patch.append(b"deleted file mode 100644\n")
+            new = b"/dev/null"
         lines = difflib.diff_bytes(
-            difflib.unified_diff, _GIT_LINE.findall(before[name]), _GIT_LINE.findall(content), old, new
+            difflib.unified_diff, _GIT_LINE.findall(was or b""), _GIT_LINE.findall(now or b""), old, new
         )
         patch += [line if line.endswith(b"\n") else line + _NO_NEWLINE for line in lines]
     return b"".join(patch)

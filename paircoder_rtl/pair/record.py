@@ -87,6 +87,8 @@ class Attempt(Record):
     """A seat, or `given`."""
     candidate: Candidate
     assumptions: list[str] = []
+    notes: list[str] = []
+    """What was mended in it without a seat."""
     verdict: Verdict | None = None
     accepted: bool = False
     trial: Trial | None = None

@@ -9,10 +9,11 @@ from paircoder_rtl.pair.record import Culprit, Review
 ACCEPTANCE = "[NOERROR]"
 _SHORTEST_QUOTE = 3
 
-_FENCE = re.compile(r"(?P<indent>[ \t]*)(?P<marks>`{3,}|~{3,})[ \t]*(?P<tag>[^\s`]*)[^`]*")
+FENCE = re.compile(r"(?P<indent>[ \t]*)(?P<marks>`{3,}|~{3,})[ \t]*(?P<tag>[^\s`]*)[^`]*")
 # Markdown and punctuation are left out, since a seat seldom copies them faithfully.
 _WORD = re.compile(r"[^\W_]+|[+/<>=!&^~%]")
 _DECORATION = " \t*_`#>-"
+_LINE_NUMBER = re.compile(r" *\d+\| ?")
 
 
 class MalformedReplyError(Exception):
@@ -23,6 +24,25 @@ class MalformedReplyError(Exception):
 class Block:
     tag: str
     text: str
+    caption: str = ""
+    """The line of prose above it and its opening line, either of which may name a file."""
+
+
+def closes(opening: re.Match[str], line: str) -> bool:
+    return line.strip().startswith(opening["marks"]) and not line.strip().strip(opening["marks"][0])
+
+
+def numbered(text: str) -> str:
+    """As the tools count lines. Blank ones get no number, which would only cost tokens."""
+    return "\n".join(line.strip() and f"{n}| {line}" for n, line in enumerate(text.split("\n"), 1))
+
+
+def unnumbered(lines: list[str], surely: bool = False) -> list[str]:
+    """Without the numbers, where a seat has copied them along with the code."""
+    found = [_LINE_NUMBER.match(line) for line in lines]
+    if not surely and 2 * sum(map(bool, found)) < sum(bool(line.strip()) for line in lines):
+        return lines
+    return [line[number.end() :] if number else line for line, number in zip(lines, found, strict=True)]
 
 
 def split_reply(reply: str) -> tuple[str, list[Block]]:
@@ -31,14 +51,17 @@ def split_reply(reply: str) -> tuple[str, list[Block]]:
     blocks: list[Block] = []
     body: list[str] = []
     opening: re.Match[str] | None = None
+    above = ""
     for line in reply.replace("\r\n", "\n").split("\n"):
         if opening is None:
-            opening, body = _FENCE.fullmatch(line), []
+            opening, body = FENCE.fullmatch(line), []
             if opening is None:
                 prose.append(line)
-        elif line.strip().startswith(opening["marks"]) and not line.strip().strip(opening["marks"][0]):
-            blocks.append(Block(opening["tag"].lower(), "\n".join(body).strip("\n") + "\n"))
-            opening = None
+                above = line.strip() or above
+        elif closes(opening, line):
+            text = "\n".join(unnumbered(body)).strip("\n") + "\n"
+            blocks.append(Block(opening["tag"].lower(), text, f"{above} {opening[0]}"))
+            opening, above = None, ""
         else:
             body.append(line.removeprefix(opening["indent"]))
     return "\n".join(prose), blocks
@@ -87,6 +110,12 @@ def read_review(reply: str, spec: str) -> Review:
         quotes=read_quotes(reply, spec),
         question=" ".join(labelled(reply, "QUESTION")),
     )
+
+
+def ruling_of(review: str) -> str:
+    """From its verdict on. The reasoning before that is long, and may quote the candidate."""
+    found = re.search(r"(?im)^[ \t*_`#>-]*(?:CULPRIT|QUOTE|FAULT)[*_`]*:", review)
+    return review[found.start() :] if found and labelled(review, "FAULT") else review
 
 
 def read_quotes(reply: str, spec: str) -> list[str]:

@@ -1,11 +1,11 @@
 """What the Driver and the Navigator are asked, and what is made of their replies."""
 
 import difflib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from paircoder_rtl.pair.domain import Candidate, Test
-from paircoder_rtl.pair.edits import apply_edits, read_edits, require_local
 from paircoder_rtl.pair.judge import accusations, errors, is_beyond_dispute
 from paircoder_rtl.pair.record import Attempt, Review
 from paircoder_rtl.pair.replies import (
@@ -13,12 +13,12 @@ from paircoder_rtl.pair.replies import (
     MalformedReplyError,
     labelled,
     read_assumptions,
-    read_code,
     read_quotes,
     read_review,
 )
 from paircoder_rtl.pair.seats import WITNESS, UnusableReplyError
 from paircoder_rtl.pair.state import Run
+from paircoder_rtl.pair.work import read_work
 from paircoder_rtl.verdict import Verdict
 
 NO_QUOTE = (
@@ -36,8 +36,7 @@ def first_attempt(run: Run) -> Attempt:
         prompt = run.prompt("driver", "change", "making the change", files=given.files)
     else:
         return run.add_attempt("given", Candidate(files={**given.files, **run.start.companions}))
-    candidate, assumptions = run.seats.ask(run.driver, prompt, lambda reply: _read_work(run, reply, given))
-    return run.add_attempt(run.driver, candidate, assumptions)
+    return run.add_work(run.seats.ask(run.driver, prompt, lambda reply: read_work(run, reply, given)))
 
 
 def revise(run: Run, attempt: Attempt, review: Review | None) -> Attempt:
@@ -53,11 +52,9 @@ def revise(run: Run, attempt: Attempt, review: Review | None) -> Attempt:
         own_review=run.round.navigator == run.driver,
         dispute=run.round.dispute,
     )
-    candidate, assumptions = run.seats.ask(
-        run.driver, prompt, lambda reply: _read_work(run, reply, attempt.candidate)
-    )
+    work = run.seats.ask(run.driver, prompt, lambda reply: read_work(run, reply, attempt.candidate))
     run.round.outcome = f"{run.driver} revised it"
-    return run.add_attempt(run.driver, candidate, assumptions or attempt.assumptions)
+    return run.add_work(replace(work, assumptions=work.assumptions or attempt.assumptions))
 
 
 def review(run: Run, attempt: Attempt, verdict: Verdict) -> Review:
@@ -137,30 +134,10 @@ def witness(run: Run, attempt: Attempt) -> Candidate | None:
         interface = run.judge.interface(attempt.candidate)
         prompt = run.prompt("driver", "witness", "drafting independently", interface=interface)
         try:
-            run.witness, _ = run.seats.ask(WITNESS, prompt, lambda reply: _read_work(run, reply, None))
+            run.witness = run.seats.ask(WITNESS, prompt, lambda reply: read_work(run, reply, None)).candidate
         except UnusableReplyError:
             return None
     return run.witness
-
-
-def _read_work(run: Run, reply: str, before: Candidate | None) -> tuple[Candidate, list[str]]:
-    brief = run.brief
-    old = run.editable(before) if before else {}
-    if old and (edits := read_edits(reply)):
-        files = apply_edits(old, edits)
-    elif len(old) > 1:
-        raise MalformedReplyError("Your reply holds no edit. Send SEARCH and REPLACE blocks.")
-    else:
-        text = read_code(reply, brief.language, brief.pattern)
-        name = brief.name_file(text) if brief.name_file else brief.file_name
-        files = {next(iter(old)) if run.start.editing else name: text}
-    if taken := files.keys() & run.start.companions.keys():
-        raise MalformedReplyError(f"{min(taken)} exists already. Send only the new part.")
-    if list(files.values()) == list(old.values()):
-        raise MalformedReplyError("That changes nothing. Make the change that is needed.")
-    if run.start.editing:
-        require_local(old, files)
-    return Candidate(files={**files, **run.start.companions}), read_assumptions(reply)
 
 
 def _situation(run: Run, attempt: Attempt, verdict: Verdict) -> dict[str, Any]:
@@ -187,6 +164,6 @@ def _changes(run: Run, candidate: Candidate) -> str:
         line
         for name, text in original.items()
         for line in difflib.unified_diff(
-            text.split("\n"), candidate.files[name].split("\n"), name, name, n=1, lineterm=""
+            text.split("\n"), candidate.files.get(name, "").split("\n"), name, name, n=1, lineterm=""
         )
     )

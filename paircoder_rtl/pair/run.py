@@ -4,13 +4,14 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
 from paircoder_rtl.errors import InputError, UnavailableError
 from paircoder_rtl.models.seat import Model
-from paircoder_rtl.models.transcript import Transcript
+from paircoder_rtl.models.transcript import Transcript, recording_of
 from paircoder_rtl.pair import baselines
 from paircoder_rtl.pair.budget import Budget, BudgetSpentError
 from paircoder_rtl.pair.conclusion import conclude, save
@@ -80,11 +81,14 @@ def open_run(
         judge = Judge(domain, replace(task, on_note=lambda text: listener(Event("note", text))), folder)
         if start.draft_test is not None and not judge.has_tests:
             raise InputError("this domain has no tests, so --draft-test cannot be used")
-        folder.prepare(record.identity, settings.fresh)
+        earlier = folder.prepare(record.identity, settings.fresh)
         budget = Budget(settings, record)
         models |= dict.fromkeys(BUILDERS, driver)
-        seats = Seats(models, Transcript(folder.transcript), budget, listener)
+        transcript = Transcript(folder.transcript, [*recording_of(driver), *recording_of(navigator)])
+        seats = Seats(models, transcript, budget, listener)
         run = Run(settings, start, brief, record, folder, judge, seats, budget, listener, ask)
+        run.calls_saved = earlier.calls if earlier and earlier.best else -1
+        run.checkpoint = partial(save, run)
         save(run)
         yield run
 

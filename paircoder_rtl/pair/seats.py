@@ -15,7 +15,8 @@ from paircoder_rtl.models.seat import ContextOverflowError, Message, Model, Repl
 from paircoder_rtl.models.transcript import Transcript
 from paircoder_rtl.pair.budget import Budget
 from paircoder_rtl.pair.events import Event, Listener
-from paircoder_rtl.pair.replies import MalformedReplyError
+from paircoder_rtl.pair.fields import unfolded
+from paircoder_rtl.pair.replies import MalformedReplyError, numbered, ruling_of
 from paircoder_rtl.verdict import clip
 
 SEAT_A, SEAT_B, TESTER, WITNESS = "seat-a", "seat-b", "tester", "witness"
@@ -52,7 +53,7 @@ class Seats:
         self, models: Mapping[str, Model], transcript: Transcript, budget: Budget, listener: Listener
     ) -> None:
         self._models = models
-        self._transcript = transcript
+        self.transcript = transcript
         self._budget = budget
         self._listener = listener
         self._charging = threading.Lock()
@@ -64,7 +65,7 @@ class Seats:
             try:
                 if reply.cut_off:
                     raise MalformedReplyError("Your reply was cut off. Answer again, more briefly.")
-                return read(reply.text)
+                return read(unfolded(reply.text) if self.transcript.version > 1 else reply.text)
             except MalformedReplyError as error:
                 problem = str(error)
                 correction = [
@@ -91,12 +92,12 @@ class Seats:
 
     def _send(self, seat: str, prompt: Prompt, messages: list[Message]) -> Reply:
         size = estimate_tokens(messages)
-        saved = self._transcript.has_reply(seat, prompt.purpose)
+        saved = self.transcript.has_reply(seat, prompt.purpose)
         if not saved:
             self._budget.require(size)
         self._listener(Event("asking", f"{seat} is {prompt.activity}" + (" (saved reply)" if saved else "")))
         try:
-            reply = self._transcript.ask(
+            reply = self.transcript.ask(
                 self._models[seat],
                 seat,
                 messages,
@@ -125,7 +126,7 @@ def _templates(folder: Path) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(fenced=fenced, clip=clip)
+    templates.filters.update(fenced=fenced, clip=clip, numbered=numbered, ruling=ruling_of)
     return templates
 
 

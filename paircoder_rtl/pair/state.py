@@ -1,6 +1,6 @@
 """A run in progress: what the loop's parts share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,15 @@ from paircoder_rtl.pair.seats import SEAT_A, SEAT_B, Prompt, Role, Seats
 from paircoder_rtl.pair.settings import Ask, Settings, Start
 from paircoder_rtl.pair.switching import parse_policy
 from paircoder_rtl.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a Driver's reply comes to."""
+
+    candidate: Candidate
+    assumptions: list[str]
+    notes: list[str]
 
 
 @dataclass
@@ -41,6 +50,17 @@ class Run:
     """The best so far, in a search for a goal."""
     blamed: list[bool] = field(default_factory=list)
     """For each round, whether its review blamed the design."""
+    stands_unaccepted: bool = False
+    """A note says already why the result has no acceptance."""
+    calls_saved: int = -1
+    """Of the record that an earlier start left in the folder."""
+    checkpoint: Callable[[], None] = lambda: None
+    """Saves the run, from a step that is about to take long."""
+
+    @property
+    def version(self) -> int:
+        """A run or a recording of version 1 goes on without the steps that came later."""
+        return self.seats.transcript.version
 
     @property
     def wants_test(self) -> bool:
@@ -79,13 +99,17 @@ class Run:
     def editable(self, candidate: Candidate) -> dict[str, str]:
         return {name: text for name, text in candidate.files.items() if name not in self.start.companions}
 
-    def add_attempt(self, author: str, candidate: Candidate, assumptions: Sequence[str] = ()) -> Attempt:
+    def add_attempt(self, author: str, candidate: Candidate) -> Attempt:
         attempts = self.record.attempts
-        number = len(attempts) + 1
-        attempts.append(
-            Attempt(number=number, author=author, candidate=candidate, assumptions=list(assumptions))
-        )
+        attempts.append(Attempt(number=len(attempts) + 1, author=author, candidate=candidate))
         return attempts[-1]
+
+    def add_work(self, work: Work) -> Attempt:
+        attempt = self.add_attempt(self.driver, work.candidate)
+        attempt.assumptions, attempt.notes = work.assumptions, work.notes
+        for note in work.notes:
+            self.tell("note", note)
+        return attempt
 
     def try_test(self, attempt: Attempt, test: Test | None) -> Verdict:
         """The verdict under the user's tests and this generated one."""

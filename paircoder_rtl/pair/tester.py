@@ -27,8 +27,10 @@ _REASON_KEPT = 1500
 def examine(run: Run, attempt: Attempt) -> Verdict:
     """Judge a candidate by a test that runs and, once it passes, by one as strong as can be had."""
     ensure_test(run, attempt)
-    while run.verify(attempt).status == "pass" and _strengthen(run, attempt, run.settings.rounds):
-        pass
+    while run.verify(attempt).status == "pass":
+        run.checkpoint()
+        if not _strengthen(run, attempt, run.settings.rounds):
+            break
     return run.verify(attempt)
 
 
@@ -172,6 +174,7 @@ def adopt(run: Run, test: Test, kind: ChangeKind, reason: str = "") -> None:
         attempt.verdict = None
     for attempt in run.record.attempts:
         run.verify(attempt)
+    run.checkpoint()
 
 
 def _ask(

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from paircoder_rtl import InputError, fix
-from tests.generate.support import ACCEPT, BAD, GOOD, TEST, command, edit, python, rules, scripted
+from tests.generate.support import ACCEPT, BAD, GOOD, TEST, command, edit, python, rules, scripted, verilog
 
 pytestmark = pytest.mark.slow
 
@@ -76,3 +76,27 @@ def test_a_test_cannot_be_among_the_files_to_fix(here):
     (here / "m.v").write_text(LATCH)
     with pytest.raises(InputError, match="among the files"):
         fix("m.v", tests="m.v")
+
+
+def test_fix_says_what_did_not_run(here):
+    (here / "m.v").write_text('`include "absent.vh"\n' + GOOD)
+    result = fix("m.v")
+    assert result.status == "inconclusive"
+    assert "could not be checked" in result.reason and "absent.vh" in result.reason
+
+
+def test_a_new_file_is_in_the_patch_and_is_applied(here):
+    subprocess.run(["git", "init", "-q"], check=True)
+    (here / "m.v").write_bytes(as_windows_saves_it(LATCH))
+    part = (
+        'module both(input a, b, output y);\n    assign y = a & b;\n    initial $display("hi");\nendmodule\n'
+    )
+    uses = edit(
+        "    always @*\n        if (a) y = b;", "    wire w;\n    both u(a, b, w);\n    always @* y = w;"
+    )
+    result = fix("m.v", model=scripted(here, [ACCEPT], ["A latch.", uses + verilog(part)]), apply=True)
+    assert (result.status, result.rounds, result.files) == ("pass", 2, ["m.v", "both.v"])
+    assert "$display" in result.verdict.stage("pair").findings[0].message
+    assert (here / "both.v").read_bytes().endswith(b"a & b;\r\nendmodule\r\n")
+    subprocess.run(["git", "-c", "core.autocrlf=false", "apply", "-R", result.patch], check=True)
+    assert not (here / "both.v").exists() and (here / "m.v").read_bytes() == as_windows_saves_it(LATCH)

@@ -77,7 +77,7 @@ def test_the_first_format_opens_whole():
 
 @pytest.mark.parametrize(
     ("content", "words"),
-    [('{"schema": 2}\n', "upgrade"), ("hello\n", ":1 is not a line"), ("", "no replies")],
+    [('{"schema": 3}\n', "upgrade"), ("hello\n", ":1 is not a line"), ("", "no replies")],
 )
 def test_a_wrong_recording_is_named(tmp_path, content, words):
     (tmp_path / "t.jsonl").write_text(content)

@@ -140,3 +140,18 @@ def test_a_version_1_record_opens_whole_and_a_newer_one_is_refused(tmp_path):
     (tmp_path / "run.json").write_text("[")
     with pytest.raises(InputError, match="damaged"):
         read_record(tmp_path)
+
+
+def test_an_interrupted_run_holds_its_best_candidate_and_so_does_its_interrupted_resumption(tmp_path):
+    class Slow(TestedToy):
+        def qualify(self, task, candidate, test):
+            raise KeyboardInterrupt
+
+    class Stopped(TestedToy):
+        def interface(self, candidate):
+            raise KeyboardInterrupt
+
+    for toy, steps in ((Slow(), STEPS), (Stopped(), [])):
+        with pytest.raises(KeyboardInterrupt):
+            play(tmp_path, **by_seat(steps), toy=toy)
+        assert ((tmp_path / "f.txt").read_text(), read_record(tmp_path).best) == (GOOD + "\n", 2)

@@ -8,9 +8,12 @@ from pathlib import Path
 
 from paircoder_rtl.design.elaborate import Elaboration, elaborate
 from paircoder_rtl.design.model import Design, Parameters, Testbench
+from paircoder_rtl.design.outline import outline_of
+from paircoder_rtl.design.readers.project import SOURCE_SUFFIXES
 from paircoder_rtl.design.sources import stage
 from paircoder_rtl.design.values import describe
 from paircoder_rtl.domains.rtl import rules
+from paircoder_rtl.domains.rtl.craft import RtlCraft
 from paircoder_rtl.domains.rtl.prompts import render
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga.boards import load_board
@@ -44,6 +47,8 @@ class Setup:
     new_ports: bool = False
     scratch: Path | None = None
     """Where candidates are laid out, if nothing outside one folder may be read."""
+    root: Path | None = None
+    """Where the user's files are, if a seat may add to them."""
 
 
 class _Tried(Record):
@@ -78,6 +83,8 @@ class RtlDomain:
             test_file_name="test_design.py",
             pattern=_WHOLE_DESIGN,
             name_file=rules.file_name,
+            parts="module",
+            craft=RtlCraft(task.spec, self._top(task), setup.given, setup.editing, setup.root),
         )
 
     def interface(self, candidate: Candidate) -> str:
@@ -190,11 +197,20 @@ class RtlDomain:
                     (root / folder).mkdir(parents=True, exist_ok=True)
             yield replace(
                 model,
-                files=tuple(root / name for name in model.files or map(Path, candidate.files)),
+                files=tuple(root / name for name in self._compiled(candidate)),
                 top=self._top(task),
                 includes=tuple(root / folder for folder in model.includes),
                 root=root,
             )
+
+    def _compiled(self, candidate: Candidate) -> list[Path]:
+        """A file that a seat has added follows the user's, unless it holds a package."""
+        setup = self._setup
+        if not setup.design.files:
+            return list(map(Path, candidate.files))
+        added = [n for n in candidate.files if n not in setup.given and n.endswith(SOURCE_SUFFIXES)]
+        first = [n for n in added if any(u.kind == "package" for u in outline_of(candidate.files[n]).units)]
+        return list(dict.fromkeys([*map(Path, first), *setup.design.files, *map(Path, added)]))
 
     def _top(self, task: Task | None) -> str | None:
         return self._setup.design.top or (task.options.get("top") if task else None)

@@ -8,6 +8,7 @@ from pathlib import Path
 from paircoder_rtl.design.files import read_data, read_source
 from paircoder_rtl.design.model import Design, Testbench
 from paircoder_rtl.design.sources import stage
+from paircoder_rtl.domains.rtl.craft import is_free
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.pair.domain import LONGEST_TEXT, Candidate
 from paircoder_rtl.pair.patch import in_style_of, patch_of
@@ -24,18 +25,19 @@ class Project:
     """Of the sources and of the data files that they read."""
 
     def patch(self, candidate: Candidate) -> bytes:
-        return patch_of(self.contents, self._changed(candidate))
+        return patch_of(self.contents, self.contents | self._changed(candidate))
 
     def apply(self, candidate: Candidate, patch: Path) -> None:
         changed = self._changed(candidate)
         for name in changed:
             path = self.root / name
-            if path.read_bytes() != self.contents[name] or not os.access(path, os.W_OK):
+            if not self._is_as_read(name):
                 raise InputError(
                     f"{path} changed during the run or is read-only, so nothing was applied. "
                     f"The patch is {patch}."
                 )
         for name, content in changed.items():
+            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
             (self.root / name).write_bytes(content)
 
     def refuse_as_folder(self, out: Path) -> None:
@@ -44,11 +46,19 @@ class Project:
                 f"--out {out} is where the files are. Choose another folder; --apply changes them."
             )
 
+    def _is_as_read(self, name: str) -> bool:
+        path = self.root / name
+        if name not in self.sources:
+            return is_free(self.root, name) and os.access(next(filter(Path.exists, path.parents)), os.W_OK)
+        return path.is_file() and path.read_bytes() == self.contents[name] and os.access(path, os.W_OK)
+
     def _changed(self, candidate: Candidate) -> dict[str, bytes]:
+        """A new file takes the line endings of the first."""
+        model = b"\r\n" * (b"\r\n" in self.contents[next(iter(self.sources))])
         return {
-            name: in_style_of(self.contents[name], text)
+            name: in_style_of(self.contents.get(name, model), text)
             for name, text in candidate.files.items()
-            if text != self.sources[name]
+            if text != self.sources.get(name)
         }
 
 

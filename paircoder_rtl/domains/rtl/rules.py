@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from paircoder_rtl.design.elaborate import Elaboration
 from paircoder_rtl.design.model import Parameters, Port
 from paircoder_rtl.design.outline import outline_of
-from paircoder_rtl.design.tokens import tokens
+from paircoder_rtl.design.statements import Statements
+from paircoder_rtl.design.tokens import edited, tokens
 from paircoder_rtl.verdict import Finding
 
 # These compute, load a memory or fail. Any other might print a bench's pass message or end its run early.
@@ -15,6 +16,7 @@ _HARMLESS = re.compile(
     r"\$(clog2|(un)?signed|bits|size|left|right|low|high|countones|countbits|onehot0?|readmem[hb]|error|fatal"
     r"|rtoi|itor|ceil|floor|pow|sqrt|ln|log10|exp|a?(sin|cos|tan)h?|atan2)"
 )
+_PRINTING = re.compile(r"\$((display|write|strobe|monitor)[bho]?|info|warning|dump[a-z]+|finish|stop)")
 _SWITCHES = ("COCOTB_SIM", "SYNTHESIS", "VERILATOR", "__ICARUS__", "YOSYS")
 _HIDDEN = re.compile(r"(?i)\b(?:synopsys|synthesis|pragma)\s+translate_off\b")
 _ELSEWHERE = re.compile(r'^"(?:[/\\]|DPI)|\.\.[/\\]')
@@ -30,6 +32,24 @@ def conduct(files: Mapping[str, str], given: Mapping[str, str]) -> list[Finding]
             if allowed[text] < 0:
                 findings.append(Finding(rule="not-hardware", message=problem, file=name, line=line))
     return findings
+
+
+def without_printing(files: Mapping[str, str], given: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
+    """Also gives the tasks that were taken out. Lines of the user's own stay."""
+    allowed = Counter(text for source in given.values() for _, text, _ in _suspects(source))
+    quiet, tasks = {}, []
+    for name, source in files.items():
+        statements, lines, cuts = Statements(source), source.split("\n"), []
+        for task, (start, end, rest) in statements.task_removals(_PRINTING.fullmatch):
+            line = lines[statements.line(start) - 1].strip()
+            allowed[line] -= 1
+            if allowed[line] < 0:
+                if not rest and source[start:end] == line and source[end : end + 1] == "\n":
+                    start, end = statements.offset(statements.line(start)), end + 1
+                cuts.append((start, end, rest))
+                tasks.append(task)
+        quiet[name] = edited(source, cuts)
+    return quiet, list(dict.fromkeys(tasks))
 
 
 def kept_ports(before: Sequence[Port], after: Sequence[Port], may_add: bool) -> list[Finding]:
@@ -68,6 +88,11 @@ def missing_name(finding: Finding, spec: str) -> str | None:
 
 def mentions(spec: str, name: str) -> bool:
     return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", spec.replace("\\_", "_")))
+
+
+def names_module(spec: str, name: str) -> bool:
+    word = re.escape(name)
+    return bool(re.search(rf"(?i)\bmodule\W+(?:(?:named?|called)\W+)?{word}\b|\b{word}\W+module\b", spec))
 
 
 def header(design: Elaboration) -> str:

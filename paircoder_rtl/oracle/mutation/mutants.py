@@ -8,6 +8,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeVar
 
 from paircoder_rtl.netlist.cones import cells_behind
@@ -74,6 +75,14 @@ class Sites:
         """One bit where the pin repeats a single net, as a memory's write enable does."""
         bits = self.cells[site].pins[site.pin]
         return bits[:1] if len(set(bits)) == 1 and isinstance(bits[0], int) else bits
+
+    def outputs_reached(self, site: Site) -> list[str]:
+        return [port for port, cells in self._behind_outputs.items() if self.cells[site] in cells]
+
+    @cached_property
+    def _behind_outputs(self) -> dict[str, set[Cell]]:
+        ports = self.netlist.port_bits("output", "inout")
+        return {port: cells_behind(self.netlist, bits) for port, bits in ports.items()}
 
     def __contains__(self, mutant: Mutant) -> bool:
         return mutant.site in self.cells and mutant.position < len(self.bits(mutant.site))

@@ -25,6 +25,8 @@ class Survivor(Record):
     exposed_by: list[dict[str, str]] | None = None
     """The inputs at each step. A lone clock is left out: it ticks after each step that says nothing else."""
     output: str | None = None
+    reaches: list[str] = []
+    """The outputs that depend on the changed logic, whether or not inputs were found that show it."""
 
 
 def survivor(job: Job, original: Original, mutant: Mutant, found: Counterexample | None) -> Survivor:
@@ -37,6 +39,7 @@ def survivor(job: Job, original: Original, mutant: Mutant, found: Counterexample
         parameters=describe_parameters(original.parameters),
         exposed_by=_inputs(found) if found else None,
         output=found.output if found else None,
+        reaches=original.sites.outputs_reached(mutant.site),
     )
 
 
@@ -52,6 +55,8 @@ def evidence(survivors: Sequence[Survivor]) -> str:
         if each.exposed_by is not None:
             at = f" at {each.parameters}" if each.parameters else ""
             text.append(f"  shows on `{each.output}`{at} after: {_sequence(each.exposed_by)}")
+        elif each.reaches:
+            text.append(f"  can reach {clip(', '.join(f'`{port}`' for port in each.reaches), 160)}")
     if len(survivors) > len(listed):
         text.append(f"and {len(survivors) - len(listed)} more")
     return "\n".join(text)
