@@ -271,7 +271,7 @@ class VerifyOptions(DomainOptions, TargetOptions, HtmlOptions, kw_only=False):
 
 
 class GenerateOptions(DomainOptions, GoalOptions, PairOptions, kw_only=False):
-    spec: Input = Input("SPEC", "A text file that says what to build.", required=True)
+    spec: Input = Input("SPEC", "A text, PDF or Word file that says what to build.", required=True)
     _: KW_ONLY
     draft: File = File("FILE", "Start from this first draft.")
     draft_test: File = File("FILE", "Start from this test, which the seats may dispute.")

@@ -9,8 +9,8 @@ from paircoder_rtl.api.pairing import (
     anchored,
     default_folder,
     open_pair,
+    read_spec,
     read_tests,
-    read_text,
     run_with_report,
     settings_from,
     task_from,
@@ -62,7 +62,10 @@ def fix(options: FixOptions) -> FixResult:
             root=project.root,
         )
     )
-    words = [read_text(spec, "spec") if spec else "", f"Make this change: {change}" if change else ""]
+    words = [
+        read_spec(spec, options.on_event) if spec else "",
+        f"Make this change: {change}" if change else "",
+    ]
     task = task_from("\n\n".join(filter(None, words)) or _NO_REQUEST, options)
     # Mutants fall all over the design, and a test of one change cannot be asked to kill them all.
     settings = replace(settings_from(options), strength=checks.min_kill or 0)

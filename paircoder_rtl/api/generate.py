@@ -10,6 +10,7 @@ from paircoder_rtl.api.pairing import (
     anchored,
     default_folder,
     open_pair,
+    read_spec,
     read_tests,
     read_text,
     run_with_report,
@@ -48,7 +49,7 @@ def generate(options: GenerateOptions) -> RunRecord:
     draft, board_top = options.draft, options.board_top
     # Under a board top the module's own ports go to no pins.
     own = options.but(pins={}, constraints=None) if board_top else options
-    task = task_from(read_text(options.spec, "spec"), own, options.target)
+    task = task_from(read_spec(options.spec, options.on_event), own, options.target)
     settings = settings_from(options)
     start = Start(
         tests=read_tests(options.tests),

@@ -11,6 +11,7 @@ from paircoder_rtl.api.pairing import (
     anchored,
     default_folder,
     open_pair,
+    read_spec,
     read_tests,
     read_text,
     settings_from,
@@ -65,7 +66,7 @@ def optimize_with(
     chosen, project = read_request(options, root)
     options, aim, tell = chosen.options, aim_of(chosen.options), options.on_event or (lambda event: None)
     tests, searches = read_tests(options.tests), options.rounds != 0
-    spec = read_text(options.spec, "spec") if options.spec else None
+    spec = read_spec(options.spec, options.on_event) if options.spec else None
     start = Start(
         tests=tests,
         draft_test=read_text(options.draft_test, "test") if options.draft_test else None,

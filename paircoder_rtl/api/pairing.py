@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from paircoder_rtl.config import load_config
+from paircoder_rtl.design.documents import read_document
 from paircoder_rtl.design.files import read_source
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.models.choice import choose_model
@@ -15,7 +16,7 @@ from paircoder_rtl.models.seat import Model
 from paircoder_rtl.option_kinds import File, Files, Input, Places, existing
 from paircoder_rtl.options import PairOptions, RtlOptions
 from paircoder_rtl.pair.domain import LONGEST_TEXT, Domain, Task, Test
-from paircoder_rtl.pair.events import Event
+from paircoder_rtl.pair.events import Event, Listener
 from paircoder_rtl.pair.folder import RunFolder
 from paircoder_rtl.pair.record import RunRecord
 from paircoder_rtl.pair.run import identity, run_pair
@@ -72,7 +73,20 @@ def task_from(spec: str, options: PairOptions, target: Path | None = None) -> Ta
 
 def read_text(file: Path, what: str) -> str:
     existing([file])
-    text = read_source(file)
+    return _usable(read_source(file), file, what)
+
+
+def read_spec(file: Path, listener: Listener | None = None) -> str:
+    """From a text, PDF or Word file."""
+    existing([file])
+    document = read_document(file, LONGEST_TEXT)
+    if document.unread and listener:
+        unread = " and ".join(document.unread)
+        listener(Event("note", f"No model sees {unread} of {file}. Put in words what they decide."))
+    return _usable(document.text, file, "spec")
+
+
+def _usable(text: str, file: Path, what: str) -> str:
     if not text.strip():
         raise InputError(f"the {what} {file} is empty.")
     if len(text) > LONGEST_TEXT:
