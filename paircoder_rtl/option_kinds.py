@@ -280,6 +280,27 @@ class Clocks(Option[float | Mapping[str, float] | None, dict[str, float]]):
         return clocks
 
 
+class BySeat(Pairs[Read]):
+    """[SEAT=]VALUE, repeated. The key "" stands for every seat."""
+
+    def __set__(self, options: object, given: Read | Mapping[str, Read]) -> None:
+        super().__set__(options, self.convert(given))
+
+    def convert(self, given: Read | Mapping[str, Read]) -> dict[str, Read]:
+        return dict(given) if isinstance(given, Mapping) else {"": given}
+
+    def from_toml(self, value: Any) -> Any:  # type: ignore[override]
+        return self.convert(value)
+
+    def from_flag(self, typed: list[str]) -> dict[str, Any]:
+        kind = get_args(self.plain)[1]
+        parts = (text.lower().rpartition("=") for text in typed)
+        try:
+            return {seat.strip(): kind(value.strip()) for seat, _, value in parts}
+        except ValueError:
+            raise InputError(f"{self.label} takes {self.metavar}, not {' '.join(typed)!r}.") from None
+
+
 class TwoPins(Option[tuple[str, str] | None, tuple[str, str] | None]):
     def from_flag(self, typed: str) -> tuple[str, ...]:
         return tuple(typed.split(","))

@@ -9,11 +9,12 @@ import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from paircoder_rtl import outputs
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.option_kinds import (
+    BySeat,
     Clocks,
     File,
     Files,
@@ -47,6 +48,17 @@ _ABOVE_0: Rule = (lambda value: 0 < value < math.inf, "must be above 0")
 _JUDGE = ("judge_rewrite",)
 _NOT_BLANK: Rule = (lambda texts: all(map(str.strip, texts)), "needs some text that the bench prints")
 _SEED: Rule = (lambda seed: 0 <= seed < 2**31, "is a whole number from 0 to 2147483647")
+SEATS = {"driver": ("seat-a", "witness"), "navigator": ("seat-b", "tester")}
+"""Those of --model, and those of --navigator-model."""
+_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+
+
+def _by_seat(allowed: Callable[[Any], bool], words: str) -> Rule:
+    names = [name for side, seats in SEATS.items() for name in (side, *seats)]
+    return (
+        lambda given: all(seat in ("", *names) and allowed(value) for seat, value in given.items()),
+        f"is {words}, for every seat or for one of {', '.join(names)}",
+    )
 
 
 class DesignOptions(Options):
@@ -196,6 +208,18 @@ class ModelOptions(Options):
         "M", "Another model for the second seat and the test.", toml=True
     )
     api_base: Value[str | None] = Value("URL", "An OpenAI-compatible server.", toml=True)
+    effort: BySeat[str] = BySeat(
+        "[SEAT=]LEVEL",
+        "How hard the model reasons, such as low or tester=high. Repeatable.",
+        rule=_by_seat(_EFFORTS.__contains__, f"one of {', '.join(_EFFORTS)}"),
+        toml=True,
+    )
+    temperature: BySeat[float] = BySeat(
+        "[SEAT=]NUMBER",
+        "The sampling temperature. Repeatable.",
+        rule=_by_seat(lambda number: 0 <= number <= 2, "from 0 to 2"),
+        toml=True,
+    )
 
 
 class LoopOptions(ModelOptions):

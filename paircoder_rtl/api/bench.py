@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 from paircoder_rtl.benchmarking import grading
 from paircoder_rtl.benchmarking.folder import open_folder
@@ -12,13 +13,14 @@ from paircoder_rtl.benchmarking.methods import methods_from
 from paircoder_rtl.benchmarking.problem import Problem
 from paircoder_rtl.benchmarking.results import REFERENCES, SOLUTIONS, BenchResult, Setup
 from paircoder_rtl.benchmarking.runner import Job, Runner
-from paircoder_rtl.benchmarking.seating import open_seat
+from paircoder_rtl.benchmarking.seating import ModelForRun, open_seat
 from paircoder_rtl.benchmarking.solutions import read_solutions
 from paircoder_rtl.benchmarking.statistics import summarize
 from paircoder_rtl.benchmarking.suites import read_problems
 from paircoder_rtl.config import load_config
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.models.choice import choose_model
+from paircoder_rtl.models.tuning import Side, label, tuned, with_configured
 from paircoder_rtl.option_kinds import takes
 from paircoder_rtl.options import BenchOptions
 from paircoder_rtl.reports.bench import bench_markdown
@@ -53,7 +55,7 @@ def bench(options: BenchOptions) -> BenchResult:
         work += _given_jobs(options.solutions, chosen)
     else:
         configured = load_config(Path.cwd()).generate.options
-        options = options.but(api_base=options.api_base or configured.api_base)
+        options = with_configured(options, configured).but(api_base=options.api_base or configured.api_base)
         driver = choose_model(options.model or configured.model, api_base=options.api_base)
         seats = [driver, options.navigator_model or configured.navigator_model or driver]
         compared = methods_from(options.methods, options.switches, options.rounds, options.max_tokens)
@@ -67,8 +69,8 @@ def bench(options: BenchOptions) -> BenchResult:
         first, second = map(_kind_of_model, seats)
         setup = Setup(
             suite=suite,
-            model=first,
-            navigator_model=second,
+            model=first + label("driver", options),
+            navigator_model=second + label("navigator", options),
             rounds=options.rounds,
             max_tokens=options.max_tokens,
             seed=options.seed,
@@ -86,7 +88,10 @@ def bench(options: BenchOptions) -> BenchResult:
         }
         path = Path(out or stack.enter_context(temporary_folder())).absolute()
         folder = stack.enter_context(open_folder(path, setup))
-        runner = Runner(setup, folder, executor, options.timeout, notify, [opened[spec] for spec in seats])
+        seated = [
+            _tuned(opened[spec], side, options) for spec, side in zip(seats, get_args(Side), strict=False)
+        ]
+        runner = Runner(setup, folder, executor, options.timeout, notify, seated)
         unfinished = runner.run(work)
         result = summarize(setup, [problem.name for problem in chosen], folder.outcomes.values(), headline)
         result.status = "inconclusive" if unfinished else "pass"
@@ -97,6 +102,10 @@ def bench(options: BenchOptions) -> BenchResult:
     if options.html:
         write_html(result, options.html)
     return result
+
+
+def _tuned(seat: ModelForRun, side: Side, options: BenchOptions) -> ModelForRun:
+    return lambda place: tuned(seat(place), side, options)
 
 
 def _given_jobs(folder: Path, problems: Sequence[Problem]) -> list[Job]:

@@ -13,6 +13,7 @@ from paircoder_rtl.errors import InputError
 from paircoder_rtl.models.choice import choose_model
 from paircoder_rtl.models.opening import open_model
 from paircoder_rtl.models.seat import Model
+from paircoder_rtl.models.tuning import tuned, with_configured
 from paircoder_rtl.option_kinds import File, Files, Input, Places, existing
 from paircoder_rtl.options import PairOptions, RtlOptions
 from paircoder_rtl.pair.domain import LONGEST_TEXT, Domain, Task, Test
@@ -114,7 +115,8 @@ def open_pair(options: PairOptions) -> Iterator[Pair]:
             name: stack.enter_context(open_model(name, api_base=api_base))
             for name in dict.fromkeys((driver, navigator))
         }
-        yield Pair(models[driver], models[navigator])
+        asked = with_configured(options, configured)
+        yield Pair(tuned(models[driver], "driver", asked), tuned(models[navigator], "navigator", asked))
 
 
 def default_folder(stem: str, task: Task, settings: Settings, start: Start, domain: str, pair: Pair) -> Path:

@@ -3,16 +3,19 @@
 import base64
 import mimetypes
 import os
-import random
 import re
 import time
-import warnings
-from functools import cache
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from paircoder_rtl.errors import InputError, UnavailableError
+from paircoder_rtl.models import ollama
+from paircoder_rtl.models.failures import SERVER_KEY, Endpoint, Failure
+from paircoder_rtl.models.providers import listing, litellm, route
 from paircoder_rtl.models.seat import (
+    CHARACTERS_PER_TOKEN,
     ContextOverflowError,
     Message,
     Notify,
@@ -21,39 +24,44 @@ from paircoder_rtl.models.seat import (
     estimated_reply,
     without_reasoning,
 )
-from paircoder_rtl.verdict import clip
 
 ATTEMPTS = 6
-FIRST_PAUSE_SECONDS = 1.0
-LONGEST_PAUSE_SECONDS = 60.0
-REPLY_SECONDS = 600.0
+PAID_ATTEMPTS = 3
+LONGEST_PAUSE_SECONDS = 600.0
+# Some providers send nothing while the model reasons.
+SILENCE_SECONDS = 1800.0
+PROGRESS_SECONDS = 60.0
 SAFE_OUTPUT_TOKENS = 8192
-SERVER_KEY = "PAIRCODER_API_KEY"
 VISION = "PAIRCODER_VISION"
 
-# llama.cpp: "request (9000 tokens) exceeds the available context size (8192 tokens)"
-# vLLM: "This model's maximum context length is 8192 tokens"
-_OVERFLOW = re.compile(
-    r"(exceeds?|maximum|greater than)\b.{0,40}\bcontext|context.(length|size|window).{0,12}exceeded",
-    re.IGNORECASE,
-)
-# OpenAI answers 429 for an empty account too, and waiting does not refill it.
-_NO_CREDIT = re.compile(
-    r"insufficient_quota|exceeded your current quota, please check your plan", re.IGNORECASE
-)
+# vLLM: "you requested 9000 tokens (1000 in the messages, 8000 in the completion)"
+_ROOM_FOR_THE_REPLY = r"in the completion|max_(completion_)?tokens|output tokens"
 
 
-@cache
-def _litellm() -> Any:
-    """Imported late, as it takes seconds. The settings keep it off the network and standard output."""
-    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
-    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")  # or it would load any .env file that it finds
-    os.environ.setdefault("LITELLM_LOG", "CRITICAL")
-    warnings.filterwarnings("ignore", "(?s).*(`ReadOnly` qualifier|Pydantic serializer warnings)")
-    import litellm
+@dataclass
+class _Received:
+    """What one try has brought so far."""
 
-    litellm.suppress_debug_info = True
-    return litellm
+    accepted: bool = False
+    """The provider began to answer, and so will charge for it."""
+    parts: list[str] = field(default_factory=list)
+    characters: int = 0
+    """Reasoning included."""
+    finish: str | None = None
+    usage: Any = None
+    cost: float | None = None
+    by_ollama: bool = False
+
+    def add(self, response: Any) -> None:
+        """A whole response, or one chunk of a stream."""
+        self.usage = getattr(response, "usage", None) or self.usage
+        self.cost = getattr(self.usage, "cost", None) or response._hidden_params.get("response_cost")
+        self.by_ollama |= response.system_fingerprint == ollama.FINGERPRINT
+        for choice in response.choices[:1]:
+            said = getattr(choice, "delta", None) or choice.message
+            self.parts.append(said.content or "")
+            self.characters += len(self.parts[-1]) + len(getattr(said, "reasoning_content", None) or "")
+            self.finish = choice.finish_reason or self.finish
 
 
 class HostedModel:
@@ -64,151 +72,181 @@ class HostedModel:
         notify: Notify,
         api_base: str | None = None,
         api_key: str | None = None,
-        reply_seconds: float = REPLY_SECONDS,
+        silence_seconds: float = SILENCE_SECONDS,
     ) -> None:
         if api_base and not re.match(r"https?://[^/\s]", api_base, re.IGNORECASE):
             raise InputError(f"--api-base takes a URL such as http://localhost:8000/v1, not {api_base}")
         self.name = name
         self._notify = notify
-        self._reply_seconds = reply_seconds
-        self._api_base = api_base
-        self._route, self._provider = _route(name, api_base)
-        self._key = (api_key or os.environ.get(SERVER_KEY, "").strip() or None) if api_base else None
-        if api_base and not self._key and self._provider == "openai":
+        self._silence_seconds = silence_seconds
+        self._streams = True
+        self._said: set[str] = set()
+        model, provider = route(name, api_base)
+        key = (api_key or os.environ.get(SERVER_KEY, "").strip() or None) if api_base else None
+        if api_base and not key and provider == "openai":
             # The client insists on a key. OpenAI's own goes along only when the model is named as OpenAI's.
-            named = name.startswith("openai/") and os.environ.get("OPENAI_API_KEY")
-            self._key = named or "none"
-        self.vision = os.environ.get(VISION) == "1" or bool(_litellm().supports_vision(self._route))
+            key = (name.startswith("openai/") and os.environ.get("OPENAI_API_KEY")) or "none"
+        self._to = Endpoint(name, model, provider, api_base, key)
+        self._listed = listing(model)
+        self._is_ollama = provider in ollama.PROVIDERS
+        # Of an Ollama model litellm would ask the default address, whatever --api-base says.
+        self.vision = bool(
+            os.environ.get(VISION) == "1"
+            or self._listed.get("supports_vision")
+            or (not (self._is_ollama and api_base) and litellm().supports_vision(model))
+        )
 
     def complete(self, request: Request) -> Reply:
         deadline = time.monotonic() + (float("inf") if request.seconds is None else request.seconds)
-        messages = self._messages(request)
-        attempt = 1
+        if request.effort is None and self._listed.get("default_reasoning_effort") == "none":
+            self._say_once(f"{self.name} does not reason unless asked: add --effort medium")
+        limit, attempt, paid = self._output_limit(request.max_tokens), 0, 0
         while True:
-            seconds = max(min(self._reply_seconds, deadline - time.monotonic()), 0.1)
+            received, streamed = _Received(), self._streams
             try:
-                return self._reply(request, self._call(messages, request.max_tokens, seconds))
+                self._call(request, limit, deadline, received)
             except Exception as error:  # litellm lets errors of many libraries through
-                problem = self._passing_problem(error)
-                pause = _pause(error, attempt)
-                if attempt == ATTEMPTS or time.monotonic() + pause >= deadline:
-                    raise UnavailableError(
-                        f"{self.name} {problem} (tries: {attempt}): {self._words(error)}. "
-                        "Run the same command again to resume"
-                    ) from error
+                failure = Failure(error, self._to)
+            else:
+                return self._if_read_whole(request, received)
+            attempt += 1
+            if received.accepted or failure.timed_out:
+                paid += 1
+                request.on_lost(lost := self._reply(request, received))
+                self._notify(f"a lost reply of {self.name} counts as {lost.tokens:,} tokens")
+            elif streamed and failure.refuses("stream"):
+                self._streams = False
+                continue
+            elif limit and failure.refuses(_ROOM_FOR_THE_REPLY):
+                limit = None
+                continue
+            problem, pause = failure.passing_problem(), failure.pause(attempt)
+            too_long = pause > LONGEST_PAUSE_SECONDS or time.monotonic() + pause >= deadline
+            if attempt >= ATTEMPTS or paid == PAID_ATTEMPTS or too_long:
+                when = f"In {pause / 60:.0f} minutes, run" if pause > LONGEST_PAUSE_SECONDS else "Run"
+                raise UnavailableError(
+                    f"{self.name} {problem} (tries: {attempt}): {failure.words}. "
+                    f"{when} the same command again to resume"
+                )
             self._notify(f"{self.name} {problem}; trying again in {pause:.0f} s")
             time.sleep(pause)
-            attempt += 1
 
-    def _call(self, messages: list[dict[str, Any]], max_tokens: int | None, seconds: float) -> Any:
-        # No temperature is sent: some models refuse it.
-        return _litellm().completion(
-            model=self._route,
-            messages=messages,
-            api_base=self._api_base,
-            api_key=self._key,
-            max_tokens=self._output_limit(max_tokens),
-            timeout=seconds,
+    def _call(self, request: Request, limit: int | None, deadline: float, received: _Received) -> None:
+        fields: dict[str, Any] = {"reasoning_effort": request.effort, "temperature": request.temperature}
+        if streams := self._streams:
+            fields |= {"stream": True, "stream_options": {"include_usage": True}}
+        if self._is_ollama:
+            fields["num_ctx"] = ollama.context_for(request.messages)
+        elif request.effort and self._to.api_base and not self._listed:
+            # Only the server knows what its model takes.
+            fields["allowed_openai_params"] = ["reasoning_effort"]
+        response = litellm().completion(
+            model=self._to.route,
+            messages=self._messages(request),
+            api_base=self._to.api_base,
+            api_key=self._to.key,
+            max_tokens=limit,
+            timeout=max(min(self._silence_seconds, deadline - time.monotonic()), 0.1),
             max_retries=0,
+            **{name: value for name, value in fields.items() if value is not None},
         )
+        if streams:
+            with closing(response):
+                self._read_stream(response, request, deadline, received)
+        else:
+            received.accepted = True
+            received.add(response)
+        if received.finish is None:
+            raise EOFError("the reply broke off before its end")
+
+    def _read_stream(self, stream: Any, request: Request, deadline: float, received: _Received) -> None:
+        shown = time.monotonic()
+        # Some providers are first called when the stream is read.
+        received.accepted = stream.completion_stream is not None
+        try:
+            for chunk in stream:
+                received.accepted = True
+                received.add(chunk)
+                tokens = received.characters // CHARACTERS_PER_TOKEN
+                if received.finish:
+                    continue
+                if request.max_tokens and tokens > request.max_tokens:
+                    received.finish = "length"
+                    return
+                if (now := time.monotonic()) > deadline:
+                    raise TimeoutError("the time limit came in the middle of its reply")
+                if now - shown > PROGRESS_SECONDS:
+                    shown = now
+                    self._notify(f"{self.name} is still writing: about {tokens:,} tokens so far")
+        finally:
+            headers = stream._response_headers or {}
+            if not received.characters and "application/json" in headers.get("content-type", ""):
+                self._streams = False
+        # litellm closes a stream that just stops as if the model had finished.
+        if not (stream.received_finish_reason or stream.intermittent_finish_reason):
+            received.finish = None
 
     def _output_limit(self, budget: int | None) -> int | None:
         """Providers refuse a limit above the model's own, and a run's whole budget often is."""
-        prices = _litellm().model_cost
-        known = prices.get(self._route) or prices.get(self._route.partition("/")[2]) or {}
-        if budget and (most := known.get("max_output_tokens")):
+        if budget and (most := self._listed.get("max_output_tokens")):
             return min(budget, int(most))
         return budget if budget and budget <= SAFE_OUTPUT_TOKENS else None
 
     def _messages(self, request: Request) -> list[dict[str, Any]]:
-        # Claude caches only up to a mark, and charges extra to store, so only what repeats is marked.
-        marks = "claude" in self._route and self._provider != "openai"
-        return [self._message(message, marks and message.role == "system") for message in request.messages]
+        marks = "claude" in self._to.route and self._to.provider != "openai"
+        return [self._message(message, request.repeated, marks) for message in request.messages]
 
-    def _message(self, message: Message, cached: bool) -> dict[str, Any]:
+    def _message(self, message: Message, repeated: str, marks: bool) -> dict[str, Any]:
+        """Claude caches up to a mark, from 1,024 tokens on. A role's prompt alone is rarely that long."""
         text = message.text if message.text.strip() else "(empty)"  # Anthropic refuses a blank message
+        cached = text if message.role == "system" else repeated
         parts: list[dict[str, Any]] = [{"type": "text", "text": text}]
-        if cached:
-            parts[0]["cache_control"] = {"type": "ephemeral"}
+        if marked := marks and cached and text.startswith(cached):
+            parts = [{"type": "text", "text": cached, "cache_control": {"type": "ephemeral"}}]
+            parts += [{"type": "text", "text": rest} for rest in [text[len(cached) :]] if rest.strip()]
         if self.vision:
             parts += [{"type": "image_url", "image_url": {"url": _data_url(i)}} for i in message.images]
-        return {"role": message.role, "content": parts if cached or len(parts) > 1 else text}
+        return {"role": message.role, "content": parts if marked or len(parts) > 1 else text}
 
-    def _reply(self, request: Request, response: Any) -> Reply:
-        choice = response.choices[0]
-        text = (choice.message.content or "").lstrip("\n")
-        usage = getattr(response, "usage", None)
-        if usage and usage.prompt_tokens:
+    def _reply(self, request: Request, received: _Received) -> Reply:
+        text, usage = "".join(received.parts).lstrip("\n"), received.usage
+        if received.finish and usage and usage.prompt_tokens:
             reply = Reply(
                 text=without_reasoning(text),
                 model=self.name,
                 input_tokens=usage.prompt_tokens,
                 output_tokens=usage.completion_tokens or 0,
                 cached_tokens=getattr(usage.prompt_tokens_details, "cached_tokens", 0) or 0,
-                cost=response._hidden_params.get("response_cost") or None,
+                cost=received.cost or None,
             )
         else:
             reply = estimated_reply(request, text, self.name)
-        return reply.model_copy(update={"cut_off": choice.finish_reason == "length"})
+            reply.output_tokens = max(reply.output_tokens, received.characters // CHARACTERS_PER_TOKEN)
+        if reply.cost is None:
+            with suppress(KeyError):
+                cost = reply.input_tokens * self._listed["input_cost_per_token"]
+                reply.cost = cost + reply.output_tokens * self._listed["output_cost_per_token"] or None
+        reply.cut_off = received.finish == "length"
+        return reply
 
-    def _passing_problem(self, error: Exception) -> str:
-        """What to call a failure that another try may cure. Any other is raised."""
-        litellm = _litellm()
-        words = self._words(error)
-        status = getattr(error, "status_code", None)
-        if status in (401, 403) or (status != 429 and re.search(r"api[ _]key", words, re.IGNORECASE)):
-            key = SERVER_KEY if self._api_base else f"{self._provider.upper()}_API_KEY"
-            raise UnavailableError(
-                f"the key for {self.name} is missing or refused; set {key}: {words}"
-            ) from None
-        if isinstance(error, litellm.ContextWindowExceededError) or status == 413 or _OVERFLOW.search(words):
-            raise ContextOverflowError(f"the request is too long for {self.name}: {words}") from error
-        if _NO_CREDIT.search(words) and self._provider == "openai":
-            raise UnavailableError(f"the account for {self.name} has no credit left: {words}") from error
-        if status == 404:
-            raise UnavailableError(
-                f"{self.name} was not found: check the name, and that any --api-base ends in /v1: {words}"
-            ) from error
-        if status == 429:
-            return "is rate limited"
-        if isinstance(error, litellm.Timeout):
-            return "timed out"
-        if status in (400, 402, 405):
-            raise UnavailableError(f"{self.name} refused the request: {words}") from error
-        return f"gave no usable answer at {self._api_base}" if self._api_base else "gave no usable answer"
+    def _if_read_whole(self, request: Request, received: _Received) -> Reply:
+        reply, by_ollama = self._reply(request, received), self._is_ollama or received.by_ollama
+        may_cut = (by_ollama or self._to.api_base) and not reply.estimated
+        if may_cut and ollama.was_cut(request.messages, reply.input_tokens, by_ollama):
+            request.on_lost(reply)
+            advice = "" if self._is_ollama else f". Raise the server's context. For Ollama: {ollama.ADVICE}"
+            raise ContextOverflowError(
+                f"{self.name} read only {reply.input_tokens:,} tokens of the request, "
+                f"so its reply is not used{advice}"
+            )
+        if by_ollama and not self._is_ollama:
+            self._say_once(f"At this address Ollama may drop the spec during a long reply. {ollama.ADVICE}")
+        return reply
 
-    def _words(self, error: Exception) -> str:
-        """The provider's own message, without the key, which some providers repeat."""
-        words = str(error).partition("Traceback (most recent")[0]
-        for key in (self._key, os.environ.get(f"{self._provider.upper()}_API_KEY")):
-            if key and key != "none":
-                words = words.replace(key, "[key]")
-        return clip(" ".join(re.sub(r"litellm\.\w+: ", "", words).split()), 400).rstrip(".")
-
-
-def _route(name: str, api_base: str | None) -> tuple[str, str]:
-    """litellm's name for the model, and its provider."""
-    litellm = _litellm()
-    prefix, slash, _ = name.partition("/")
-    if api_base and not (slash and prefix in litellm.provider_list):
-        return f"openai/{name}", "openai"
-    try:
-        return name, litellm.get_llm_provider(name, api_base=api_base)[1]
-    except litellm.BadRequestError as error:
-        raise InputError(
-            f"no provider is known for the model {name}. Write it as PROVIDER/NAME, such as openai/gpt-5.4, "
-            "or add --api-base URL for your own server"
-        ) from error
-
-
-def _pause(error: Exception, attempt: int) -> float:
-    """What the provider asks for, else twice as long each time, spread to keep parallel runs apart."""
-    headers = getattr(error, "litellm_response_headers", None) or {}
-    try:
-        seconds = float(headers["retry-after"])
-    except (KeyError, ValueError):
-        seconds = FIRST_PAUSE_SECONDS * 2 ** (attempt - 1) * random.uniform(1, 1.5)
-    return max(0.0, min(seconds, LONGEST_PAUSE_SECONDS))
+    def _say_once(self, line: str) -> None:
+        if line not in self._said:
+            self._said.add(line)
+            self._notify(line)
 
 
 def _data_url(image: Path) -> str:

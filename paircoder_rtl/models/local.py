@@ -21,7 +21,7 @@ from paircoder_rtl.toolchain.catalog import ProgramSpec
 
 LLAMA_SERVER = ProgramSpec("llama-server", "--model local", package="llama.cpp=9222")
 LOADING_SECONDS = 900
-REPLY_SECONDS = 3600
+SILENCE_SECONDS = 3600
 # llama.cpp's own variables, so that a user's values win. A weak model can repeat itself for hours.
 DEFAULTS = {"LLAMA_ARG_CTX_SIZE": "32768", "LLAMA_ARG_N_PREDICT": "8192"}
 
@@ -53,7 +53,7 @@ def serve(source: str, notify: Notify, confirm: Confirm) -> Iterator[HostedModel
             notify=notify,
             api_base=f"http://127.0.0.1:{port}/v1",
             api_key=key,
-            reply_seconds=REPLY_SECONDS,
+            silence_seconds=SILENCE_SECONDS,
         )
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -41,6 +41,12 @@ class Request:
     max_tokens: int | None = None
     seconds: float | None = None
     """How long the reply may take, retries included."""
+    effort: str | None = None
+    temperature: float | None = None
+    repeated: str = ""
+    """The start of the user's message that later requests repeat, for the provider's cache."""
+    on_lost: "Callable[[Reply], None]" = field(default=lambda reply: None, compare=False)
+    """Told of each try that was paid for and brought no usable reply. It may raise, to forbid another."""
 
 
 class Reply(Record):

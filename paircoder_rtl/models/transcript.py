@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -17,6 +17,9 @@ Version = Literal[1, 2]
 """Of the loop that asked. A run keeps to its transcript's, or the replies would answer other requests."""
 NEWEST: Version = 2
 
+LOST = "lost"
+"""In place of the seat, for a try that was paid for and brought no usable reply."""
+
 
 class Exchange(Record):
     schema_version: Version = Field(default=NEWEST, alias="schema")
@@ -27,6 +30,10 @@ class Exchange(Record):
 
 
 def read_transcript(path: Path) -> list[Exchange]:
+    return [exchange for exchange in _lines(path) if exchange.seat != LOST]
+
+
+def _lines(path: Path) -> list[Exchange]:
     return journal.read(path, Exchange, "transcript", NEWEST)
 
 
@@ -45,7 +52,10 @@ class Transcript:
     def __init__(self, path: Path, replayed: Sequence[Exchange] = ()) -> None:
         self.path = path
         self._appending = threading.Lock()
-        self.exchanges = read_transcript(path) if path.exists() else []
+        saved = _lines(path) if path.exists() else []
+        self.exchanges = [exchange for exchange in saved if exchange.seat != LOST]
+        self.lost = [exchange.reply for exchange in saved if exchange.seat == LOST]
+        """Before this start of the run."""
         self._past = [*self.exchanges, *replayed]
         # Replies that name no step were written by hand, and follow the path of no version.
         self.version = min((each.schema_version for each in self._past if each.purpose), default=NEWEST)
@@ -66,12 +76,23 @@ class Transcript:
         *,
         max_tokens: int | None = None,
         seconds: float | None = None,
+        repeated: str = "",
+        on_lost: Callable[[Reply], None] = lambda reply: None,
     ) -> Reply:
+        def lost(reply: Reply) -> None:
+            line = Exchange(seat=LOST, purpose=f"{seat} {purpose}", reply=reply)
+            line.schema_version = self.version
+            with self._appending:
+                journal.append(self.path, line)
+            on_lost(reply)
+
         if self.has_reply(seat, purpose):
             return self._unclaimed[seat, purpose].popleft()
         turn = 1 + sum(exchange.seat == seat for exchange in self.exchanges)
         start = time.monotonic()
-        reply = model.complete(Request(seat, messages, purpose, turn, max_tokens, seconds))
+        reply = model.complete(
+            Request(seat, messages, purpose, turn, max_tokens, seconds, repeated=repeated, on_lost=lost)
+        )
         reply = reply.model_copy(update={"seconds": reply.seconds or round(time.monotonic() - start, 3)})
         exchange = Exchange(seat=seat, purpose=purpose, messages=list(map(_shareable, messages)), reply=reply)
         exchange.schema_version = self.version

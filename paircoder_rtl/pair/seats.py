@@ -57,6 +57,8 @@ class Seats:
         self._budget = budget
         self._listener = listener
         self._charging = threading.Lock()
+        for reply in transcript.lost:
+            budget.charge(reply)
 
     def ask(self, seat: str, prompt: Prompt, read: Callable[[str], T]) -> T:
         correction: list[Message] = []
@@ -75,11 +77,18 @@ class Seats:
         raise UnusableReplyError(seat, reply.text, problem)
 
     def _reply(self, seat: str, prompt: Prompt, correction: list[Message]) -> Reply:
+        whole = [*self._messages(seat, prompt, short=False), *correction]
         try:
-            return self._send(seat, prompt, [*self._messages(seat, prompt, short=False), *correction])
-        except ContextOverflowError:
+            return self._send(seat, prompt, whole)
+        except ContextOverflowError as error:
+            shorter = self._messages(seat, prompt, short=True)
+            if estimate_tokens(shorter) >= estimate_tokens(whole):
+                raise ContextOverflowError(
+                    f"{error}. Nothing in its {estimate_tokens(whole):,} tokens or so can be left out: "
+                    "use a model with a longer context, or split the spec"
+                ) from error
             self._listener(Event("note", f"the request is too long for {seat}; sending a shorter one"))
-            return self._send(seat, prompt, self._messages(seat, prompt, short=True))
+            return self._send(seat, prompt, shorter)
 
     def _messages(self, seat: str, prompt: Prompt, short: bool) -> list[Message]:
         """SelfMirror: every request opens with the role that the seat has now, whatever it had before."""
@@ -96,6 +105,13 @@ class Seats:
         if not saved:
             self._budget.require(size)
         self._listener(Event("asking", f"{seat} is {prompt.activity}" + (" (saved reply)" if saved else "")))
+
+        def lost(reply: Reply) -> None:
+            with self._charging:
+                self._budget.charge(reply)
+            self._budget.require(size)
+
+        text, spec = messages[1].text, prompt.fields.get("spec")
         try:
             reply = self.transcript.ask(
                 self._models[seat],
@@ -104,6 +120,8 @@ class Seats:
                 prompt.purpose,
                 max_tokens=self._budget.tokens_left(size),
                 seconds=self._budget.seconds_left,
+                repeated=text[: text.index(spec) + len(spec)] if spec and spec in text else "",
+                on_lost=lost,
             )
         except UnavailableError:
             self._budget.require_time()

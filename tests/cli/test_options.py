@@ -16,7 +16,7 @@ from paircoder_rtl.cli.main import run
 from paircoder_rtl.options import PairOptions, VerifyOptions
 from paircoder_rtl.toolchain import permissions
 
-DECLARATION = '    effort: Value[int] = Value("N", "How hard to try.", default=1, toml=True, mcp=True)\n'
+DECLARATION = '    zeal: Value[int] = Value("N", "How hard to try.", default=1, toml=True, mcp=True)\n'
 EVERY_SURFACE = """
 import asyncio, json, pathlib
 from mcp import Client
@@ -30,19 +30,19 @@ from paircoder_rtl.oracle.inputs import Inputs
 seen = []
 
 def check(design, checks, **_):
-    seen.append((checks.effort, Inputs.read(design, checks).key({})))
+    seen.append((checks.zeal, Inputs.read(design, checks).key({})))
     return paircoder_rtl.Verdict(status="pass")
 
 async def over_mcp():
     async with Client(build_server()) as client:
-        await client.call_tool("verify_design", {"files": ["a.v"], "effort": 4})
+        await client.call_tool("verify_design", {"files": ["a.v"], "zeal": 4})
 
 api.check = oracle.check = check
 paircoder_rtl.verify("a.v")
-paircoder_rtl.verify("a.v", effort=2)
-run(["verify", "a.v", "--effort", "3"])
+paircoder_rtl.verify("a.v", zeal=2)
+run(["verify", "a.v", "--zeal", "3"])
 asyncio.run(over_mcp())
-pathlib.Path("paircoder.toml").write_text('[targets.a]\\nfiles = "a.v"\\neffort = 5')
+pathlib.Path("paircoder.toml").write_text('[targets.a]\\nfiles = "a.v"\\nzeal = 5')
 paircoder_rtl.gate()
 pathlib.Path("seen.json").write_text(json.dumps(seen))
 """
@@ -60,8 +60,8 @@ def test_one_declaration_reaches_the_flag_the_function_mcp_the_file_and_the_cach
     (project / "a.v").write_text("module a(input i, output o); assign o = i; endmodule")
     environment = {**os.environ, "PYTHONPATH": str(package.parent)}
     subprocess.run([sys.executable, "-c", EVERY_SURFACE], cwd=project, env=environment, check=True)
-    efforts, keys = zip(*json.loads((project / "seen.json").read_text()), strict=True)
-    assert efforts == (1, 2, 3, 4, 5)
+    zeals, keys = zip(*json.loads((project / "seen.json").read_text()), strict=True)
+    assert zeals == (1, 2, 3, 4, 5)
     assert len(set(keys[:4])) == 4
 
 
