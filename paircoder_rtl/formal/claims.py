@@ -87,7 +87,9 @@ class Guesser:
         changed: dict[str, list[int]] = {}
         for signal, word in self._new.items():
             if signal not in left_out:
-                equal = self._as_named(word, self.named) or self._as_named(word, self._wired)
+                # A wire that names only some bits of a word would leave the others with no claim.
+                wired = self._wired if self._wired.keys() >= {*word} else {}
+                equal = self._as_named(word, self.named) or self._as_named(word, wired)
                 equal = equal or registers.word(word) or wires.word(word)
                 claims += [Claim(signal, bit, value) for bit, value in equal.items()]
                 if not equal:

@@ -99,7 +99,7 @@ def test_a_flag_that_is_wrong_only_after_millions_of_cycles_is_never_proved(tmp_
     result = compare(tmp_path, module(CLOCKED, TIMER), module(CLOCKED, flagged(9_999_999)), timeout=4)
     found = result.read(Equivalence)
     assert (found.proof, found.depth) == ("bounded", result.metrics["depth"])
-    assert "`n`" in result.errors[0].message
+    assert "in front of `last`" in result.errors[0].message
 
 
 def test_a_proof_says_what_it_assumes(tmp_path):

@@ -116,7 +116,8 @@ def test_on_a_cluster_a_rewrite_that_only_moves_the_placement_is_no_gain(tmp_pat
 @pytest.mark.long
 def test_generate_goes_on_to_optimize_its_own_result(tmp_path):
     [spec] = write(tmp_path, spec_md="In `mix`, each word is stirred three times, at any latency.")
-    test = python(MIX_TEST + 'PARAMETERS = [{}, {"SALT": 6}]\n')
+    corners = "    tb.expect(in_ready=1)\n    await transfer(*ends, [0xBEEF], [0])\n    for pause"
+    test = python(MIX_TEST.replace("    for pause", corners) + 'PARAMETERS = [{}, {"SALT": 6}]\n')
     replies = {
         "seat-a": [verilog(MIX)],
         "seat-b": [ACCEPT, "HYPOTHESIS: pipeline"],
