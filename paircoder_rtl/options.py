@@ -239,7 +239,7 @@ class LoopOptions(ModelOptions):
     max_seconds: Value[float | None] = Value(
         "S", "Ask nothing more after this long.", rule=_ABOVE_0, toml=True
     )
-    answers: Words = Words("TEXT", "Answer the run's open question.", flags="--answer")
+    answers: Words = Words("TEXT", "Answer the run's open questions, in order.", flags="--answer")
     out: Place = Place("DIR", "The run folder. Default: one under runs/.")
     fresh: Switch = Switch("", "Start again instead of resuming the folder's run.")
     on_event: "Listener | None" = None
@@ -299,6 +299,11 @@ class GenerateOptions(DomainOptions, GoalOptions, PairOptions, kw_only=False):
     _: KW_ONLY
     draft: File = File("FILE", "Start from this first draft.")
     draft_test: File = File("FILE", "Start from this test, which the seats may dispute.")
+    asking: Value[Literal["first", "later", "never"] | None] = Value(
+        "WHEN",
+        "Questions on the spec: first, later (as assumptions) or never. Default: first at a terminal.",
+        flags="--ask",
+    )
     board_top: Value[str | None] = Value("WORDS", "Also write a top for --board, wired as these words say.")
 
 

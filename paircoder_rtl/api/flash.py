@@ -9,6 +9,7 @@ from typing import Literal
 
 from paircoder_rtl.api.options import Chosen, as_given, choose
 from paircoder_rtl.design.model import Design, Testbench
+from paircoder_rtl.domains.rtl.craft import RtlCraft
 from paircoder_rtl.errors import InputError, UnavailableError
 from paircoder_rtl.fpga import board_top, frequency, programmers, routing
 from paircoder_rtl.fpga.boards import Board, Memory, load_board
@@ -111,6 +112,8 @@ def _flash(chosen: Chosen[FlashOptions], record: RunRecord | None) -> FlashResul
     with temporary_folder() as scratch:
         sources = Inputs.read(design, checks).sources
         verdict = _check(design, checks, options)
+        if record:
+            verdict = RtlCraft(record.spec).excused(verdict, record.exemptions)
         if Inputs.read(design, checks).sources.digest != sources.digest:
             message = "the sources changed while they were being checked"
             objections.append(Objection(reason="changed", status="inconclusive", message=message))

@@ -28,8 +28,10 @@ from paircoder_rtl.models.transcript import read_transcript, recording_of
 from paircoder_rtl.option_kinds import takes
 from paircoder_rtl.options import GenerateOptions, GoalOptions, OptimizeOptions, PairOptions, RtlOptions
 from paircoder_rtl.oracle.checks import Checks
+from paircoder_rtl.pair.assumptions import understood
 from paircoder_rtl.pair.domain import Candidate
 from paircoder_rtl.pair.events import Event
+from paircoder_rtl.pair.questions import chosen
 from paircoder_rtl.pair.record import TRANSCRIPT_NAME, RunRecord
 from paircoder_rtl.pair.settings import Settings, Start
 from paircoder_rtl.toolchain import sandbox
@@ -50,7 +52,12 @@ def generate(options: GenerateOptions) -> RunRecord:
     # Under a board top the module's own ports go to no pins.
     own = options.but(pins={}, constraints=None) if board_top else options
     task = task_from(read_spec(options.spec, options.on_event), own, options.target)
-    settings = settings_from(options)
+    if isinstance(options.ask, str):
+        raise InputError(f'ask takes a function that puts a question. Did you mean asking="{options.ask}"?')
+    settings = replace(settings_from(options), asking=options.asking or ("first" if options.ask else "later"))
+    if settings.asking == "never":
+        # The other two resume each other, as when a run moves from a terminal to a script.
+        task = replace(task, options={**task.options, "asking": "never"})
     start = Start(
         tests=read_tests(options.tests),
         draft=Candidate(files={draft.name: read_text(draft, "draft")}) if draft else None,
@@ -126,15 +133,17 @@ def _write_board_top(
     assert module.result is not None
     # With one pin named, every port has to find a pin, or the top goes back to its Driver.
     options = options.but(top=_BOARD_TOP, parameters={}, pins={"clk": "clk", **options.pins})
+    settled = [*module.answered, *module.defaults]
+    answers = [text for text in options.answers if all(chosen(text, q.options) != q.answer for q in settled)]
     spec = render(
         "board_top",
         name=_BOARD_TOP,
         wiring=wiring,
         guide=guide(load_board(options.board or "")),
         interface=RtlDomain().interface(module.result),
-        spec=module.spec,
+        spec=understood(module) if any(it.options for it in settled) else module.spec,
     )
-    start = Start(companions=module.result.files, answers=options.answers)
+    start = Start(companions=module.result.files, answers=answers)
     if listener := options.on_event:
         listener(Event("round", f"The module passes, in {module.out}. Next: its board top"))
     return run_with_report(
@@ -142,7 +151,7 @@ def _write_board_top(
         "rtl",
         replace(task_from(spec, options), out=module.out / "board-top"),
         _after(module, pair),
-        settings.after(module),
+        replace(settings.after(module), asking="never"),
         start,
         options,
     )

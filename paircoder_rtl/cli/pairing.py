@@ -1,5 +1,6 @@
 """The progress and the ending that `generate`, `fix` and `demo` share."""
 
+import sys
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from typer import Exit
@@ -14,7 +15,8 @@ def watchers() -> dict[str, Any]:
     from paircoder_rtl.reports.live import ask_at_terminal, print_event
     from paircoder_rtl.reports.terminal import print_stage
 
-    return {"on_event": print_event, "on_stage": print_stage, "ask": ask_at_terminal}
+    is_attended = sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()
+    return {"on_event": print_event, "on_stage": print_stage, "ask": ask_at_terminal if is_attended else None}
 
 
 def finish_run(record: "RunRecord", as_json: bool, closing: str = "") -> NoReturn:

@@ -63,6 +63,10 @@ class Transcript:
         for exchange in self.exchanges:
             self._unclaimed[exchange.seat, exchange.purpose].append(exchange.reply)
 
+    def has_room_for(self, purpose: str) -> bool:
+        """Whether a step that comes before all others can be taken: not in a run that began without it."""
+        return not self._past or any(each.purpose == purpose for each in self._past)
+
     def has_reply(self, seat: str, purpose: str = "") -> bool:
         """Whether `ask` would answer from the file."""
         return bool(self._unclaimed[seat, purpose])

@@ -144,7 +144,13 @@ def _of_ending(job: Job, run: TestRun, explained: bool) -> Finding | None:
     if trace.load_error:
         if "No tests were discovered" in trace.load_error.message:
             return finding("no-tests", "the file holds no test. Mark each with @cocotb.test().")
-        return _of_case(job, run, trace.load_error)
+        found = _of_case(job, run, trace.load_error)
+        # Nothing has been driven yet: it is the test's model that fails, against its own examples.
+        return (
+            found.model_copy(update={"rule": "test-broken", "blame": "test"})
+            if run.test.generated and found.rule == "test-failed"
+            else found
+        )
     if run.stalled:
         message = "simulation time stopped advancing: the design has a loop that never settles or never ends."
         return job.finding("zero-delay-loop", message, None)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from itertools import pairwise
 
-from paircoder_rtl.pair import ranking, tester
+from paircoder_rtl.pair import assumptions, questions, ranking, tester
 from paircoder_rtl.pair.folder import sha256
 from paircoder_rtl.pair.judge import accusations
 from paircoder_rtl.pair.record import RECORD_NAME, Attempt
@@ -44,6 +44,8 @@ def conclude(run: Run, reason: str, outage: bool = False) -> None:
                 _warning("not-accepted", f"The Navigator has not accepted this result: {reason}.")
             )
     findings += [_error("open-question", "spec", question.question) for question in record.questions]
+    for answer in questions.unused_answers(run) if not outage else ():
+        run.note(f'No question was open for the answer "{answer}", so it was not used. Put it in the spec.')
     notes = [*(chosen.notes if chosen else []), *record.notes]
     findings += _weakenings(run) + [_warning("note", note) for note in notes]
     doubt: Blame | None = "spec" if record.questions else "tool" if outage else None
@@ -119,7 +121,7 @@ def write_out(
     record.test = run.test.name if run.test else None
     record.digests = {name: sha256(content) for name, content in files.items()}
     record.best = chosen.number if chosen else None
-    record.assumptions = list(dict.fromkeys([*(chosen.assumptions if chosen else []), *run.assumptions]))
+    record.assumptions = assumptions.current(run, chosen)
     record.verdict, record.status = verdict, verdict.status
     record.seconds = round(run.budget.elapsed, 2)
 
@@ -141,7 +143,10 @@ def write_out(
 
 def _extras(run: Run, chosen: Attempt | None) -> dict[str, str]:
     """Copies for the user to keep. No verdict rests on them."""
-    return run.brief.craft.by_part(chosen.candidate.files) if chosen and not run.leader else {}
+    if chosen is None or run.leader or run.start.editing:
+        return {}
+    spec = {assumptions.UNDERSTOOD_NAME: assumptions.understood(run.record)}
+    return run.brief.craft.by_part(chosen.candidate.files) | spec
 
 
 def _error(rule: str, blame: Blame, message: str) -> Finding:

@@ -1,6 +1,20 @@
 """What a domain may know about the text of its artifact. The defaults suit one file with no structure."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from paircoder_rtl.verdict import Finding, Verdict, status_of
+
+
+@dataclass(frozen=True)
+class Demand:
+    """An error by a rule of the domain's own, which the spec may overrule."""
+
+    finding: Finding
+    unless: str
+    """What the spec would have to say."""
+    is_lifted_by: Callable[[str], bool]
+    """Whether a quote is to the point."""
 
 
 class Craft:
@@ -15,3 +29,28 @@ class Craft:
     def by_part(self, files: Mapping[str, str]) -> dict[str, str]:
         """The same artifact as a project would keep it, for the run folder."""
         return {}
+
+    def examples(self, test: str) -> list[str]:
+        """The spec's worked examples, as this test lists them."""
+        return []
+
+    def demands(self, verdict: Verdict) -> list[Demand]:
+        return []
+
+    def excused(self, verdict: Verdict, quotes: Sequence[str]) -> Verdict:
+        """With a warning in place of each error that a quote lifts, and a word on what went unchecked."""
+        demands = self.demands(verdict) if quotes else []
+        lifted = [(it, quote) for it in demands for quote in list(filter(it.is_lifted_by, quotes))[:1]]
+        if not lifted:
+            return verdict
+        stages = [stage.model_copy(deep=True) for stage in verdict.stages]
+        for demand, quote in lifted:
+            for stage in (stage for stage in stages if demand.finding in stage.findings):
+                finding = stage.findings[stage.findings.index(demand.finding)]
+                finding.severity = "warning"
+                finding.message = f'allowed, since the spec says "{quote}"'
+                stage.status = status_of(stage.findings)
+                stage.not_checked.append(f"{finding.rule}: by the spec, {demand.unless}")
+        return Verdict.of(
+            stages, **verdict.model_dump(exclude={"status", "evidence", "stages", "not_checked"})
+        )

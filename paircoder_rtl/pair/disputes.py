@@ -85,7 +85,7 @@ def _failing_test(run: Run, attempt: Attempt, review: Review, test: Test) -> Nex
     for_design, for_test = (said, objection) if objector == TESTER else (objection, said)
     if ruling == "test":
         if tester.amend(run, attempt, f"{for_design}\n\n{finding}") is None:
-            run.assume([f"Two independent designs outvoted the first test: {_gist(for_design)}"])
+            run.assume([f"Two independent designs outvoted the first test: {_said(for_design)}"])
             return Next.RETEST
         dispute.ruling = "spec"
     question = Question(
@@ -148,5 +148,8 @@ def _trace(verdict: Verdict) -> str:
 
 
 def _gist(text: str) -> str:
-    said = " ".join(labelled(text, "FAULT") + labelled(text, "OBJECTION")) or text
-    return clip(" ".join(said.split()), 500)
+    return clip(_said(text), 500)
+
+
+def _said(text: str) -> str:
+    return " ".join((" ".join(labelled(text, "FAULT") + labelled(text, "OBJECTION")) or text).split())

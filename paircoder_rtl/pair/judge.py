@@ -13,8 +13,11 @@ from paircoder_rtl.verdict import Finding, Record, StageResult, Verdict
 
 
 class Judge:
-    def __init__(self, domain: Domain, task: Task, folder: RunFolder) -> None:
+    def __init__(
+        self, domain: Domain, task: Task, folder: RunFolder, excuse: Callable[[Verdict], Verdict]
+    ) -> None:
         self.task = task
+        self._excuse = excuse
         self.has_tests = isinstance(domain, TestedDomain)
         self._domain = cast(TestedDomain, domain)
         self._folder = folder
@@ -29,13 +32,15 @@ class Judge:
         return self._domain.interface(candidate)
 
     def verify(self, candidate: Candidate, tests: Sequence[Test]) -> Verdict:
-        return self._once(
-            "verify", [candidate, *tests], lambda task: self._domain.verify(task, candidate, tests)
+        return self._excuse(
+            self._once(
+                "verify", [candidate, *tests], lambda task: self._domain.verify(task, candidate, tests)
+            )
         )
 
     def qualify(self, candidate: Candidate, test: Test) -> Verdict:
-        return self._once(
-            "qualify", [candidate, test], lambda task: self._domain.qualify(task, candidate, test)
+        return self._excuse(
+            self._once("qualify", [candidate, test], lambda task: self._domain.qualify(task, candidate, test))
         )
 
     def compare(self, a: Candidate, b: Candidate, test: Test) -> Verdict:

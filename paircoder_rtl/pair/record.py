@@ -42,7 +42,16 @@ class Question(Record):
     question: str
     quotes: list[str] = []
     trace: str = ""
+    options: list[str] = []
+    """The readings to choose from, the default first. A dispute's question has none."""
+    default: str = ""
     answer: str | None = None
+
+    @property
+    def as_assumption(self) -> str:
+        others = f" Other options: {'; '.join(it.rstrip('.') for it in self.options[1:])}."
+        taken = f"Taken: {self.default.rstrip('.')}." if self.options else "Left open."
+        return f"{self.question} {taken}{others * (len(self.options) > 1)}"
 
 
 class Standing(Record):
@@ -165,6 +174,10 @@ class RunRecord(Versioned):
     history: list[Round] = []
     test_changes: list[TestChange] = []
     answered: list[Question] = []
+    defaults: list[Question] = []
+    """Those that nobody answered, and whose default was built on."""
+    exemptions: list[str] = []
+    """Sentences of the spec that lifted a rule of ours."""
     notes: list[str] = []
 
     @property

@@ -91,7 +91,11 @@ def labelled(reply: str, label: str) -> list[str]:
 
 
 def read_assumptions(reply: str) -> list[str]:
-    return [text for text in labelled(reply, "ASSUMPTION") if text.lower().strip(".") not in ("none", "n/a")]
+    return [text for text in labelled(reply, "ASSUMPTION") if not is_none(text)]
+
+
+def is_none(text: str) -> bool:
+    return bool(re.match(r"(?i)\W*(?:none|n/a|no questions?)\s*(?:$|[.;:,(*\u2014\u2013-])", text))
 
 
 def read_review(reply: str, spec: str) -> Review:
@@ -114,7 +118,7 @@ def read_review(reply: str, spec: str) -> Review:
 
 def ruling_of(review: str) -> str:
     """From its verdict on. The reasoning before that is long, and may quote the candidate."""
-    found = re.search(r"(?im)^[ \t*_`#>-]*(?:CULPRIT|QUOTE|FAULT)[*_`]*:", review)
+    found = re.search(r"(?im)^[ \t*_`#>-]*(?:CULPRIT|QUOTE|FAULT|ASSUMPTION)[*_`]*:", review)
     return review[found.start() :] if found and labelled(review, "FAULT") else review
 
 

@@ -1,13 +1,13 @@
 """What the Driver and the Navigator are asked, and what is made of their replies."""
 
 import difflib
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from paircoder_rtl.pair import assumptions, questions
 from paircoder_rtl.pair.domain import Candidate, Test
 from paircoder_rtl.pair.judge import accusations, errors, is_beyond_dispute
-from paircoder_rtl.pair.record import Attempt, Review
+from paircoder_rtl.pair.record import Attempt, Question, Review
 from paircoder_rtl.pair.replies import (
     ACCEPTANCE,
     MalformedReplyError,
@@ -17,7 +17,7 @@ from paircoder_rtl.pair.replies import (
     read_review,
 )
 from paircoder_rtl.pair.seats import WITNESS, UnusableReplyError
-from paircoder_rtl.pair.state import Run
+from paircoder_rtl.pair.state import Run, Work
 from paircoder_rtl.pair.work import read_work
 from paircoder_rtl.verdict import Verdict
 
@@ -30,13 +30,35 @@ _NO_OVERRULING = "The test fails, so you cannot accept. Answer again, with CULPR
 
 def first_attempt(run: Run) -> Attempt:
     given = run.start.draft
-    if given is None:
-        prompt = run.prompt("driver", "draft", "writing the first draft")
-    elif run.start.change_first:
-        prompt = run.prompt("driver", "change", "making the change", files=given.files)
-    else:
+    if given and not run.start.change_first:
+        questions.look_at_spec(run)
         return run.add_attempt("given", Candidate(files={**given.files, **run.start.companions}))
-    return run.add_work(run.seats.ask(run.driver, prompt, lambda reply: read_work(run, reply, given)))
+    work, asked = _write_first(run, questions.are_wanted(run))
+    if questions.settle_first(run, asked) or work is None:
+        work, _ = _write_first(run, may_ask=False)
+    assert work
+    return run.add_work(work)
+
+
+def _write_first(run: Run, may_ask: bool) -> tuple[Work | None, list[Question]]:
+    """A reply with questions need hold no code."""
+    given = run.start.draft
+
+    def read(reply: str) -> tuple[Work | None, list[Question]]:
+        asked = questions.read_questions(reply, run.spec) if may_ask else []
+        try:
+            return read_work(run, reply, given), asked
+        except MalformedReplyError:
+            if asked:
+                return None, asked
+            raise
+
+    asking = may_ask and run.settings.asking
+    if given is None:
+        prompt = run.prompt("driver", "draft", "writing the first draft", asking=asking)
+    else:
+        prompt = run.prompt("driver", "change", "making the change", files=given.files)
+    return run.seats.ask(run.driver, prompt, read)
 
 
 def revise(run: Run, attempt: Attempt, review: Review | None) -> Attempt:
@@ -51,16 +73,20 @@ def revise(run: Run, attempt: Attempt, review: Review | None) -> Attempt:
         review=review if review and not review.accepted else None,
         own_review=run.round.navigator == run.driver,
         dispute=run.round.dispute,
+        assumed=attempt.assumptions,
     )
-    work = run.seats.ask(run.driver, prompt, lambda reply: read_work(run, reply, attempt.candidate))
+    work = run.seats.ask(
+        run.driver, prompt, lambda reply: read_work(run, reply, attempt.candidate, attempt.assumptions)
+    )
     run.round.outcome = f"{run.driver} revised it"
-    return run.add_work(replace(work, assumptions=work.assumptions or attempt.assumptions))
+    return run.add_work(work)
 
 
 def review(run: Run, attempt: Attempt, verdict: Verdict) -> Review:
     full = run.settings.method == "full"
     disputable = full and bool(accusations(verdict, run.test)) and not is_beyond_dispute(verdict, run.test)
     must_quote = disputable or (full and must_be_shown(run, verdict))
+    assumed = assumptions.in_review(run, attempt)
 
     def read(reply: str) -> Review:
         found = read_review(reply, run.spec)
@@ -83,13 +109,15 @@ def review(run: Run, attempt: Attempt, verdict: Verdict) -> Review:
         changes=_changes(run, attempt.candidate),
         **_situation(run, attempt, verdict),
         tests=_failing_tests(run, verdict),
-        assumptions=list(dict.fromkeys([*attempt.assumptions, *run.assumptions])),
+        assumptions=assumed,
         disputable=disputable,
         must_quote=must_quote,
     )
     try:
         result = run.seats.ask(run.navigator, prompt, read)
-        run.assume(read_assumptions(result.text))
+        assumptions.drop_outdated(run, attempt, assumed, result.text)
+        # A reading that the test is to take holds only once the test has taken it.
+        run.assume(read_assumptions(result.text) if result.culprit != "test" else [])
     except UnusableReplyError as error:
         # A review with no ground is kept for the record, but it blames nobody and accepts nothing.
         result = Review(text=error.reply.strip())

@@ -20,6 +20,7 @@ from paircoder_rtl.pair.events import Event, Listener
 from paircoder_rtl.pair.folder import open_folder, sha256
 from paircoder_rtl.pair.judge import Judge
 from paircoder_rtl.pair.loop import pair
+from paircoder_rtl.pair.questions import OpenQuestionsError
 from paircoder_rtl.pair.record import Method, RunRecord
 from paircoder_rtl.pair.seats import BUILDERS, SEAT_A, SEAT_B, TESTER, WITNESS, Seats, UnusableReplyError
 from paircoder_rtl.pair.settings import Ask, Settings, Start
@@ -78,7 +79,8 @@ def open_run(
             spec=task.spec,
             identity=identity(task, settings, start, domain_name, driver.name, navigator.name),
         )
-        judge = Judge(domain, replace(task, on_note=lambda text: listener(Event("note", text))), folder)
+        noting = replace(task, on_note=lambda text: listener(Event("note", text)))
+        judge = Judge(domain, noting, folder, partial(brief.craft.excused, quotes=record.exemptions))
         if start.draft_test is not None and not judge.has_tests:
             raise InputError("this domain has no tests, so --draft-test cannot be used")
         earlier = folder.prepare(record.identity, settings.fresh)
@@ -98,7 +100,7 @@ def carry_out(run: Run, method: Callable[[Run], str]) -> tuple[str, bool]:
     outage = False
     try:
         reason = method(run)
-    except (BudgetSpentError, UnusableReplyError) as error:
+    except (BudgetSpentError, OpenQuestionsError, UnusableReplyError) as error:
         reason = str(error)
     except UnavailableError as error:
         reason, outage = str(error).rstrip("."), True

@@ -26,7 +26,7 @@ BUILDERS = tuple(f"driver-{number}" for number in range(1, 9))
 _TRIES = 2
 _REPLY_ECHOED = 4000
 
-Role = Literal["driver", "navigator", "tester", "strategist", "rewriter"]
+Role = Literal["driver", "navigator", "reader", "tester", "strategist", "rewriter"]
 T = TypeVar("T")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import get_args
+from typing import Literal, get_args
 
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.pair.domain import Candidate, Test
@@ -10,7 +10,8 @@ from paircoder_rtl.pair.record import Method, Question, RunRecord
 from paircoder_rtl.pair.switching import parse_policy
 
 Ask = Callable[[Question], str | None]
-"""Puts a question to the user. None or an empty answer leaves it open."""
+"""Puts a question to the user. None leaves it open, and so does an empty answer where it has no default."""
+Asking = Literal["first", "later", "never"]
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Settings:
     max_seconds: float | None = None
     strength: float = 0.9
     """The generated test goes back to its author until it is this strong."""
+    asking: Asking = "never"
+    """When the spec's open points go to the user: before the draft, or as assumptions at the end."""
     fresh: bool = False
     """Discard the run that the folder holds instead of resuming it."""
 

@@ -44,7 +44,13 @@ class Run:
     test: Test | None = None
     """The generated test."""
     assumptions: list[str] = field(default_factory=list)
-    """Those of the test and the reviews. A candidate's own stay with its attempt."""
+    """Those of the reviews. A candidate's own stay with its attempt."""
+    assumed_by: dict[str, list[str]] = field(default_factory=dict)
+    """Those of each version of the test, by its text."""
+    outdated: set[str] = field(default_factory=set)
+    answers_used: list[str] = field(default_factory=list)
+    disputes_answered: int = 0
+    demands_heard: set[tuple[str, str]] = field(default_factory=set)
     witness: Candidate | None = None
     leader: Attempt | None = None
     """The best so far, in a search for a goal."""
@@ -67,7 +73,7 @@ class Run:
         return self.judge.has_tests and self.start.write_test
 
     @property
-    def spec(self) -> str:
+    def authors_spec(self) -> str:
         """With the user's answers, which can be quoted like the rest."""
         answers = [
             f"Asked: {q.question}\nThe author's answer overrides the above: {q.answer}"
@@ -76,13 +82,25 @@ class Run:
         return "\n\n".join([self.record.spec.strip(), *answers])
 
     @property
+    def spec(self) -> str:
+        """With the defaults too, so that the design and its test are built on one reading."""
+        taken = [f"- {q.question} {q.default}" for q in self.record.defaults if q.default]
+        lead = "\n\nWhere the above leaves it open or contradicts itself, and only there, take:"
+        return "\n".join([self.authors_spec + lead * bool(taken), *taken])
+
+    @property
+    def test_assumptions(self) -> list[str]:
+        said = self.assumed_by.get(self.test.text, []) if self.test else []
+        return [text for text in said if text not in self.outdated]
+
+    @property
     def round(self) -> Round:
         return self.record.history[-1]
 
     @property
     def rounds_left(self) -> int:
         """Waiting for the user's answer costs no round."""
-        return self.settings.rounds + len(self.record.answered) - self.record.rounds
+        return self.settings.rounds + self.disputes_answered - self.record.rounds
 
     def tell(self, kind: Kind, text: str) -> None:
         self.listener(Event(kind, text))

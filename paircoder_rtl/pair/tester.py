@@ -8,11 +8,19 @@ import re
 from collections import Counter
 from typing import Any
 
+from paircoder_rtl.pair import exemptions
 from paircoder_rtl.pair.domain import Test
 from paircoder_rtl.pair.edits import apply_edits, read_edits
 from paircoder_rtl.pair.judge import accusations, defects
 from paircoder_rtl.pair.record import Attempt, ChangeKind, Review, TestChange
-from paircoder_rtl.pair.replies import labelled, read_assumptions, read_code, split_reply
+from paircoder_rtl.pair.replies import (
+    MalformedReplyError,
+    labelled,
+    read_assumptions,
+    read_code,
+    read_quotes,
+    split_reply,
+)
 from paircoder_rtl.pair.roles import read_objection
 from paircoder_rtl.pair.seats import TESTER, UnusableReplyError
 from paircoder_rtl.pair.state import Run
@@ -27,6 +35,7 @@ _REASON_KEPT = 1500
 def examine(run: Run, attempt: Attempt) -> Verdict:
     """Judge a candidate by a test that runs and, once it passes, by one as strong as can be had."""
     ensure_test(run, attempt)
+    exemptions.seek(run, run.verify(attempt))
     while run.verify(attempt).status == "pass":
         run.checkpoint()
         if not _strengthen(run, attempt, run.settings.rounds):
@@ -89,13 +98,21 @@ def amend(run: Run, attempt: Attempt, ground: str) -> str | None:
     """Have the test corrected on a ground from the spec. Returns why not, if it stays as it is."""
     failures = accusations(run.verify(attempt), run.test)
     answer = _ask(
-        run, attempt, "amend_test", "reconsidering the test", run.test, ground=ground, failures=failures
+        run,
+        attempt,
+        "amend_test",
+        "reconsidering the test",
+        run.test,
+        ground=ground,
+        failures=failures,
+        assumed=run.test_assumptions,
     )
     if isinstance(answer, str):
         return answer
     amended = _repaired(run, attempt, answer) if answer else None
     if amended is None or amended == run.test:
         return "The test's author gave no changed test that runs."
+    run.assumed_by.setdefault(amended.text, []).extend(read_assumptions(ground))
     adopt(run, amended, "amended", ground)
     return None
 
@@ -112,6 +129,7 @@ def _strengthen(run: Run, attempt: Attempt, most: int) -> bool:
     """One request for a stronger test. False when there is no need, no budget or no gain."""
     if run.test is None:
         return False
+    exemptions.seek(run, measure(run, attempt, run.test))
     before = measure(run, attempt, run.test)
     faulted = any(f.severity == "error" and f.blame == "test" for f in before.findings)
     weak = before.score is not None and before.score < run.settings.strength
@@ -189,7 +207,12 @@ def _ask(
             return (read_objection(reply, run.spec) if template == "amend_test" else None) or reply.strip()
         else:
             text = read_code(reply, run.brief.test_language)
-        run.assume(read_assumptions(reply))
+        if test and run.version > 1:
+            _require_examples(run, test.text, text, reply)
+        # An author who is shown its assumptions repeats those that still hold.
+        kept = run.assumed_by.get(test.text, []) if test and "assumed" not in fields else []
+        if test is None or text != test.text:
+            run.assumed_by[text] = [*kept, *read_assumptions(reply)]
         return _as_test(run, text)
 
     blind = run.settings.method == "full"
@@ -209,6 +232,16 @@ def _ask(
     except UnusableReplyError as error:
         run.tell("note", str(error))
         return None
+
+
+def _require_examples(run: Run, old: str, new: str, reply: str) -> None:
+    kept = run.brief.craft.examples(new)
+    lost = [row for row in run.brief.craft.examples(old) if row not in kept]
+    if lost and not read_quotes(reply, run.authors_spec):
+        raise MalformedReplyError(
+            f"That loses the worked example {clip(lost[0], 200)}. The spec's examples outrank your model, "
+            "so keep them all. If one was copied wrongly, add a QUOTE line with the spec's own words."
+        )
 
 
 def _as_test(run: Run, text: str) -> Test:

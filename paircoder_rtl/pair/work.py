@@ -1,14 +1,15 @@
 """A Driver's reply, made into a candidate."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from paircoder_rtl.pair.domain import Candidate
-from paircoder_rtl.pair.edits import apply_edits, read_edits, require_local
-from paircoder_rtl.pair.replies import MalformedReplyError, read_assumptions, read_code
+from paircoder_rtl.pair.edits import apply_edits, holds_edit, read_edits, require_local
+from paircoder_rtl.pair.replies import MalformedReplyError, labelled, read_assumptions, read_code
 from paircoder_rtl.pair.state import Run, Work
 
 
-def read_work(run: Run, reply: str, before: Candidate | None) -> Work:
+def read_work(run: Run, reply: str, before: Candidate | None, assumed: Sequence[str] = ()) -> Work:
+    """What was `assumed` before outlasts only edits that say nothing of it."""
     craft = run.brief.craft
     old = run.editable(before) if before else {}
     files = (craft.assembled(reply, old) if run.version > 1 else None) or _one_file(run, reply, old)
@@ -21,7 +22,10 @@ def read_work(run: Run, reply: str, before: Candidate | None) -> Work:
         raise MalformedReplyError(" ".join([*notes, "That changes nothing. Make the change that is needed."]))
     if run.start.editing:
         require_local(old, files)
-    return Work(Candidate(files={**files, **run.start.companions}), read_assumptions(reply), notes)
+    said = (
+        list(assumed) if holds_edit(reply) and not labelled(reply, "ASSUMPTION") else read_assumptions(reply)
+    )
+    return Work(Candidate(files={**files, **run.start.companions}), said, notes)
 
 
 def _one_file(run: Run, reply: str, old: Mapping[str, str]) -> dict[str, str]:

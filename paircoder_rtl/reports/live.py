@@ -36,9 +36,10 @@ def ask_at_terminal(question: Question) -> str | None:
     """None where nobody is there to answer."""
     if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
         return None
-    print(
-        f"\n{_question(question)}\nYour answer (Enter leaves it open): ", end="", file=sys.stderr, flush=True
+    hint = (
+        "a letter or your own words; Enter takes the default" if question.options else "Enter leaves it open"
     )
+    print(f"\n{_question(question)}\nYour answer ({hint}): ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline()
 
 
@@ -51,7 +52,9 @@ def print_run(record: RunRecord, closing: str = "") -> None:
     if record.assumptions:
         lines += ["", "Assumptions, where the spec is open:", *(f"  - {text}" for text in record.assumptions)]
     for question in record.questions:
-        lines += ["", _question(question), 'Run the same command again with --answer "..." to go on.']
+        lines += ["", _question(question)]
+    if record.questions:
+        lines.append('Run the same command again with --answer "..." for each question, in order, to go on.')
     if record.rounds or record.calls:
         cost = f", ${record.cost:.4f}" if record.cost else ""
         lines += [
@@ -91,4 +94,5 @@ def _git_apply(patch: Path, root: Path) -> str:
 def _question(question: Question) -> str:
     quotes = [f'  The spec says: "{quote}"' for quote in question.quotes]
     trace = [textwrap.indent(question.trace, "  ")] if question.trace else []
-    return printable("\n".join([f"Question: {question.question}", *quotes, *trace]))
+    options = [f"  ({chr(97 + n)}) {text}{' [default]' * (not n)}" for n, text in enumerate(question.options)]
+    return printable("\n".join([f"Question: {question.question}", *quotes, *trace, *options]))

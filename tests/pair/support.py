@@ -3,6 +3,7 @@
 A candidate is a Python expression in x. A test is lines such as `assert f(1) == 2`.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 from paircoder_rtl.pair import domain
@@ -83,6 +84,13 @@ class Picture(Toy):
         render.write_text(candidate.text)
         stage = StageResult(name="render", status="pass", attachments=[Attachment(kind="image", path=render)])
         return Verdict.of([stage], score=float(candidate.text) if task.target else None)
+
+
+def crafted(craft):
+    toy = TestedToy()
+    brief = replace(toy.brief(None), craft=craft)
+    toy.brief = lambda task: brief
+    return toy
 
 
 def users_test(text):

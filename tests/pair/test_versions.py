@@ -7,6 +7,7 @@ from paircoder_rtl.models.replay import ReplayModel
 from paircoder_rtl.models.transcript import read_transcript
 from paircoder_rtl.pair.domain import Task
 from paircoder_rtl.pair.run import run_pair
+from paircoder_rtl.pair.settings import Settings, Start
 from tests.pair.support import ACCEPT, AGREE, BAD, GOOD, SPEC, STRONG, TestedToy, blame, code
 
 # Version 1 did not find a value below its label, and asked again.
@@ -27,9 +28,11 @@ def recording(path, steps, version):
     return path
 
 
-def replay(path, out, **more):
+def replay(path, out, start=None, **settings):
     model = ReplayModel(path)
-    record = run_pair(TestedToy(), Task(spec=SPEC, out=out), model, model, **more)
+    record = run_pair(
+        TestedToy(), Task(spec=SPEC, out=out), model, model, Settings(**settings), start or Start()
+    )
     return record, {each.schema_version for each in read_transcript(out / "transcript.jsonl")}
 
 

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from paircoder_rtl.design.sections import one_file_each
-from paircoder_rtl.domains.rtl import assembly, rules
-from paircoder_rtl.pair.craft import Craft
+from paircoder_rtl.domains.rtl import assembly, cocotb_text, rules
+from paircoder_rtl.domains.rtl.demands import demands
+from paircoder_rtl.pair.craft import Craft, Demand
 from paircoder_rtl.pair.replies import MalformedReplyError
+from paircoder_rtl.verdict import Verdict
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,12 @@ class RtlCraft(Craft):
     def by_part(self, files: Mapping[str, str]) -> dict[str, str]:
         parts = [] if self.editing else [one_file_each(name, text) for name, text in files.items()]
         return {f"rtl/{name}": text for part in parts for name, text in part.items()}
+
+    def examples(self, test: str) -> list[str]:
+        return cocotb_text.examples(test)
+
+    def demands(self, verdict: Verdict) -> list[Demand]:
+        return list(demands(verdict))
 
 
 def is_free(root: Path, name: str) -> bool:

@@ -12,8 +12,9 @@ from paircoder_rtl.design.outline import outline_of
 from paircoder_rtl.design.readers.project import SOURCE_SUFFIXES
 from paircoder_rtl.design.sources import stage
 from paircoder_rtl.design.values import describe
-from paircoder_rtl.domains.rtl import rules
+from paircoder_rtl.domains.rtl import cocotb_text, rules
 from paircoder_rtl.domains.rtl.craft import RtlCraft
+from paircoder_rtl.domains.rtl.demands import Untried
 from paircoder_rtl.domains.rtl.prompts import render
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga.boards import load_board
@@ -106,12 +107,12 @@ class RtlDomain:
         verdict = self._check(task, candidate, [test], checks, shown=("mutate", "coverage"))
         simulated, mutated = verdict.stage("simulate"), verdict.stage("mutate")
         tried = simulated.read(_Tried).parameter_sets if simulated else []
-        findings = []
+        untried = {}
         if not setup.editing:
             pinned = setup.design.parameters
-            findings = rules.untried_parameters(task.spec, verdict.parameters, tried, pinned, test.name)
+            untried = rules.untried_parameters(task.spec, verdict.parameters, tried, pinned, test.name)
         # The candidate has passed this test before, so a fault now lies in the test or the tools.
-        findings += [
+        findings = list(untried.values()) + [
             error.model_copy(update={"blame": "test", "message": f"on a second run: {error.message}"})
             for error in (simulated.errors if simulated else [])
         ]
@@ -120,10 +121,13 @@ class RtlDomain:
             mutated.status, mutated.required, mutated.findings = "skipped", False, []
             mutated.not_checked = ["the strength of the generated test: no mutant changes an output"]
         gaps = [] if mutated else ["the strength of the generated test: mutation was off"]
+        if rules.has_examples(task.spec) and not cocotb_text.examples(test.text):
+            gaps.append("the spec's worked examples: the generated test lists none in EXAMPLES")
         stages = [result for result in verdict.stages if result.name in ("mutate", "coverage")]
         own = StageResult.judged(
             "qualify", findings, summary=f"{len(tried)} parameter set(s)", not_checked=gaps
         )
+        own.details = Untried(untried=list(untried)).model_dump(exclude_defaults=True)
         rate = mutated.metrics.get("kill_rate") if mutated else None
         return Verdict.of([own, *stages], score=None if rate is None else float(rate))
 

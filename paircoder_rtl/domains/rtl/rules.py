@@ -62,10 +62,10 @@ def kept_ports(before: Sequence[Port], after: Sequence[Port], may_add: bool) -> 
 
 def untried_parameters(
     spec: str, shipped: Parameters, tried: Sequence[Parameters], pinned: Parameters, test: str
-) -> list[Finding]:
+) -> dict[str, Finding]:
     """A constant that is hard-coded where a parameter belongs shows only at a second value."""
-    return [
-        Finding(
+    return {
+        name: Finding(
             rule="one-parameter-value",
             blame="test",
             message=f"the spec names the parameter {name}, and the test runs at one value of it; "
@@ -77,7 +77,13 @@ def untried_parameters(
         if mentions(spec, name)
         and name not in pinned
         and len({str(values.get(name, default)) for values in tried}) < 2
-    ]
+    }
+
+
+def has_examples(spec: str) -> bool:
+    """A line that is headed as one, or a table that has nothing but values in some rows."""
+    value_rows = re.findall(r"(?im)^[ \t]*\|(?:[ \t`]*-?\d[\w']*[ \t`]*\|){2,}[ \t]*$", spec)
+    return len(value_rows) > 1 or bool(re.search(r"(?im)^[#*\s-]{0,8}(?:worked )?examples?\b", spec))
 
 
 def missing_name(finding: Finding, spec: str) -> str | None:
