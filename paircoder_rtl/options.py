@@ -106,6 +106,15 @@ class CheckOptions(PythonOptions):
         "GLOB", "A signal or module meant as a latch.", flags="--allow-latch", toml=True
     )
     simulation_only: Words = Words("MODULE", "A module that synthesis leaves out.", toml=True)
+    related_clocks: Words = Words(
+        "CLK,CLK",
+        "Clocks with a fixed phase, between which nothing needs a synchronizer. Repeatable.",
+        rule=(
+            lambda groups: all(len(group.replace(",", " ").split()) > 1 for group in groups),
+            "takes two or more clocks in each group, as in clk,clk_2x",
+        ),
+        toml=True,
+    )
     waiver_files: Files = Files("FILE", "A Verilator .vlt file.", flags="", toml=True)
 
     mutants: Value[int] = Value(

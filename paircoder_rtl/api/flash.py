@@ -44,6 +44,7 @@ _KEPT_FROM_RUN = (
     "allow_latches",
     "simulation_only",
     "waiver_files",
+    "related_clocks",
 )
 _KEPT_FOR_SAME_BOARD = ("board", "clock", "pins", "constraints", "build")
 

@@ -17,7 +17,15 @@ from paircoder_rtl.verdict import Verdict
 Taken = TypeVar("Taken", bound=TargetOptions)
 
 # How to read a design. Nothing else of [defaults] applies unasked, since it would change what is checked.
-_FOR_READING = ("includes", "defines", "data", "allow_latches", "simulation_only", "waiver_files")
+_FOR_READING = (
+    "includes",
+    "defines",
+    "data",
+    "allow_latches",
+    "simulation_only",
+    "waiver_files",
+    "related_clocks",
+)
 
 
 @dataclass(frozen=True)

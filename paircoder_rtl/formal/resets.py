@@ -60,6 +60,14 @@ def cleared(
     circuit: Circuit, levels: Mapping[str, int], fixed: Mapping[str, list[int]]
 ) -> tuple[set[int], int]:
     """The registers that holding these inputs gives a known value, and the clock cycles that it takes."""
+    values, cycles = reset_values(circuit, levels, fixed)
+    return set(values), cycles
+
+
+def reset_values(
+    circuit: Circuit, levels: Mapping[str, int], fixed: Mapping[str, list[int]]
+) -> tuple[dict[int, int], int]:
+    """The same, with each register's value."""
     known: dict[int, int] = {}
     for cycle in range(_LONGEST):
         aig = Aig()
@@ -73,6 +81,6 @@ def cleared(
         after = [forced(aig, each, new, value) for each, value in zip(circuit.registers, loaded, strict=True)]
         now = {n: value for n, value in enumerate(after) if value in (FALSE, TRUE)}
         if len(now) <= len(known):
-            return set(known), max(cycle, 1)
+            return known, max(cycle, 1)
         known = now
-    return set(known), _LONGEST
+    return known, _LONGEST

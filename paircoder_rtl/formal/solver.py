@@ -24,6 +24,14 @@ MANY = (
 SHALLOW = ((_SIMPLIFY + "; pdr -F 12 -C 1000 -T {t}", 1.0),)
 STATELESS = (("read {n}.aig; dprove -T {t}", 1.0),)
 GLANCE = (("read {n}.aig; bmc3 -F 8 -C 1000 -T {t}", 1.0),)
+# A counter goes wrong only where it wraps, which random inputs reach long before a solver does.
+# `pdr` leaves an output that is constant undecided, so `bmc3` comes first.
+COUNTERS = (
+    ("read {n}.aig; &get; &scorr" + _SAVE + "; bmc3 -F 20 -C 1000 -T {t}", 0.4),
+    (_SMALL + "pdr -F 10 -C 1000 -T {t}", 0.4),
+    (_SMALL + "sim -F 40000 -W 1 -T {t}", 0.4),
+    (_SMALL + "pdr -T {t}", 1.0),
+)
 ONE = (
     ("read {n}.aig; bmc3 -F 4 -C 100 -T {t}", 0.1),
     ("read {n}.aig; &get; &scorr" + _SAVE + "; pdr -F 10 -T {t}", 0.3),

@@ -11,10 +11,32 @@ from paircoder_rtl.netlist.graph import Edge, Graph, Store
 from paircoder_rtl.netlist.model import Bit, Cell
 from paircoder_rtl.netlist.places import Span
 
-Kind = Literal["unsynchronized", "binary", "logic", "bus", "gray", "synchronizer", "handshake", "memory"]
-UNSAFE: tuple[Kind, ...] = ("unsynchronized", "binary")
+Kind = Literal[
+    "unsynchronized",
+    "binary",
+    "jumping",
+    "reset",
+    "logic",
+    "bus",
+    "gray",
+    "synchronizer",
+    "handshake",
+    "memory",
+]
+UNSAFE: tuple[Kind, ...] = ("unsynchronized", "binary", "jumping", "reset")
 
 _Way = Literal["data", "control", "guarded"]
+
+
+@dataclass(frozen=True)
+class Lane:
+    """One bit's synchronizer."""
+
+    sent: Bit
+    stages: frozenset[Bit]
+    """The flip-flops that carry the bit on, and the nets between them."""
+    ends: frozenset[Bit]
+    """The stored bits and output ports that are computed from those."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +48,7 @@ class Crossing:
     kind: Kind
     receiver: str
     span: Span | None
+    lanes: tuple[Lane, ...] = ()
 
 
 def crossings(graph: Graph) -> list[Crossing]:
@@ -51,8 +74,12 @@ class _Receiver:
         self.steering = reach(selects, graph.sources)
         stored = self.cone & graph.flip_flops.keys()
         self.foreign = {bit for bit in stored if graph.flip_flops[bit].clock != clock}
-        ports = [bit for bits in graph.netlist.port_bits("output", "inout").values() for bit in bits]
-        self.shown = reach(ports, graph.sources)
+        self.ports = {bit for bits in graph.netlist.port_bits("output", "inout").values() for bit in bits}
+        self.shown = reach(self.ports, graph.sources)
+        self.outward: dict[Bit, list[Bit]] = defaultdict(list)
+        for bit in self.shown - self.cone:
+            for source in graph.sources(bit):
+                self.outward[source].append(bit)
 
     def crossings(self) -> Iterator[Crossing]:
         for source in self.graph.clocks:
@@ -81,9 +108,18 @@ class _Receiver:
             bare = [store for store in open_ends if store not in first]
             kind: Kind = "unsynchronized" if bare else self._code(open_ends) if open_ends else "handshake"
             end = min(bare or open_ends or [store for store, _ in ways], key=lambda store: store.cell.name)
+            lanes = tuple(self._lanes(open_ends)) if kind in ("gray", "synchronizer") else ()
             yield Crossing(
-                self._name(bits[0]), source, self.clock, len(bits), kind, self._end(end), end.cell.span
+                self._name(bits[0]), source, self.clock, len(bits), kind, self._end(end), end.cell.span, lanes
             )
+
+    def _lanes(self, first_stages: list[Store]) -> Iterator[Lane]:
+        for store in sorted(set(first_stages), key=lambda store: int(store.output or 0)):
+            stages = reach([store.output or "x"], self._next_stages)
+            felt = reach(stages, lambda bit: [*self._readers(bit), *self.outward[bit]])
+            ends = {taker.output or taker.cell.name for bit in felt for taker in self.takers[bit]}
+            for sent in self.graph.leaves(store.inputs, self._data_sources) & self.foreign:
+                yield Lane(sent, frozenset(stages), frozenset(ends | felt & self.ports))
 
     def _memories(self, source: str) -> Iterator[Crossing]:
         written = {store.cell.memory for store in self.graph.stores if store.clock == source}
@@ -131,7 +167,7 @@ class _Receiver:
             for guard in edge.guards
         )
         # A register that a reset leaves out is held by that reset, which announces nothing.
-        return not reach([level], self._causes).isdisjoint(enables - reach([level], self._origins))
+        return not reach([level], self._causes).isdisjoint(enables - reach([level], self.graph.origins))
 
     def _ways(
         self, bits: Iterable[Bit], prompt: Collection[Bit], informed: Collection[Bit], word: Collection[Bit]
@@ -192,11 +228,11 @@ class _Receiver:
             return "synchronizer"
         if self._counts(bits):
             return "binary"
-        makers = [graph.netlist.drivers.get(bit) for bit in reach(bits, self._origins)]
+        makers = [graph.netlist.drivers.get(bit) for bit in reach(bits, self.graph.origins)]
         if any(maker and maker.type in ("$xor", "$xnor") for maker in makers):
             return "gray"
         ports = {bit for each in graph.netlist.port_bits("input").values() for bit in each}
-        return "bus" if len(reach(bits, self._origins) & ports) > 1 else "synchronizer"
+        return "bus" if len(reach(bits, self.graph.origins) & ports) > 1 else "synchronizer"
 
     def _counts(self, bits: Iterable[Bit]) -> bool:
         """Two or more of the bits are copies of a sum. Of a Gray code, only the top one is."""
@@ -204,16 +240,13 @@ class _Receiver:
         sums = {
             bit
             for bit in bits
-            for origin in reach([bit], self._origins)
+            for origin in reach([bit], self.graph.origins)
             if origin in drivers and drivers[origin].type in ("$add", "$sub")
         }
         return len(sums) > 1
 
     def _holds(self, bit: Bit) -> bool:
         return bit in reach(self.graph.flip_flops[bit].inputs, self.graph.copies)
-
-    def _origins(self, bit: Bit) -> Iterable[Bit]:
-        return self.graph.flip_flops[bit].inputs if bit in self.graph.flip_flops else self.graph.copies(bit)
 
     def _causes(self, bit: Bit) -> Iterable[Bit]:
         return self.graph.flip_flops[bit].inputs if bit in self.graph.flip_flops else self.graph.sources(bit)

@@ -1,6 +1,6 @@
 """A netlist bit by bit: what each net is computed from, and which clock each stored bit belongs to."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -33,7 +33,8 @@ class Store:
 
 
 class Graph:
-    def __init__(self, netlist: Netlist) -> None:
+    def __init__(self, netlist: Netlist, related: Iterable[Collection[str]] = ()) -> None:
+        """The clocks of each `related` group, by their labels, make one domain."""
         self.netlist = netlist
         self.edges = cache(self._edges)
         clocked = [
@@ -41,6 +42,11 @@ class Graph:
         ]
         self._clock_nets = {cell.pins["CLK"][0] for cell in clocked}
         clocks = {net: self._clock(net, frozenset()) for net in self._clock_nets}
+        for group in related:
+            named = (netlist.by_label[label] for label in group if label in netlist.by_label)
+            roots = {self._clock(net, frozenset()) for net in named}
+            joined = {domain for domain in clocks.values() if not roots.isdisjoint(domain.split("+"))}
+            clocks |= {net: "+".join(sorted(joined)) for net, domain in clocks.items() if domain in joined}
         self.stores: list[Store] = []
         for cell in clocked:
             clock, pins = clocks[cell.pins["CLK"][0]], cell.pins
@@ -58,6 +64,10 @@ class Graph:
 
     def copies(self, bit: Bit) -> Iterator[Bit]:
         return (edge.source for edge in self.edges(bit) if edge.role == "copy")
+
+    def origins(self, bit: Bit) -> Iterable[Bit]:
+        """What it is a copy of, in this cycle or of the one before."""
+        return self.flip_flops[bit].inputs if bit in self.flip_flops else self.copies(bit)
 
     def leaves(self, bits: Iterable[Bit], step: Callable[[Bit], Iterable[Bit]] | None = None) -> set[Bit]:
         """The ports and stored bits that the logic starts from."""
