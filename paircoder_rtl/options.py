@@ -131,6 +131,9 @@ class CheckOptions(PythonOptions):
         mcp=("score_test", *_JUDGE),
     )
     coverage: Switch = Switch("", "Line and toggle coverage, through Verilator.")
+    formal: Switch = Switch(
+        "", "Prove the design's assertions and the rules of its buses.", toml=True, mcp=True
+    )
 
     board: Value[str | None] = Value("B", "Place and route for this board or board file.", toml=True)
     pins: Pairs[str] = Pairs("PORT=RESOURCE", "Connect a port to the board.", flags="--pin", toml=True)

@@ -125,6 +125,12 @@ def is_timed(symbol: Any) -> bool:
     return bool(waits) and any(isinstance(node, ast.AssignmentExpression) for node in nodes)
 
 
+def hidden_lines(text: str) -> set[int]:
+    """Those that `translate_off` keeps from synthesis."""
+    spans = ([text.count("\n", 0, end) + 1 for end in off.span()] for off in _TRANSLATE_OFF.finditer(text))
+    return {line for first, last in spans for line in range(first, last)}
+
+
 def timed_blocks(probe: Probe, top: str) -> list[tuple[str, int]]:
     found = []
     for symbol in members(probe.compile(top).getRoot().topInstances):
@@ -132,11 +138,7 @@ def timed_blocks(probe: Probe, top: str) -> list[tuple[str, int]]:
             name, line = probe.place(symbol.location)
             with open(name, encoding="utf-8") as stream:  # noqa: PTH123 - pathlib is slow to import
                 text = stream.read()
-            hidden = (
-                range(*(text.count("\n", 0, end) + 1 for end in off.span()))
-                for off in _TRANSLATE_OFF.finditer(text)
-            )
-            if not any(line in lines for lines in hidden):
+            if line not in hidden_lines(text):
                 found.append((name, line))
     return found
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from paircoder_rtl.formal.aig import FALSE, TRUE, Aig
-from paircoder_rtl.formal.explicit import BOX, UNKNOWN, UnprovableError, make_explicit
+from paircoder_rtl.formal.explicit import BOX, LARGEST_MEMORY_BITS, UNKNOWN, UnprovableError, make_explicit
 from paircoder_rtl.netlist import yosys
+from paircoder_rtl.netlist.cones import reach
 from paircoder_rtl.netlist.model import Bit, Cell, Netlist, Wire
 
 Values = dict[str, list[int]]
@@ -88,10 +89,17 @@ class Circuit:
         self.has_boxes = any(name.startswith(BOX) for name in gates.ports)
 
     @classmethod
-    def lower(cls, netlist: Netlist, folder: Path, seconds: float, kept: Collection[str] = ()) -> "Circuit":
-        """Uses up the netlist. The `kept` memories are not looked into."""
+    def lower(
+        cls,
+        netlist: Netlist,
+        folder: Path,
+        seconds: float,
+        kept: Collection[str] = (),
+        largest: int = LARGEST_MEMORY_BITS,
+    ) -> "Circuit":
+        """Uses up the netlist. The `kept` memories are not looked into, nor any of over `largest` bits."""
         words = {_declared_as(netlist, cell) for cell in netlist.cells if cell.is_register}
-        unknowns = make_explicit(netlist, kept)
+        unknowns = make_explicit(netlist, kept, largest)
         (folder / "words.json").write_text(netlist.text(), encoding="utf-8")
         outcome = yosys.run_script(folder, _TO_GATES, seconds)
         if outcome.timed_out or (
@@ -179,6 +187,25 @@ class Circuit:
             if gate in needed:
                 needed.update((a & ~1, b & ~1))
         return needed.intersection(self.logic.inputs)
+
+    def sources(self) -> dict[int, tuple[int, ...]]:
+        """For each gate and register, the nodes that it reads."""
+        pins = {it.output: (it.data, it.clock, it.set, it.clear) for it in self.registers}
+        reads = {gate: pair for pair, gate in self.logic.gates.items()} | pins
+        return {node: tuple(literal & ~1 for literal in literals) for node, literals in reads.items()}
+
+    def behind(self, literals: Iterable[int]) -> set[int]:
+        """The nodes that the literals depend on, over any number of steps."""
+        sources = self.sources()
+        return reach((literal & ~1 for literal in literals), lambda node: sources.get(node, ()))
+
+    def after(self, nodes: Collection[int]) -> set[int]:
+        """The nodes that depend on these, over any number of steps."""
+        readers = defaultdict(list)
+        for node, sources in self.sources().items() if nodes else ():
+            for source in sources:
+                readers[source].append(node)
+        return reach(nodes, readers.__getitem__)
 
     def _register(self, cell: Cell, initial: Mapping[Bit, str]) -> Register:
         (bit,) = cell.pins["Q"]

@@ -38,17 +38,19 @@ def same_memories(old: Netlist, new: Netlist) -> set[str]:
     return {name for name in a if a[name] == b.get(name)}
 
 
-def is_large(netlist: Netlist, name: str) -> bool:
-    return netlist.memories[name].width * netlist.memories[name].size > LARGEST_MEMORY_BITS
+def is_large(netlist: Netlist, name: str, largest: int = LARGEST_MEMORY_BITS) -> bool:
+    return netlist.memories[name].width * netlist.memories[name].size > largest
 
 
-def make_explicit(netlist: Netlist, kept: Collection[str] = ()) -> list[str]:
+def make_explicit(
+    netlist: Netlist, kept: Collection[str] = (), largest: int = LARGEST_MEMORY_BITS
+) -> list[str]:
     """Afterwards the netlist has only inputs and outputs, and every net is 0 or 1.
 
     The `kept` memories are cut out whatever their size. The result names the place of each bit of UNKNOWN.
     """
     outputs = netlist.port_bits("output", "inout")
-    closed = {name for name in netlist.memories if name in kept or is_large(netlist, name)}
+    closed = {name for name in netlist.memories if name in kept or is_large(netlist, name, largest)}
     boxes = [cell for cell in netlist.cells if cell.is_primitive or cell.memory in closed]
     seen = [*(bit for bits in outputs.values() for bit in bits), *(b for box in boxes for b in box.inputs())]
     live = cells_behind(netlist, seen)

@@ -30,8 +30,8 @@ def forced(aig: Aig, register: Register, new: Mapping[int, int], otherwise: int)
     return aig.both(new[register.clear] ^ 1, aig.either(new[register.set], otherwise))
 
 
-def find_reset(circuits: Sequence[Circuit], fixed: Mapping[str, list[int]]) -> Reset:
-    """An input that fixes registers counts if it is named like a reset, or fixes all that need it."""
+def find_reset(circuits: Sequence[Circuit], fixed: Mapping[str, list[int]], *, guess: bool = True) -> Reset:
+    """An input that fixes registers counts if it is named like a reset or, as a `guess`, fixes them all."""
     first = circuits[0]
     single = [
         name for name, bits in first.inputs.items() if len(bits) == 1 and name not in fixed and name[0] != "$"
@@ -47,11 +47,11 @@ def find_reset(circuits: Sequence[Circuit], fixed: Mapping[str, list[int]]) -> R
     needy = [
         {n for n, register in enumerate(each.registers) if register.initial is None} for each in circuits
     ]
-    if not levels and all(needy):
+    if guess and not levels and all(needy):
         guesses = ({name: level} for name in single for level in (0, 1))
-        for guess in guesses:
-            if all(need <= cleared(c, guess, fixed)[0] for c, need in zip(circuits, needy, strict=True)):
-                levels = guess
+        for held in guesses:
+            if all(need <= cleared(c, held, fixed)[0] for c, need in zip(circuits, needy, strict=True)):
+                levels = held
                 break
     return Reset(levels, max(cleared(circuit, levels, fixed)[1] for circuit in circuits) if levels else 0)
 

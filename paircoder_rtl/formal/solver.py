@@ -1,5 +1,6 @@
 """ABC, asked in rounds of growing effort whether the output of a graph can ever be 1."""
 
+import re
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -40,6 +41,16 @@ ONE = (
     (_SMALL + "bmc3 -T {t}", 0.4),
     (_SMALL + "dprove -T {t}", 1.0),
 )
+# Where there are few registers, a search of all states with BDDs is far the quickest.
+FEW_STATES = (("read {n}.aig; reach -B 4000 -F 5000 -T {t}", 0.1),)
+PROPERTY = (
+    ("read {n}.aig; bmc3 -F 8 -C 1000 -T {t}", 0.15),
+    ("read {n}.aig; &get; &scorr" + _SAVE + "; pdr -T {t}", 0.4),
+    ("read {n}.aig; dprove -T {t}", 0.4),
+    ("read {n}.aig; bmc3 -F 100000 -T {t}", 0.65),
+)
+# Output 3 was asserted in frame  2 (solved 4 out of 9 outputs).
+_HIT = re.compile(r"Output +(\d+) was (?:trivially )?asserted in frame +(\d+)")
 
 
 @dataclass
@@ -47,6 +58,7 @@ class Answer:
     proven: bool = False
     inputs: str | None = None
     """A counterexample: a 0 or 1 for each input of the graph, step after step."""
+    is_shortest: bool = False
     depth: int = 0
     """The output stays 0 for at least this many steps."""
 
@@ -84,7 +96,24 @@ def solve(problems: Iterable[bytes], rounds: Rounds, folder: Path, until: float)
         sandbox.run([abc, "-s", "-f", "round.abc"], folder, limits=limits)
         for n in waiting:
             _read_status(folder / f"{n}.status", answers[n], is_bounded="bmc3" in script)
+            answers[n].is_shortest = "bmc3" in script or "reach" in script
     return answers
+
+
+def within(steps: int) -> Rounds:
+    """The shortest counterexample, if there is one of at most so many steps."""
+    return ((f"read {{n}}.aig; bmc3 -F {steps} -T {{t}}", 0.65),)
+
+
+def first_hits(problem: bytes, steps: int, folder: Path, until: float) -> dict[int, int]:
+    """Of a graph with many outputs, those that a short search sees at 1, each with its first step."""
+    if (left := until - time.monotonic()) <= 0:
+        return {}
+    (folder / "many.aig").write_bytes(problem)
+    script = f"read many.aig; bmc3 -a -F {steps} -C 5000 -T {max(1, int(left / 1.5))}"
+    abc = programs.require("yosys").sibling("yosys-abc")
+    done = sandbox.run([abc, "-s", "-c", script], folder, limits=sandbox.Limits(seconds=left + 1))
+    return {int(output): int(step) for output, step in _HIT.findall(done.output)}
 
 
 def open_outputs(folder: Path) -> list[int]:

@@ -12,8 +12,9 @@ from paircoder_rtl.design.tokens import renamed
 from paircoder_rtl.design.values import checked_parameters, identifier, literal
 from paircoder_rtl.toolchain import programs, sandbox
 
+KEEP_NO_HIERARCHY = "setattr -mod -unset keep_hierarchy; setattr -unset keep_hierarchy"
 FLATTEN = (
-    "setattr -mod -unset keep_hierarchy; setattr -unset keep_hierarchy",
+    KEEP_NO_HIERARCHY,
     # Without scope cells, Yosys would mix the places of the instances into those of their contents.
     "flatten; delete t:$scopeinfo t:$print t:$check",
 )
@@ -63,6 +64,8 @@ class Reader:
     timeout: float = 300
     filled_words: int = 0
     """How many words of memory `initial` loops set."""
+    keeps_assertions: bool = False
+    prefers_slang: bool = False
 
     def run(
         self,
@@ -85,7 +88,7 @@ class Reader:
             )
             return YosysRun(**vars(outcome), read=_READ in outcome.output, by_slang=by_slang)
 
-        first = attempt(by_slang=self.filled_words >= LONG_FILL)
+        first = attempt(by_slang=self.prefers_slang or self.filled_words >= LONG_FILL)
         if first.timed_out or (first.read and not first.guessed):
             return first
         second = attempt(not first.by_slang)
@@ -102,7 +105,7 @@ class Reader:
     def _read_verilog(self, folder: Path, values: Parameters) -> list[str]:
         self._blank_simulation_only(folder)
         # Without -noblackbox an empty module would pass as a black box.
-        flags = "-defer -noblackbox -I." + " -sv" * self.systemverilog
+        flags = "-defer -noblackbox -I." + " -sv" * self.systemverilog + " -formal" * self.keeps_assertions
         script = [
             "read_verilog -lib -sv _black_boxes.v",
             f"read_verilog {flags} {' '.join(self.sources.order)}",
@@ -130,7 +133,8 @@ class Reader:
                 (folder / name).write_text(renamed(text, "always_comb", "always @(*)"), encoding="utf-8")
         flags = [
             f"--top {self.top} --single-unit -I . -D YOSYS -j 1 --timescale 1ns/1ps --compat vcs",
-            "--ignore-assertions --ignore-timing --allow-use-before-declare --allow-toplevel-iface-ports",
+            "--ignore-timing --allow-use-before-declare --allow-toplevel-iface-ports",
+            *([] if self.keeps_assertions else ["--ignore-assertions"]),
             f"--unroll-limit {100_000 + 2 * self.filled_words} -Wno-misplaced-trailing-separator",
             *(f"--blackboxed-module {name}" for name in self.simulation_only),
             *([] if self.systemverilog else ["--std 1364-2005"]),

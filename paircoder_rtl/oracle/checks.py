@@ -20,6 +20,10 @@ class Checks(CheckOptions):
     clocks: dict[str, float] = field(default_factory=dict)
     """MHz by clock port; the key "" stands for every clock."""
 
+    @property
+    def solver_seconds(self) -> float:
+        return max(self.timeout / 5, min(self.timeout, 10))
+
     @classmethod
     def asked(cls, options: RtlOptions) -> "Checks":
         checks = cls.of(CheckOptions.of(options), clocks=options.clock)

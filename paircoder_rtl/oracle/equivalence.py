@@ -94,7 +94,7 @@ def _prove(job: Job, readers: Mapping[str, Reader]) -> tuple[Proof, Circuit, Cir
     reorder_like(*netlists.values())
     same = same_memories(*netlists.values())
     large = {name for name in same if is_large(netlists["the old design"], name)}
-    seconds = max(timeout / 5, min(timeout, 10))
+    seconds = job.checks.solver_seconds
     for kept in (same, large):
         old, new = (_lowered(name, each.copy(), folder, timeout, kept) for name, each in netlists.items())
         began = time.monotonic()

@@ -92,7 +92,12 @@ def _installation() -> str:
     """Changes with our own code, and with any package that is installed or removed beside it."""
     package = Path(__file__).parents[1]
     parts = ("debug", "design", "formal", "fpga", "netlist", "oracle", "sim", "testkit", "toolchain")
-    code = [path for part in parts for path in (package / part).rglob("*") if path.suffix in (".py", ".v")]
+    code = [
+        path
+        for part in parts
+        for path in (package / part).rglob("*")
+        if path.suffix in (".py", ".v", ".sv", ".txt")
+    ]
     folders = [Path(entry) for entry in sys.path if entry.endswith("-packages")]
     packages = sorted(path.name for folder in folders for path in folder.glob("*.dist-info"))
     code += [package / "verdict.py", package / "options.py"]

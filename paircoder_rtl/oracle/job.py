@@ -137,9 +137,16 @@ class Job:
         return self.elaboration.modules.get(self.top, (self.sources.order[1], 1))
 
     def _elaborate(self, library: str) -> Elaboration:
-        return elaborate(
-            self.sources, self.design.top, self.parameters, library=library, timeout=self.checks.timeout
-        )
+        def with_top(top: str | None) -> Elaboration:
+            return elaborate(self.sources, top, self.parameters, library=library, timeout=self.checks.timeout)
+
+        found = with_top(self.design.top)
+        if len(found.tops) > 1:
+            from paircoder_rtl.design.properties import checker_modules
+
+            if len(tops := set(found.tops) - checker_modules(self.sources)) == 1:
+                return with_top(*tops)
+        return found
 
 
 def primitives_for(elaboration: Elaboration) -> "Primitives | None":

@@ -19,14 +19,16 @@ def run_stages(job: Job, on_stage: StageListener) -> list[StageResult]:
             sandbox.require_isolation()
         except UnavailableError as error:
             return [StageResult.unavailable("simulate", str(error))]
-    stages = {stage.name: stage for stage in declared() if stage.wanted(job.checks)}
+    stages = {it.name: it for it in declared() if it.wanted(job.checks) or (job.top and it.concerns(job))}
+    unasked = {name for name, stage in stages.items() if not stage.wanted(job.checks)}
     stops = {name: threading.Event() for name in stages}
     job.results.update({name: Future() for name in stages})
     reporting = threading.Lock()
 
     def report(name: str, result: StageResult | None) -> None:
         with reporting:
-            on_stage(name, result)
+            if name not in unasked or (result and _has_news(result)):
+                on_stage(name, result)
 
     def run(name: str) -> None:
         sandbox.cancellation.set(stops[name])
@@ -53,7 +55,11 @@ def run_stages(job: Job, on_stage: StageListener) -> list[StageResult]:
         finally:
             for stop in stops.values():
                 stop.set()
-    return results
+    return [result for result in results if result.name not in unasked or _has_news(result)]
+
+
+def _has_news(result: StageResult) -> bool:
+    return result.status != "skipped" or (bool(result.not_checked) and not result.required)
 
 
 def _run_one(stage: Stage, job: Job, report: StageListener) -> StageResult:

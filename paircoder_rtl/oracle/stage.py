@@ -20,6 +20,8 @@ class Stage:
     overlaps: tuple[str, ...] = ()
     """It starts beside these, and is stopped and skipped if one of them does not pass."""
     wanted: Callable[[Checks], object] = lambda checks: True
+    concerns: Callable[["Job"], bool] = lambda job: False
+    """It runs unasked on such a design, and shows in the verdict only if it has something to say."""
     required: bool = True
     """False if nobody asks for it, so that skipping it leaves the verdict alone."""
     needs_top: bool = True

@@ -19,6 +19,7 @@ NAMES = (
     "mutate",
     "coverage",
     "equivalence",
+    "formal",
     "route",
     "board",
 )

@@ -1,0 +1,33 @@
+"""A module of assertions and assumptions that is attached to a design's top from outside."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Rule:
+    """How to report the property of one label."""
+
+    text: str = ""
+    """What it demands, in words."""
+    finding: str = "assertion-failed"
+    port: str = ""
+    """The port of the top that breaks it."""
+    warns: bool = False
+    """A failure is only a warning, and no other outcome counts against the design."""
+    eventually: bool = False
+    """The assertion may be false for any time, but not for ever."""
+
+
+@dataclass(frozen=True)
+class Checker:
+    name: str
+    source: str
+    """One SystemVerilog module, which has only inputs."""
+    connections: Mapping[str, str]
+    """For each of its ports, a Verilog expression in the top's scope."""
+    parameters: Mapping[str, int] = field(default_factory=dict)
+    rules: Mapping[str, Rule] = field(default_factory=dict)
+    """By label."""
+    is_guess: bool = False
+    """Its assumptions may not be what the design expects, so they bind only the assertions of guesses."""

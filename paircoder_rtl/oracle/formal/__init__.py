@@ -1,0 +1,1 @@
+"""The stage `formal`: the design's assertions and its attached checkers, proved and reported."""

@@ -1,0 +1,149 @@
+"""Decide every property of a design, each under the assumptions that bind it."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from paircoder_rtl.design.checkers import Checker, Rule
+from paircoder_rtl.formal import checking
+from paircoder_rtl.formal.checking import Judged
+from paircoder_rtl.formal.explicit import UnprovableError
+from paircoder_rtl.formal.machine import Machine
+from paircoder_rtl.formal.monitors import Watch
+from paircoder_rtl.formal.results import PropertyResult
+from paircoder_rtl.oracle.formal.view import Model, View
+from paircoder_rtl.oracle.job import Job
+
+MEMORY_BITS = (1024, 65_536)
+"""The largest memory that is looked into at first, and then if a trace depends on one."""
+
+
+@dataclass
+class Decided:
+    result: PropertyResult
+    watch: Watch
+    view: View
+    checker: Checker | None
+    judged: Judged | None = None
+    assumptions: Sequence[Watch] = ()
+
+    @property
+    def rule(self) -> Rule:
+        return self.checker.rules.get(self.result.label, Rule()) if self.checker else Rule()
+
+
+@dataclass
+class Proofs:
+    decided: list[Decided] = field(default_factory=list)
+    contradictory: list[Watch] = field(default_factory=list)
+    """Assumptions that cannot all hold."""
+    troubles: list[UnprovableError] = field(default_factory=list)
+    views: list[View] = field(default_factory=list)
+
+
+def prove(job: Job, checkers: Sequence[Checker], seconds: float, *, own: bool) -> Proofs:
+    """`seconds` are for the solver. Without `own`, only the checkers are proved."""
+    proofs = Proofs()
+    # A model's assumptions could excuse any fault, so they bind only its own assertions.
+    is_split = own and bool(checkers) and job.checks.generated
+    is_read = _prove_view(
+        job, checkers, own, lambda it: not (is_split and it), seconds / (1 + is_split), proofs
+    )
+    if is_split or (own and checkers and not is_read):
+        _prove_view(job, checkers, False, lambda it: True, seconds / (1 + is_split), proofs)
+    return proofs
+
+
+def _prove_view(
+    job: Job,
+    checkers: Sequence[Checker],
+    own: bool,
+    is_wanted: Callable[[Checker | None], bool],
+    seconds: float,
+    proofs: Proofs,
+) -> bool:
+    try:
+        view = View(job, checkers, own=own)
+        proofs.views.append(view)
+        if not any(is_wanted(view.checker_of(each)) for each in view.statements):
+            return True
+        model = view.model(MEMORY_BITS[0])
+        until = time.monotonic() + seconds
+        wanted = [each for each in model.watches if is_wanted(view.checker_of(each.statement))]
+        decided = _decide(job, view, model, wanted, until, proofs)
+    except UnprovableError as error:
+        proofs.troubles.append(error)
+        return False
+    again = {id(it.watch.statement) for it in decided if it.judged and it.judged.box.startswith("memory#")}
+    if again and (left := until - time.monotonic()) > 0:
+        try:
+            model = view.model(MEMORY_BITS[1])
+            wanted = [each for each in model.watches if id(each.statement) in again]
+            better = _decide(job, view, model, wanted, time.monotonic() + left, proofs)
+            decided = [each for each in decided if id(each.watch.statement) not in again] + better
+        except UnprovableError:
+            pass
+    proofs.decided += sorted(decided, key=lambda each: each.watch.statement.lowered_line)
+    return True
+
+
+def _decide(
+    job: Job, view: View, model: Model, wanted: Sequence[Watch], until: float, proofs: Proofs
+) -> list[Decided]:
+    decided = [_undecided(job, view, each) for each in wanted]
+    assumptions = [each for each in model.watches if each.statement.kind == "assume"]
+    own = [each for each in assumptions if not view.checker_of(each.statement)]
+    groups: dict[tuple[str, bool], list[Decided]] = {}
+    for each in decided:
+        if each.result.outcome == "unknown":
+            groups.setdefault(
+                (_circle(each.checker), bool(each.checker) or model.opening.is_needed), []
+            ).append(each)
+    for number, ((circle, resets), group) in enumerate(groups.items()):
+        binding = [each for each in assumptions if _circle(view.checker_of(each.statement)) in ("", circle)]
+        watches = [each.watch for each in group]
+        held = model.opening.held(model.circuit, own, always=resets)
+        now = time.monotonic()
+        checked = checking.check(
+            Machine(model.circuit, [*binding, *watches], held, model.opening.reset),
+            watches,
+            job.folder("solver"),
+            now + (until - now) / (len(groups) - number),
+            eventual={each.watch for each in group if each.rule.eventually},
+            must_trigger=[each.watch for each in group if not each.checker and each.result.kind == "assert"],
+        )
+        proofs.contradictory += binding * checked.is_contradictory
+        is_partial = any(each.unsupported for each in binding)
+        for each, judged in zip(group, checked.judged, strict=True):
+            each.judged, each.assumptions, result = judged, binding, each.result
+            result.outcome, result.reason, result.depth = judged.outcome, judged.reason, judged.depth
+            result.unit = judged.machine.unit
+            if is_partial and judged.outcome in ("failed", "reached"):
+                result.outcome, result.depth = "unknown", None
+                result.reason = "its trace may break an assumption that is not supported"
+    return decided
+
+
+def _circle(checker: Checker | None) -> str:
+    """Whose assumptions bind only its own members. Those of the empty one bind all."""
+    return "guesses" if checker and checker.is_guess else ""
+
+
+def _undecided(job: Job, view: View, watch: Watch) -> Decided:
+    statement = watch.statement
+    checker = view.checker_of(statement)
+    result = PropertyResult(
+        name=watch.name,
+        kind=statement.kind,
+        outcome="unsupported"
+        if watch.unsupported
+        else "assumed"
+        if statement.kind == "assume"
+        else "unknown",
+        reason=watch.unsupported,
+        file=None if checker else job.sources.origin(statement.file),
+        line=None if checker else statement.line,
+        checker=checker.name if checker else "",
+        label=statement.label,
+    )
+    return Decided(result, watch, view, checker)

@@ -1,0 +1,36 @@
+"""Stage `formal`: prove assertions and bus rules. Unasked, it says how many there are."""
+
+from paircoder_rtl.oracle.formal.attached import bus_checkers, bus_count
+from paircoder_rtl.oracle.job import Job
+from paircoder_rtl.oracle.stage import Stage
+from paircoder_rtl.verdict import StageResult
+
+
+def run(job: Job) -> StageResult:
+    if not job.checks.formal:
+        return _unproved(job)
+    from paircoder_rtl.oracle.formal.proving import prove
+    from paircoder_rtl.oracle.formal.reporting import report
+
+    return report(job, prove(job, bus_checkers(job), job.checks.solver_seconds, own=True), asked=True)
+
+
+def _may_have_properties(job: Job) -> bool:
+    return bool(bus_count(job)) or any(b"assert" in job.sources.files[name] for name in job.sources.origins)
+
+
+def _unproved(job: Job) -> StageResult:
+    from paircoder_rtl.design.properties import written_assertions
+
+    counts = {"assertion": len(written_assertions(job.sources, job.top)), "bus": bus_count(job)}
+    plural = {"assertion": "assertions", "bus": "buses"}
+    what = " and ".join(f"{n} {word if n == 1 else plural[word]}" for word, n in counts.items() if n)
+    gaps = [f"{what} went unproved; --formal proves them"] * bool(what)
+    result = StageResult.skipped("formal", f"{what} not proved", *gaps, required=False)
+    result.metrics = {plural[word]: count for word, count in counts.items()}
+    return result
+
+
+STAGE = Stage(
+    "formal", run, overlaps=("lint",), wanted=lambda checks: checks.formal, concerns=_may_have_properties
+)
