@@ -112,6 +112,7 @@ def review(run: Run, attempt: Attempt, verdict: Verdict) -> Review:
         assumptions=assumed,
         disputable=disputable,
         must_quote=must_quote,
+        all_clear=full and must_be_shown(run, verdict) and not _has_remarks(verdict),
     )
     try:
         result = run.seats.ask(run.navigator, prompt, read)
@@ -175,6 +176,12 @@ def _situation(run: Run, attempt: Attempt, verdict: Verdict) -> dict[str, Any]:
         "verdict": verdict,
         "test_in_doubt": accused and is_beyond_dispute(verdict, run.test),
     }
+
+
+def _has_remarks(verdict: Verdict) -> bool:
+    return any(stage.evidence for stage in verdict.stages) or any(
+        finding.severity != "note" for finding in verdict.findings
+    )
 
 
 def _failing_tests(run: Run, verdict: Verdict) -> list[Test]:

@@ -6,6 +6,7 @@ holds the keyboard cannot weaken the test that judges it.
 
 import re
 from collections import Counter
+from functools import partial
 from typing import Any
 
 from paircoder_rtl.pair import exemptions
@@ -30,6 +31,9 @@ _REPAIRS = 2
 _HARDENINGS = 3
 _CHECK = re.compile(r"\b(assert|expect|check|require)\w*", re.IGNORECASE)
 _REASON_KEPT = 1500
+_LACKS_ONLY_STIMULUS = 0.7
+"""A test this strong has a model of the spec in it, so its author gets the spec again only on request."""
+_NEED_SPEC = "NEED SPEC"
 
 
 def examine(run: Run, attempt: Attempt) -> Verdict:
@@ -136,7 +140,11 @@ def _strengthen(run: Run, attempt: Attempt, most: int) -> bool:
     spent = sum(change.kind == "strengthened" for change in run.record.test_changes)
     if not (faulted or weak) or spent >= most:
         return False
-    trial = _ask(run, attempt, "strengthen_test", "strengthening the test", run.test, quality=before)
+    ask = partial(_ask, run, attempt, "strengthen_test", "strengthening the test", run.test, quality=before)
+    is_lean = run.version > 1 and not (faulted or run.start.editing or run.leader)
+    is_lean = is_lean and (before.score or 0) >= _LACKS_ONLY_STIMULUS
+    trial = ask(spec="") if is_lean else _NEED_SPEC
+    trial = ask() if trial == _NEED_SPEC else trial
     trial = _repaired(run, attempt, trial) if isinstance(trial, Test) else None
     if trial is None or _acquits(run, trial):
         run.tell("test", "No stronger test came back; the test stays as it is")
@@ -203,6 +211,8 @@ def _ask(
     def read(reply: str) -> Test | str:
         if test and (edits := read_edits(reply)):
             text = apply_edits({test.name: test.text}, edits)[test.name]
+        elif fields.get("spec") == "" and _NEED_SPEC in reply and not split_reply(reply)[1]:
+            return _NEED_SPEC
         elif test and labelled(reply, "OBJECTION") and not split_reply(reply)[1]:
             return (read_objection(reply, run.spec) if template == "amend_test" else None) or reply.strip()
         else:

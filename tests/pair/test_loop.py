@@ -26,6 +26,18 @@ from tests.pair.support import (
 )
 
 
+def test_a_nearly_strong_test_is_strengthened_without_the_spec_unless_its_author_asks(tmp_path):
+    class Finer(TestedToy):
+        def qualify(self, task, candidate, test):
+            verdict = super().qualify(task, candidate, test)
+            return verdict.model_copy(update={"score": test.text.count("assert") / 4})
+
+    tester = [code(STRONG), "NEED SPEC", code(f"{STRONG}\nassert f(4) == 8")]
+    record, model = play(tmp_path, [code(GOOD)], [ACCEPT], tester, toy=Finer())
+    assert ["twice its input" in text for text in texts(model, "tester")] == [True, False, True]
+    assert (record.status, record.test_changes[-1].strength) == ("pass", 1)
+
+
 def test_a_good_draft_costs_three_calls(tmp_path):
     record, model = play(tmp_path, [code(GOOD) + "\nASSUMPTION: no overflow"], [ACCEPT], [code(STRONG)])
     assert asked(model) == ["seat-a:draft", "tester:write_test-1", "seat-b:review-1"]

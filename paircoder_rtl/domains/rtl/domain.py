@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from importlib.resources import files
 from pathlib import Path
 
 from paircoder_rtl.design.elaborate import Elaboration, elaborate
@@ -15,7 +14,7 @@ from paircoder_rtl.design.values import describe
 from paircoder_rtl.domains.rtl import cocotb_text, rules
 from paircoder_rtl.domains.rtl.craft import RtlCraft
 from paircoder_rtl.domains.rtl.demands import Untried
-from paircoder_rtl.domains.rtl.prompts import render
+from paircoder_rtl.domains.rtl.prompts import render, testing
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga.boards import load_board
 from paircoder_rtl.oracle.check import check
@@ -73,14 +72,13 @@ class RtlDomain:
             board=load_board(checks.board) if checks.board else None,
             clocks=", ".join(f"{mhz:g} MHz{port and f' on {port}'}" for port, mhz in checks.clocks.items()),
         )
-        guide = (files("paircoder_rtl.testkit") / "guide.md").read_text(encoding="utf-8")
         return Brief(
             artifact="a Verilog design",
             language="verilog",
             file_name="design.v",
             writing=writing,
             reviewing=render("reviewing"),
-            testing=render("testing", guide=guide),
+            testing=testing(task.spec),
             test_file_name="test_design.py",
             pattern=_WHOLE_DESIGN,
             name_file=rules.file_name,
