@@ -1,11 +1,13 @@
 """The module that is really built: the design with its pins, its clock and a power-on reset."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga import pll
+from paircoder_rtl.fpga.boards import Board
 from paircoder_rtl.fpga.families.family import Pad
 from paircoder_rtl.fpga.flow import INNER_CLOCK
 from paircoder_rtl.fpga.pinmap import Connection, PinMap
@@ -22,16 +24,22 @@ TOP = "paircoder_top"
 FILE = f"{TOP}.v"
 INSTANCE = "paircoder_design"
 
-# 128 cycles: iCE40 block RAM reads as zero for about 36 after configuration. Counting starts again
-# while the button is down or the PLL unlocked, which also takes the bounce out of the release.
+RESET_MICROSECONDS = 110
+"""The iCE40's own oscillator settles in 100 and may run 10% fast. Its block RAM reads as zero for about 3."""
+_LEAST_RESET_CYCLES = 128
+_FASTEST_MHZ = 400
+"""Taken for a clock whose settings do not fix its frequency."""
+
+# Counting starts again while the button is down or the PLL unlocked, which also takes the bounce out of
+# the release. No count before the last has all of that one's bits set.
 _POWER_ON_RESET = """\
   reg [1:0] released_{n} = 0;
-  reg [6:0] count_{n} = 0;
+  reg [{top}:0] count_{n} = 0;
   reg running_{n} = 0;
   always @(posedge {clock}) begin
     released_{n} <= {{released_{n}[0], {released}}};
-    count_{n} <= released_{n}[1] ? count_{n} + 1'b1 : 7'd0;
-    running_{n} <= released_{n}[1] && (running_{n} || &count_{n});
+    count_{n} <= released_{n}[1] ? count_{n} + 1'b1 : 0;
+    running_{n} <= released_{n}[1] && (running_{n} || (count_{n} & {last}) == {last});
   end"""
 
 
@@ -95,18 +103,30 @@ def wrap(top: str, design: Netlist, pins: PinMap, wanted: Mapping[str, float], *
     body = ["  wire clock, locked;", source.verilog] if source else []
     extra = []
     reset_clock = next(map(level, [*on_board_clock, *clock_bits]), None)
-    if inner_clock(design):
+    reset_mhz = next((delivered[bit.label] for bit in [*on_board_clock, *clock_bits]), 0)
+    if inner := inner_clock(design):
         reset_clock = INNER_CLOCK
+        made_inside = pll.made_clocks(design, board, delivered)
+        reset_mhz = {
+            design.labels_of(net)[0]: mhz for net, mhz in made_inside.items() if design.labels_of(net)
+        }.get(inner, _FASTEST_MHZ)
         body.append(f"  wire {INNER_CLOCK};")
         extra.append(f".{INNER_CLOCK}({INNER_CLOCK})")
-    nets, resets = {}, {}
+    last = max(math.ceil(RESET_MICROSECONDS * reset_mhz), _LEAST_RESET_CYCLES) - 1
+    nets, resets, lit = {}, {}, {}
     for n, bit in enumerate(pins.connections):
         outside = bit.resource is not None or bit.constant is not None
         if bit.reset_level is not None and reset_clock:
             released = ["locked"] if source else []
             released += [f"({level(bit)}) != 1'b{bit.reset_level}"] if outside else []
             body.append(
-                _POWER_ON_RESET.format(n=n, clock=reset_clock, released=" && ".join(released) or "1'b1")
+                _POWER_ON_RESET.format(
+                    n=n,
+                    clock=reset_clock,
+                    released=" && ".join(released) or "1'b1",
+                    top=last.bit_length() - 1,
+                    last=last,
+                )
             )
             resets[bit.label] = f"running_{n}"
             nets[bit.label] = f"~running_{n}" if bit.reset_level else f"running_{n}"
@@ -116,6 +136,10 @@ def wrap(top: str, design: Netlist, pins: PinMap, wanted: Mapping[str, float], *
             )
         elif bit.port.direction == "input":
             nets[bit.label] = level(bit)
+        elif bit.resource and _needs_led_driver(bit, board, design):
+            nets[bit.label] = f"out_{n}"
+            body.append(f"  wire out_{n};")
+            lit[bit.resource.pad.site] = (pin_name(bit), "~" * (not bit.inverted) + f"out_{n}")
         elif bit.resource and not bit.inverted:
             nets[bit.label] = pin_name(bit)
         else:
@@ -123,6 +147,7 @@ def wrap(top: str, design: Netlist, pins: PinMap, wanted: Mapping[str, float], *
             body.append(
                 f"  wire out_{n};" + (f"\n  assign {pin_name(bit)} = ~out_{n};" if bit.resource else "")
             )
+    body += [board.family.led_driver(board, lit)] if lit else []
     pinned = {pin_name(bit): (bit, bit.resource.pad) for bit in pins.connections if bit.resource}
     ports = [f"    {bit.port.direction} wire {name}" for name, (bit, _) in pinned.items()]
     hookup = [
@@ -141,6 +166,20 @@ def wrap(top: str, design: Netlist, pins: PinMap, wanted: Mapping[str, float], *
     )
     pads = {name: pad for name, (_, pad) in pinned.items()}
     return BoardTop(pins, verilog, pads, clocks, delivered, resets, source)
+
+
+def _needs_led_driver(bit: Connection, board: Board, design: Netlist) -> bool:
+    """A plain output on the pin of an LED with no resistor, by whichever name the pin was given."""
+    net = design.by_label[bit.label]
+    is_plain = (
+        net not in design.pad_nets
+        and net != "z"
+        and getattr(design.drivers.get(net), "type", "") != "$tribuf"
+    )
+    sinks = {led.pin for led in board.leds if led.current_sink}
+    return bool(
+        bit.resource and bit.resource.pad.site in sinks and bit.port.direction == "output" and is_plain
+    )
 
 
 def _clock_source(

@@ -3,12 +3,20 @@
 import difflib
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from paircoder_rtl.bundled import bundled
 from paircoder_rtl.config import read_toml
@@ -16,8 +24,10 @@ from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga.families import FAMILY_OF_PART
 from paircoder_rtl.fpga.families.family import Family, Pad, Pull
 
-VERSION = 1
+VERSION = 2
 SEARCH_PATH = "PAIRCODER_BOARDS"
+OWN_OSCILLATOR = "OSC"
+"""In place of the clock's pin, on a board that has no oscillator but the FPGA's."""
 
 Memory = Literal["sram", "flash"]
 Word = Annotated[str, Field(pattern=r"^[A-Za-z0-9_]+$")]
@@ -34,6 +44,7 @@ class Resource:
     pad: Pad
     active_low: bool = False
     alias: str | None = None
+    current_sink: bool = False
 
 
 class _Table(BaseModel):
@@ -46,11 +57,17 @@ class Pin(_Table):
     pull: Pull | None = None
     io_type: Word | None = None
     alias: Word | None = None
+    current_sink: bool = False
+    """An LED with no resistor, which only the part's LED driver may light."""
 
 
 class Clock(_Table):
     pin: Site
     mhz: float = Field(gt=0, le=1000)
+
+    @property
+    def is_internal(self) -> bool:
+        return self.pin == OWN_OSCILLATOR
 
 
 class Uart(_Table):
@@ -63,7 +80,7 @@ class Uart(_Table):
 
 
 class Programmer(_Table):
-    tool: Literal["openFPGALoader", "iceprog", "icesprog", "tinyprog", "dfu-util"]
+    tool: Literal["openFPGALoader", "iceprog", "icesprog", "tinyprog", "dfu-util", "iCEburn", "black-iceprog"]
     usb: Annotated[str, BeforeValidator(lambda text: str(text).lower()), Field(pattern=r"^\w{4}:\w{4}$")]
     memories: tuple[Memory, ...] = Field(min_length=1)
     options: tuple[str, ...] = ()
@@ -82,6 +99,8 @@ class Board(_Table):
     switches: tuple[Pin, ...] = ()
     uart: Uart | None = None
     connectors: dict[Word, dict[Word, Site]] = {}
+    io_types: dict[Word, str] = {}
+    """The pins that take each I/O type other than the default, such as all of a 2.5 V bank."""
     programmers: tuple[Programmer, ...] = ()
     connect: str = "Plug the board in with a USB cable that carries data."
     """What to do when the programmer does not see the board."""
@@ -109,6 +128,15 @@ class Board(_Table):
             for name, pins in connectors.items()
         }
 
+    @model_validator(mode="after")
+    def _suits_its_part(self) -> Self:
+        if self.clock.is_internal and not self.family.oscillator(self, self.clock.mhz):
+            raise ValueError(f"the {self.part} has no oscillator of its own, so the clock needs a pin")
+        for led in self.leds:
+            if led.current_sink and led.pin not in self.family.current_sinks(self):
+                raise ValueError(f"pin {led.pin} is no current sink of the {self.part} in {self.package}")
+        return self
+
     @property
     def family(self) -> Family:
         return FAMILY_OF_PART[self.part]
@@ -125,7 +153,11 @@ class Board(_Table):
         for connector, pins in self.connectors.items():
             for key, site in pins.items():
                 found.append(Resource(f"{connector}_{key}".lower(), "connector", "inout", Pad(site)))
-        return {resource.name: resource for resource in found}
+        return {resource.name: replace(resource, pad=self._typed(resource.pad)) for resource in found}
+
+    def _typed(self, pad: Pad) -> Pad:
+        kind = next((kind for kind, pins in self.io_types.items() if pad.site in pins.upper().split()), None)
+        return replace(pad, settings={"IO_TYPE": kind, **pad.settings}) if kind else pad
 
     def find(self, name: str) -> Resource | None:
         """A resource by its name or alias. `LED[0]` and `led_0` are `led0`, and `pin:35` is a package pin."""
@@ -143,7 +175,7 @@ class Board(_Table):
             return found
         raise InputError(
             f"{self.name} has no resource '{name}'.{_suggestion(name, list(self.resources))} "
-            f"`paircoder-rtl boards {self.name}` lists them; write a package pin as pin:{self.clock.pin}."
+            f"`paircoder-rtl boards {self.name}` lists them; write a package pin as pin:NUMBER."
         )
 
     def group(self, name: str) -> list[Resource]:
@@ -154,7 +186,7 @@ class Board(_Table):
 
     def pad_at(self, site: str) -> Pad:
         """The board's own settings for a package pin, so that its bank keeps the right voltage."""
-        return next((r.pad for r in self.resources.values() if r.pad.site == site), Pad(site))
+        return next((r.pad for r in self.resources.values() if r.pad.site == site), self._typed(Pad(site)))
 
     def describe(self) -> str:
         """The board in a few lines, for a person or a prompt."""
@@ -175,7 +207,9 @@ class Board(_Table):
 def _resource(name: str, kind: Literal["led", "button", "switch"], pin: Pin) -> Resource:
     pad = Pad(pin.pin, pin.pull, {"IO_TYPE": pin.io_type} if pin.io_type else {})
     direction: Literal["input", "output"] = "output" if kind == "led" else "input"
-    return Resource(name, kind, direction, pad, pin.active_low, pin.alias and pin.alias.lower())
+    return Resource(
+        name, kind, direction, pad, pin.active_low, pin.alias and pin.alias.lower(), pin.current_sink
+    )
 
 
 def board_files() -> dict[str, Path]:
@@ -209,7 +243,7 @@ def load_board(name: str) -> Board:
     try:
         return Board.model_validate({"title": path.stem, **table, "name": path.stem.lower()})
     except ValidationError as error:
-        faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+        faults = "; ".join(f"{'.'.join(map(str, f['loc'])) or 'part'}: {f['msg']}" for f in error.errors())
         raise InputError(f"{path} is not a valid board file: {faults}. See docs/boards.md.") from None
 
 

@@ -18,20 +18,27 @@ def render(family: Family, pads: Mapping[str, Pad], clocks: Mapping[str, float])
 
 def for_board(board: Board) -> str:
     """The whole board, as the files under constraints/ hold it."""
+    mark = board.family.comment_mark
     lines = [
-        f"# {board.title}: {board.part} in {board.package}",
-        f"# Made by `paircoder-rtl boards {board.name} --constraints`.",
+        f"{mark} {board.title}: {board.part} in {board.package}",
+        f"{mark} Made by `paircoder-rtl boards {board.name} --constraints`.",
     ]
+    clocks = {} if board.clock.is_internal else {"clk": board.clock.mhz}
     for resource in board.resources.values():
+        if resource.kind == "clock" and not clocks:
+            continue
         port = re.sub(r"^(led|btn|sw)(\d+)$", r"\1[\2]", resource.name)
-        remark = "  # active low" if resource.active_low else ""
+        remark = f"  {mark} active low" if resource.active_low else ""
+        remark += ", no resistor: use the LED driver" * resource.current_sink
         lines.append(board.family.pad_constraint(port, resource.pad) + remark)
-    return "\n".join(lines) + "\n" + render(board.family, {}, {"clk": board.clock.mhz})
+    return "\n".join(lines) + "\n" + render(board.family, {}, clocks)
 
 
 def read(path: Path, family: Family) -> Constraints:
     if path.suffix.lower() != family.constraints_suffix:
-        raise InputError(f"{path}: an {family.name} board takes a {family.constraints_suffix} file.")
+        raise InputError(
+            f"{path}: a board of the {family.name} family takes a {family.constraints_suffix} file."
+        )
     found = family.read_constraints(read_source(path), path)
     if not found.pads:
         raise InputError(f"{path} places no pin. Check that it is the right file, saved as UTF-8.")

@@ -184,6 +184,8 @@ class _Mapper:
 
     def _to_resource(self, bit: Connection, resource: Resource, invert: bool) -> Connection:
         """A lit LED or a pressed button goes with the port's active level, whatever the board's wiring."""
+        if resource.kind == "clock" and self._board.clock.is_internal:
+            return replace(bit, oscillator=True, inverted=invert)
         if bit.label in self._direct:
             if invert:
                 raise InputError(

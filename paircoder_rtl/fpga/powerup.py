@@ -6,9 +6,10 @@ from pathlib import Path
 from paircoder_rtl.design.sources import Sources
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.fpga import flow, primitives
-from paircoder_rtl.fpga.board_top import TOP, BoardTop, pin_name
+from paircoder_rtl.fpga.board_top import RESET_MICROSECONDS, TOP, BoardTop, pin_name
 from paircoder_rtl.fpga.pinmap import Connection
-from paircoder_rtl.netlist.model import Cell, Netlist
+from paircoder_rtl.netlist.cones import upstream
+from paircoder_rtl.netlist.model import Cell, Netlist, nets
 from paircoder_rtl.netlist.resets import resets
 from paircoder_rtl.sim.simulator import own_bench
 from paircoder_rtl.verdict import Finding, clip
@@ -75,7 +76,9 @@ def _needs_reset(design: Netlist, cell: Cell, port: str, bit: int, sources: Sour
 
 def constant_outputs(mapped: Netlist) -> list[Finding]:
     outputs = mapped.port_labels("output", "inout").values()
-    if any(isinstance(bit, int) for bit in outputs):
+    # A pad's buffer or an LED driver may stand between a constant and the pin.
+    sources = (mapped.drivers.get(bit) for bit in upstream(mapped, nets(outputs)))
+    if any(cell is None or not cell.is_logic for cell in sources):
         return []
     message = (
         "with these pins and parameters no output can ever change, and synthesis left nothing. Look for an "
@@ -163,6 +166,7 @@ def _bench(top: BoardTop, seed: int) -> str:
         elif pin not in resting:
             stimulus.append(f"      if (busy && $random(seed) % 16 == 0) {pin} = !{pin};")
     released = {n: f"written.{top.resets[bit.label]}" for n, bit in numbered if bit.label in top.resets}
+    mhz = min(top.clocks.values(), default=12)
     return _BENCH.format(
         top=TOP,
         seed=seed,
@@ -170,8 +174,10 @@ def _bench(top: BoardTop, seed: int) -> str:
         written=", ".join(f".{pin}(written_{pin})" for pin in pins),
         mapped=", ".join(f".{pin}(mapped_{pin})" for pin in pins),
         running=" && ".join(released.values()) or "1'b1",
-        reset_cycles=_RESET_CYCLES if top.clocks else _RESET_CYCLES_UNCLOCKED,
-        period=f"{2 * round(500 / min(top.clocks.values(), default=12), 3):.3f}",
+        reset_cycles=_RESET_CYCLES + round(8 * RESET_MICROSECONDS * mhz)
+        if top.clocks
+        else _RESET_CYCLES_UNCLOCKED,
+        period=f"{2 * round(500 / mhz, 3):.3f}",
         held="\n".join(
             f'    if ({wire} !== 1\'b1) begin $display("paircoder held {n} 0"); $finish; end'
             for n, wire in released.items()

@@ -237,6 +237,11 @@ def _on_pins(request: Request, design: Netlist, pins: pinmap.PinMap, folder: Pat
         f"the level of {port}'s pin at rest: it has no pull resistor" for port in powerup.floating_resets(top)
     ]
 
+    if board.family.block_ram_wakes_late and result.metrics.get("block_rams") and not top.resets:
+        result.not_checked.append(
+            "the first 3 microseconds, in which block RAM reads as zero: the design has no reset to wait in"
+        )
+
     made_inside = routed.derived.values() if inner_clock else []
     faults = _wrong_frequency(request, top, [*top.delivered.values(), *made_inside])
     faults += powerup.unreset_state(design, top, sources)

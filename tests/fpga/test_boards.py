@@ -1,17 +1,23 @@
 import importlib
+import inspect
 import json
-import shutil
+import os
+import pkgutil
+import re
+from functools import cache
 from pathlib import Path
 
+import amaranth_boards
 import pytest
-from amaranth.build import Pins, Subsignal
 
 from paircoder_rtl.bundled import bundled
 from paircoder_rtl.cli.main import run
 from paircoder_rtl.errors import InputError
-from paircoder_rtl.fpga import constraints, flow
+from paircoder_rtl.fpga import constraints
 from paircoder_rtl.fpga.boards import board_files, load_board
 from paircoder_rtl.fpga.families.family import Pad
+from scripts import write_boards
+from tests.fpga.support import bitstream, route
 
 SAMPLE = Path(__file__).parents[1] / "formats" / "board" / "version-1.toml"
 UPSTREAM = {
@@ -26,6 +32,7 @@ UPSTREAM = {
     "tinyfpga-bx": "tinyfpga_bx.TinyFPGABXPlatform",
     **{f"ulx3s-{size}f": f"ulx3s.ULX3S_{size}F_Platform" for size in (12, 25, 45, 85)},
     "upduino3": "upduino_v3.UpduinoV3Platform",
+    **{name: source.platform for name, source in write_boards.BOARDS.items()},
 }
 # Ours to amaranth-boards', where the names differ.
 CONNECTORS = {
@@ -33,71 +40,156 @@ CONNECTORS = {
     "icestick": {"pmod": "pmod0"},
     "icesugar": {f"pmod{n + 1}": f"pmod{n}" for n in range(4)},
     "upduino3": {"jp5": "j0", "jp6": "j1"},
+    "butterstick": {"syzygy_txr": "syzygy-txr0"},
 }
 KINDS = {"led": ("led", "rgb_led"), "button": ("button", "button_pwr", "rst"), "switch": ("switch",)}
 
 
+# One board for each part. The other packages differ in their pins, which are held against the databases.
+BUILT = (
+    *("icestick", "icesugar-nano", "blackice", "ice40-hx8k", "tinyfpga-bx", "fomu"),
+    *(
+        "ulx3s-12f",
+        "icepi-zero",
+        "supercon19-badge",
+        "orangecrab-85f",
+        "versa-ecp5",
+        "ecpix5-45f",
+        "ecp5-evn",
+    ),
+)
+BLINKY = """module blinky(input clk, output led);
+  reg [3:0] count = 0;
+  always @(posedge clk) count <= count + 1;
+  assign led = count[3];
+endmodule"""
+
+
 def upstream(name):
-    module, _, platform = UPSTREAM[name].partition(".")
-    found = getattr(importlib.import_module(f"amaranth_boards.{module}"), platform)()
+    found = write_boards.platform_of(
+        write_boards.BOARDS.get(name) or write_boards.Source(UPSTREAM[name], "", ())
+    )
     found.add_resources(getattr(found, "break_off_pmod", []))
     return found
-
-
-def pins_of(platform, resource):
-    """(subsignal, site, inverted, I/O type, pull) of each pin."""
-    for part in resource.ios:
-        name, pins = (part.name, part.ios[0]) if isinstance(part, Subsignal) else ("", part)
-        assert isinstance(pins, Pins)
-        io_type = resource.attrs.get("IO_TYPE", "LVCMOS33")
-        (site,) = pins.map_names(platform._conn_pins, resource)
-        pull = resource.attrs.get("PULLMODE", "").lower() or None
-        yield name, site, pins.invert, io_type(platform) if callable(io_type) else io_type, pull
 
 
 def test_every_shipped_board_is_held_against_amaranth_boards():
     assert board_files().keys() == UPSTREAM.keys()
 
 
+def test_every_ice40_and_ecp5_platform_is_shipped():
+    described = set()
+    for entry in pkgutil.iter_modules(amaranth_boards.__path__):
+        module = importlib.import_module(f"amaranth_boards.{entry.name}")
+        for name, platform in inspect.getmembers(module, inspect.isclass):
+            is_own = platform.__module__ == module.__name__ and not name.startswith("_")
+            if is_own and str(getattr(platform, "device", "")).startswith(("iCE40", "LFE5")):
+                described.add(f"{entry.name}.{name}")
+    # This is the 25F under another name.
+    assert described - set(UPSTREAM.values()) == {"orangecrab_r0_2.OrangeCrabR0_2Platform"}
+
+
+@pytest.mark.parametrize("name", write_boards.BOARDS)
+def test_written_board_is_up_to_date(name):
+    assert board_files()[name].read_text() == write_boards.board_text(write_boards.BOARDS[name])
+
+
 @pytest.mark.parametrize("name", UPSTREAM)
 def test_pins_match_amaranth_boards(name):
     board, platform = load_board(name), upstream(name)
+    wired = list(write_boards.wired(platform))
     assert (board.part, board.package) == (platform.device, platform.package)
     assert board.speed == int(getattr(platform, "speed", 6))
-    (clock,) = [resource for resource in platform.resources.values() if resource.clock]
-    assert (board.clock.pin, board.clock.mhz * 1e6) == (clock.ios[0].names[0], clock.clock.frequency)
+    clocks = {
+        (pin.site, resource.clock.frequency)
+        for resource in platform.resources.values()
+        for pin in wired
+        if resource.clock and pin.resource == resource.name
+    }
+    assert (board.clock.pin, round(board.clock.mhz * 1e6)) in clocks if clocks else board.clock.is_internal
 
     for kind, names in KINDS.items():
-        theirs = [
-            pin[1:] for r in platform.resources.values() if r.name in names for pin in pins_of(platform, r)
-        ]
-        ours = [
-            (r.pad.site, r.active_low, r.pad.settings.get("IO_TYPE", "LVCMOS33"), r.pad.pull)
+        theirs = {
+            pin.site: (
+                pin.inverted or (name, kind) == ("supercon19-badge", "button"),
+                pin.io_type,
+                "up" if pin.attributes.get("PULLUP") else pin.attributes.get("PULLMODE", "").lower() or None,
+            )
+            for wanted in names
+            for pin in wired
+            if pin.resource == wanted
+        }
+        ours = {
+            r.pad.site: (r.active_low, r.pad.settings.get("IO_TYPE", "LVCMOS33"), r.pad.pull)
             for r in board.resources.values()
             if r.kind == kind
-        ]
-        assert ours == theirs if kind == "led" else sorted(ours) == sorted(theirs)
+        }
+        assert ours == theirs
+        assert kind != "led" or list(ours) == list(theirs)
 
-    uart = platform.resources.get(("uart", 0))
-    sites = {pin[0]: pin[1] for pin in pins_of(platform, uart)} if uart else {}
-    assert ((board.uart.rx, board.uart.tx) if board.uart else (None, None)) == (
-        sites.get("rx"),
-        sites.get("tx"),
-    )
+    sites = {pin.signal: pin.site for pin in wired if pin.resource == "uart"}
+    uart = (board.uart.rx, board.uart.tx) if board.uart else (None, None)
+    assert uart == (sites.get("rx"), sites.get("tx"))
 
     connectors = {
-        f"{kind.lower()}{n}": connector.mapping for (kind, n), connector in platform.connectors.items()
+        f"{kind.lower()}{n}": {
+            key.lower(): platform._conn_pins.get(site, site) for key, site in each.mapping.items()
+        }
+        for (kind, n), each in platform.connectors.items()
     }
     for ours, pins in board.connectors.items():
         if name.startswith("ulx3s"):
             sign = {"gp": "+", "gn": "-"}[ours]
             assert pins == {key[:-1]: site for key, site in connectors["gpio0"].items() if key[-1] == sign}
+        elif resource := {"touch": "touch", "leds": "rgb_leds_muxed"}.get(ours):
+            assert list(pins.values()) == [pin.site for pin in wired if pin.resource == resource]
         else:
             theirs = CONNECTORS.get(name, {}).get(ours, ours)
-            assert pins == dict(connectors.get(theirs) or connectors[f"{theirs}0"])
+            [theirs] = (
+                [connectors[theirs]]
+                if theirs in connectors
+                else [each for key, each in connectors.items() if re.fullmatch(rf"{theirs}\d", key)]
+            )
+            assert pins.items() <= theirs.items() if name == "butterstick" else pins == theirs
 
 
 @pytest.mark.parametrize("name", UPSTREAM)
+def test_each_bank_has_its_voltage(name):
+    """Also on a connector, and on a pin that the board file does not name."""
+    board = load_board(name)
+    expected = write_boards.io_types(upstream(name))
+    assert {kind: pins.split() for kind, pins in board.io_types.items()} == expected
+    for kind, sites in expected.items():
+        assert {board.resource(f"pin:{site}").pad.settings["IO_TYPE"] for site in sites} == {kind}
+
+
+def test_bank_1_of_the_ecp5_evaluation_board_is_at_2v5():
+    text = constraints.for_board(load_board("ecp5-evn"))
+    assert 'PORT "j39_4" IO_TYPE=LVCMOS25' in text
+    assert 'PORT "j39_19" IO_TYPE=LVCMOS33' in text
+
+
+@cache
+def package_pins(part, package):
+    """From the databases that nextpnr is built from."""
+    if part.startswith("LFE5"):
+        return set(write_boards.banks(part, package))
+    size = part[-2:].lower()
+    database = Path(f"/usr/share/fpga-icestorm/chipdb/chipdb-{size.replace('4k', '8k')}.txt")
+    with database.open() as file:
+        head = file.read(200_000)
+    rows = head.partition(f".pins {package.lower()}{':4k' * (size == '4k')}\n")[2].partition("\n\n")[0]
+    return {row.split()[0] for row in rows.splitlines()}
+
+
+@pytest.mark.parametrize("name", UPSTREAM)
+def test_every_pin_is_in_its_package(name):
+    board = load_board(name)
+    sites = {resource.pad.site for resource in board.resources.values()} - {"OSC"}
+    assert sites - package_pins(board.part, board.package) == set()
+
+
+@pytest.mark.parametrize("name", board_files())
 def test_constraints_file_matches_the_board(name):
     board = load_board(name)
     path = bundled("constraints") / f"{name}{board.family.constraints_suffix}"
@@ -106,24 +198,41 @@ def test_constraints_file_matches_the_board(name):
     assert {port: pad.site for port, pad in found.pads.items()} == {
         port: board.resource(port).pad.site for port in found.pads
     }
-    assert (len(found.pads), found.clocks) == (len(board.resources), {"clk": board.clock.mhz})
+    assert len(found.pads) == len(board.resources) - board.clock.is_internal
+    assert found.clocks == ({} if board.clock.is_internal else {"clk": board.clock.mhz})
+
+
+def test_each_part_is_built():
+    assert {load_board(name).part for name in BUILT} == {load_board(name).part for name in board_files()}
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", UPSTREAM)
+@pytest.mark.parametrize("name", board_files() if os.environ.get("EVERY_BOARD") else BUILT)
 def test_blinky_builds(name, tmp_path):
     board = load_board(name)
-    shutil.copy(bundled("examples") / "blinky" / "blinky.v", tmp_path)
-    (tmp_path / "top.v").write_text(
-        "module top(input c, output l); blinky it(.clk(c), .rst(1'b0), .led(l)); endmodule"
-    )
-    pads = {"c": board.resource("clk").pad, "l": board.resource("led0").pad}
-    built = flow.build(
-        tmp_path, board, files=["blinky.v", "top.v"], top="top", pads=pads, clocks={"c": board.clock.mhz}
-    )
-    assert built.clocks and all(clock.fmax_mhz >= clock.constraint_mhz for clock in built.clocks)
-    head = built.bitstream.read_bytes()[:200]
+    result = route(tmp_path, BLINKY, name, to_flash=True, pins={} if board.leds else {"led": "leds_0"})
+    assert result.status == "pass", result.findings
+    head = bitstream(result)[:200]
     assert b"\x7e\xaa\x99\x7e" in head if board.family.name == "ice40" else board.part.encode() in head
+    has_driver = "SB_RGBA_DRV" in next(tmp_path.rglob("mapped.v")).read_text()
+    assert has_driver == any(led.current_sink for led in board.leds[:1])
+
+
+def test_version_2_board_file_opens_whole():
+    board = load_board(str(SAMPLE.with_stem("version-2")))
+    assert board.clock.is_internal
+    assert [resource.current_sink for resource in board.group("led")] == [True, False]
+    assert board.io_types == {"SB_LVCMOS": "2 3"}
+    assert [programmer.tool for programmer in board.programmers] == ["iCEburn", "black-iceprog"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"), [('"39"', '"38"', "38 is no current sink"), ("UP5K", "HX8K", "needs a pin")]
+)
+def test_board_file_cannot_ask_for_what_its_part_lacks(tmp_path, old, new, said):
+    (tmp_path / "bad.toml").write_text(SAMPLE.with_stem("version-2").read_text().replace(old, new))
+    with pytest.raises(InputError, match=said):
+        load_board(str(tmp_path / "bad.toml"))
 
 
 def test_version_1_board_file_opens_whole():
@@ -168,7 +277,7 @@ def test_own_board_is_one_more_file(tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
-        ("version = 1", "version = 2", "upgrade"),
+        ("version = 1", "version = 3", "upgrade"),
         ("LFE5U-45F", "XC7A35T", "is none of"),
         ("active_low", "activelow", "leds.0.activelow"),
         ('pin = "G2"', 'pin = "G2\\"; x"', "clock.pin"),

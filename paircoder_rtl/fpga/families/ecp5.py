@@ -18,11 +18,14 @@ from paircoder_rtl.fpga.families.family import (
     Pad,
     Pull,
     Site,
+    number,
+    setting,
 )
 
 if TYPE_CHECKING:
     from paircoder_rtl.fpga.boards import Board
     from paircoder_rtl.fpga.flow import Build
+    from paircoder_rtl.netlist.model import Cell
 
 _LINES = {
     "LFE5U": ("", (12, 25, 45, 85)),
@@ -126,9 +129,8 @@ class Ecp5(Family):
         return "synth_ecp5"
 
     def nextpnr_arguments(self, board: "Board", constraints: str, *, any_pins: bool) -> list[str]:
-        code = board.package.upper()
         return [
-            *(f"--{self.parts[board.part]}", "--package", _PACKAGES.get(code[:2], code[:2]) + code[2:]),
+            *(f"--{self.parts[board.part]}", "--package", package_of(board.package)),
             *("--speed", str(board.speed), "--lpf", constraints),
             "--lpf-allow-unconstrained" if any_pins else "--textcfg=routed.config",
         ]
@@ -147,17 +149,17 @@ class Ecp5(Family):
         settings: dict[str | None, dict[str, str]] = {}
         clocks: dict[str, float] = {}
         ignored = []
-        for number, statement in _statements(text):
+        for row, statement in _statements(text):
             verb = statement.split()[0].upper()
             if placed := _LOCATE.fullmatch(statement):
                 if sites.setdefault(placed[1], placed[2].upper()) != placed[2].upper():
-                    raise InputError(f"{path}:{number}: {placed[1]} is placed on two pins. Keep one.")
+                    raise InputError(f"{path}:{row}: {placed[1]} is placed on two pins. Keep one.")
             elif buffer := _IOBUF.fullmatch(statement):
                 settings.setdefault(buffer[1], {}).update(re.findall(r"(\w+)=(\S+)", buffer[2].upper()))
             elif timed := _FREQUENCY.fullmatch(statement):
                 clocks[timed[1]] = float(timed[2]) * _UNITS_MHZ[timed[3].upper()]
             elif verb in ("LOCATE", "IOBUF", "FREQUENCY") or not verb.isidentifier():
-                raise InputError(f"{path}:{number}: cannot read {statement[:80]!r}. Is a semicolon missing?")
+                raise InputError(f"{path}:{row}: cannot read {statement[:80]!r}. Is a semicolon missing?")
             elif verb != "BLOCK":
                 ignored.append(statement)
         pads = {}
@@ -199,19 +201,35 @@ class Ecp5(Family):
             "      .PHASESTEP(1'b1), .PHASELOADREG(1'b1), .PLLWAKESYNC(1'b0), .ENCLKOP(1'b0));"
         )
 
+    def made_mhz(self, maker: "Cell", pin: str, reference: float) -> float | None:
+        if pin == "OSC":
+            return 310 / max(number(maker, "DIV", 128), 1)
+        if pin == "CDIVX":
+            return reference / (3.5 if setting(maker, "DIV", "2.0") == "3.5" else 2)
+        if not re.fullmatch("CLKO(P|S[23]?)", pin):
+            return None
+        fed_back = setting(maker, "FEEDBK_PATH", "CLKOP").replace("INT_", "CLK")
+        up = number(maker, "CLKFB_DIV", 1) * number(maker, f"{fed_back}_DIV", 8)
+        return reference * up / max(number(maker, "CLKI_DIV", 1) * number(maker, f"{pin}_DIV", 8), 1)
+
     def read_back(
         self, build: "Build", board: "Board", top: str, pads: Mapping[str, Pad], timeout: float
     ) -> str:
         raise NoReadBack("no tool reads an ECP5 bitstream back")
 
 
+def package_of(code: str) -> str:
+    code = code.upper()
+    return _PACKAGES.get(code[:2], code[:2]) + code[2:]
+
+
 def _statements(text: str) -> Iterator[tuple[int, str]]:
-    number = 1
+    row = 1
     for piece in re.sub(r"(#|//).*", "", text).split(";"):
         if words := piece.split():
             blank = len(piece) - len(piece.lstrip())
-            yield number + piece.count("\n", 0, blank), re.sub(" ?= ?", "=", " ".join(words))
-        number += piece.count("\n")
+            yield row + piece.count("\n", 0, blank), re.sub(" ?= ?", "=", " ".join(words))
+        row += piece.count("\n")
 
 
 FAMILY = Ecp5()

@@ -13,6 +13,7 @@ from paircoder_rtl.toolchain.catalog import ProgramSpec
 if TYPE_CHECKING:
     from paircoder_rtl.fpga.boards import Board
     from paircoder_rtl.fpga.flow import Build
+    from paircoder_rtl.netlist.model import Cell
 
 Pull = Literal["up", "down"]
 Clocking = tuple[float, str]
@@ -108,6 +109,16 @@ class Costs:
     multiplier: float | None = None
 
 
+def setting(cell: "Cell", name: str, default: str) -> str:
+    """A text parameter of a primitive, which may have been left at its default."""
+    return cell.parameters.get(name, default).strip()
+
+
+def number(cell: "Cell", name: str, default: int) -> int:
+    digits = setting(cell, name, "")
+    return int(digits, 2) if re.fullmatch("[01]+", digits) else default
+
+
 class NoReadBack(Exception):
     """The bitstream cannot be turned back into Verilog. The message says why."""
 
@@ -125,6 +136,7 @@ class Family(ABC):
     pack_arguments: ClassVar[tuple[str, ...]]
     """From what nextpnr wrote to the bitstream, which is the last."""
     constraints_suffix: ClassVar[str]
+    comment_mark: ClassVar[str] = "#"
     mapping_starts_at: ClassVar[str]
     """The label in Yosys's script before which the design is still as it was written."""
     net_marks: ClassVar[str]
@@ -152,6 +164,8 @@ class Family(ABC):
     carry_pins: ClassVar[tuple[str, str]]
     block_ram_bits: ClassVar[int]
     block_ram_writes: ClassVar[int]
+    block_ram_wakes_late: ClassVar[bool] = False
+    """It reads as zero for some microseconds after configuration."""
     cells_hold: ClassVar[str]
     """What fits in each kind of cell, in a sentence for a seat."""
     why_no_multiplier: ClassVar[str]
@@ -205,6 +219,18 @@ class Family(ABC):
     def oscillator(self, board: "Board", mhz: float) -> Clocking | None:
         """The setting nearest to `mhz`, if the part has an oscillator that is fit to clock a design."""
         return None
+
+    @abstractmethod
+    def made_mhz(self, maker: "Cell", pin: str, reference: float) -> float | None:
+        """The frequency at an output of a PLL or an oscillator. None where that is no clock, or not fixed."""
+
+    def current_sinks(self, board: "Board") -> tuple[str, ...]:
+        """The pins of the part's LED driver, in order."""
+        return ()
+
+    def led_driver(self, board: "Board", lit: Mapping[str, tuple[str, str]]) -> str:
+        """Verilog for it. `lit` has, for each pin in use, the top's port and the net that is 1 for on."""
+        raise NotImplementedError
 
     def without_macros(self, library: str) -> str:
         """The text of `library_files`, for tools that read it with no preprocessor."""

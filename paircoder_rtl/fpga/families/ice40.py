@@ -17,6 +17,8 @@ from paircoder_rtl.fpga.families.family import (
     NoReadBack,
     Pad,
     Site,
+    number,
+    setting,
 )
 from paircoder_rtl.toolchain import programs, sandbox
 from paircoder_rtl.toolchain.catalog import ProgramSpec
@@ -25,6 +27,7 @@ from paircoder_rtl.verdict import clip
 if TYPE_CHECKING:
     from paircoder_rtl.fpga.boards import Board
     from paircoder_rtl.fpga.flow import Build
+    from paircoder_rtl.netlist.model import Cell
 
 _SIZES = ("LP384", "LP1K", "LP4K", "LP8K", "HX1K", "HX4K", "HX8K", "UP3K", "UP5K")
 _COSTS = {
@@ -33,6 +36,9 @@ _COSTS = {
     "up": Costs(1.39, 1.284, 0.278, 1.18),
 }
 _OSCILLATOR_MHZ = (48, 24, 12, 6)
+_CURRENT_SINKS = {"SG48": ("39", "40", "41"), "UWG30": ("A5", "B5", "C5")}
+# IceStorm's database marks the PLL of the 1k parts as unusable in these packages.
+_WITHOUT_PLL = ("CB81", "CM36", "CM49", "QN48", "SWG16TR", "VQ100")
 _FILTER_STEPS_MHZ = (0, 17, 26, 44, 66, 101)
 # set_io -nowarn -pullup yes led[0] 11
 _SET_IO = re.compile(
@@ -101,6 +107,7 @@ class Ice40(Family):
     }
     carry_pins = ("CIN", "COUT")
     block_ram_bits, block_ram_writes = 4096, 1
+    block_ram_wakes_late = True
     cells_hold = (
         "A logic cell has one LUT of 4 inputs, one bit of carry and one flip-flop; there is no LUT RAM; "
         "a block RAM holds 4 kbit, up to 16 wide, with one write and one read port."
@@ -130,7 +137,7 @@ class Ice40(Family):
 
     def read_constraints(self, text: str, path: Path) -> Constraints:
         found = Constraints()
-        for number, line in enumerate(text.split("\n"), 1):
+        for row, line in enumerate(text.split("\n"), 1):
             line = " ".join(line.split("#")[0].split())
             if placed := _SET_IO.fullmatch(line):
                 options = (placed[1] + placed[4]).lower()
@@ -141,12 +148,12 @@ class Ice40(Family):
                     {"pullup_resistor": resistor[1].upper()} if resistor else {},
                 )
                 if found.pads.setdefault(placed[2], pad).site != pad.site:
-                    raise InputError(f"{path}:{number}: {placed[2]} is placed on two pins. Keep one.")
+                    raise InputError(f"{path}:{row}: {placed[2]} is placed on two pins. Keep one.")
             elif timed := _SET_FREQUENCY.fullmatch(line):
                 found.clocks[timed[1]] = float(timed[2])
             elif line:
                 raise InputError(
-                    f"{path}:{number}: {line[:80]!r} is not `set_io PORT PIN` or `set_frequency PORT MHZ`."
+                    f"{path}:{row}: {line[:80]!r} is not `set_io PORT PIN` or `set_frequency PORT MHZ`."
                 )
         return found
 
@@ -154,6 +161,9 @@ class Ice40(Family):
         return FlipFlop("SB_DFFN" if falling else "SB_DFF", "C", "D")
 
     def pll(self, board: "Board", reference: str, mhz: float) -> Clocking | None:
+        size = self.parts[board.part][2:]
+        if size == "384" or (size == "1k" and board.package.upper() in _WITHOUT_PLL):
+            return None
         given = board.clock.mhz
         settings = [
             (given / r * f / 2**q, r, f, q)
@@ -184,6 +194,39 @@ class Ice40(Family):
             f'  SB_HFOSC #(.CLKHF_DIV("0b{_OSCILLATOR_MHZ.index(nearest):02b}"))\n'
             "      oscillator (.CLKHFPU(1'b1), .CLKHFEN(1'b1), .CLKHF(clock));\n"
             "  assign locked = 1'b1;"
+        )
+
+    def made_mhz(self, maker: "Cell", pin: str, reference: float) -> float | None:
+        if pin == "CLKLF":
+            return 0.01
+        if pin == "CLKHF":
+            divider = setting(maker, "CLKHF_DIV", "0b00")
+            return next((mhz for n, mhz in enumerate(_OSCILLATOR_MHZ) if divider == f"0b{n:02b}"), None)
+        if not (output := re.fullmatch("PLLOUT(?:CORE|GLOBAL)([AB]?)", pin)):
+            return None
+        if maker.pins.get("BYPASS") == ["1"] or (maker.type, output[1]) == ("SB_PLL40_2_PAD", "A"):
+            return reference
+        shift = {0: 4, 1: 7}.get(number(maker, "SHIFTREG_DIV_MODE", 0), 5)
+        in_loop = {
+            "SIMPLE": 0.5 ** number(maker, "DIVQ", 0),
+            "PHASE_AND_DELAY": shift,
+            "EXTERNAL": number(maker, "EXTERNAL_DIVIDE_FACTOR", 1),
+        }.get(setting(maker, "FEEDBACK_PATH", "SIMPLE"), 1)
+        choice = setting(maker, "PLLOUT_SELECT" + (output[1] and f"_PORT{output[1]}"), "GENCLK")
+        divide = (number(maker, "DIVR", 0) + 1) * {"GENCLK": 1, "GENCLK_HALF": 2}.get(choice, shift)
+        return reference * (number(maker, "DIVF", 0) + 1) * in_loop / divide
+
+    def current_sinks(self, board: "Board") -> tuple[str, ...]:
+        return _CURRENT_SINKS.get(board.package.upper(), ()) if _is_ultraplus(board) else ()
+
+    def led_driver(self, board: "Board", lit: Mapping[str, tuple[str, str]]) -> str:
+        """The least current that it can give, 2 mA."""
+        used = {n: lit[site] for n, site in enumerate(self.current_sinks(board)) if site in lit}
+        currents = "".join(f', .RGB{n}_CURRENT("0b000001")' for n in used)
+        pins = "".join(f", .RGB{n}({port}), .RGB{n}PWM({net})" for n, (port, net) in used.items())
+        return (
+            f'  SB_RGBA_DRV #(.CURRENT_MODE("0b1"){currents})\n'
+            f"      led_driver (.CURREN(1'b1), .RGBLEDEN(1'b1){pins});"
         )
 
     def without_macros(self, library: str) -> str:

@@ -47,6 +47,8 @@ class Built:
 
 def harness_pads(board: Board, uart_pins: tuple[str, str] | None, is_virtual: bool) -> dict[str, Pad]:
     """A virtual board has no wires to get wrong, so where no pins are known any two will do."""
+    if board.clock.is_internal:
+        raise HarnessLimit(f"{board.name} has only the FPGA's own oscillator, which is too rough for a UART")
     free = [resource for resource in board.resources.values() if resource.kind == "connector"]
     if uart_pins:
         rx, tx = (board.find(f"pin:{name}") or board.resource(name) for name in uart_pins)
