@@ -92,7 +92,7 @@ def _flash(chosen: Chosen[FlashOptions], record: RunRecord | None) -> FlashResul
     benches = [replace(bench, own_values=scaled) for bench in chosen.checks.tests]
     checks = replace(chosen.checks, tests=tuple(benches))
     if checks.board is None:
-        raise InputError("flash needs --board. `paircoder-rtl boards` lists the boards.")
+        raise InputError(f"flash needs --board. {programmers.ask_for_board()}")
     if dry_run and checks.on_board not in (None, "virtual"):
         raise InputError(
             "--on-board with a serial port writes to the board, which --dry-run forbids. Drop one."

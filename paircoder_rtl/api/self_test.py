@@ -1,11 +1,10 @@
 """`flash --self-test`: does the whole way to a real board work on this machine?"""
 
-from serial.tools import list_ports
-
 from paircoder_rtl.api.flash import FlashResult, flash
 from paircoder_rtl.api.verify import verify
 from paircoder_rtl.bundled import bundled
 from paircoder_rtl.errors import InputError, UnavailableError
+from paircoder_rtl.fpga import programmers, usb
 from paircoder_rtl.fpga.boards import Board, load_board
 from paircoder_rtl.options import FlashOptions
 
@@ -23,6 +22,7 @@ def self_test(options: FlashOptions) -> FlashResult:
     }:
         raise InputError(
             "--self-test takes --board, and else only --on-board, --uart-pins, --pin and --dry-run."
+            + (f" {programmers.ask_for_board()}" if board is None else "")
         )
     found = load_board(board)
     if on_board is None and (uart_pins or (found.uart and found.uart.bridge)):
@@ -69,8 +69,7 @@ def self_test(options: FlashOptions) -> FlashResult:
 
 
 def _serial_port(board: Board) -> str:
-    ids = {programmer.usb for programmer in board.programmers}
-    ports = [port for port in list_ports.comports() if f"{port.vid or 0:04x}:{port.pid or 0:04x}" in ids]
+    ports = usb.serial_ports({programmer.usb for programmer in board.programmers})
     devices = {(port.location or "").partition(":")[0] for port in ports}
     if len(devices) != 1:
         trouble = f"No serial port of the {board.title} was found. {board.connect}"

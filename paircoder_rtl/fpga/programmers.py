@@ -1,5 +1,6 @@
 """The command that loads a bitstream into a board, and the remedy when it cannot."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from paircoder_rtl.errors import InputError, UnavailableError
 from paircoder_rtl.fpga import usb
-from paircoder_rtl.fpga.boards import Board, Memory, Programmer
+from paircoder_rtl.fpga.boards import Board, Memory, Programmer, board_files, load_board
 from paircoder_rtl.toolchain.catalog import ProgramSpec
 from paircoder_rtl.verdict import clip
 
@@ -19,8 +20,12 @@ INSTALL = {
     "icesprog": "build it from tools/src of github.com/wuxx/icesugar",
     "tinyprog": "pip install tinyprog",
     "dfu-util": "apt install dfu-util, or brew install dfu-util",
+    "iCEburn": "install it from github.com/davidcarne/iceBurn",
+    "black-iceprog": "pip install blackiceprog",
 }
 _SECONDS = 600
+_NO_PORT = "PORT"
+"""In a command, for the serial port of a board that is not plugged in."""
 
 # openFPGALoader: unable to open ftdi device: -4 (usb_open() failed)
 # dfu-util: Cannot open DFU device 1209:5af0 found on devnum 7 (LIBUSB_ERROR_ACCESS)
@@ -33,6 +38,16 @@ _DENIED = re.compile(
 _ABSENT = re.compile(r"(?i)device not found|can't find iCE|no DFU c|no active bootloaders|iCELink open fail")
 # On iCE40, openFPGALoader exits with 0 after "Verification failed at 256" or "Wait for CDONE Fail".
 _FAILED = re.compile(r"(?i)\bfail(ed)?\b")
+# A bootloader that has all the data may start the design at once, and so leave the bus without an answer.
+#   Download done.
+#   DFU state(7) = dfuMANIFEST, status(0) = No error condition is present
+#   dfu-util: unable to read DFU status after completion (LIBUSB_ERROR_NO_DEVICE)
+# openFPGALoader, after its last request: Error: fail to get status -1
+_ALL_SENT = re.compile(r"Download done\.|send zero sized download request: \S*DONE")
+_LEFT_THE_BUS = re.compile(
+    r"unable to read DFU status after completion|error resetting after download|fail to get status"
+)
+_DFU_ERROR = re.compile(r"dfuERROR|status\([1-9]")
 
 
 @dataclass(frozen=True)
@@ -58,9 +73,33 @@ def plan(board: Board, bitstream: Path, *, write_flash: bool = False, serial: st
     able = [programmer for programmer in board.programmers if memory in programmer.memories]
     if not able:
         raise InputError(f"The board file of {board.name} has no [[programmers]] entry that writes {memory}.")
-    programmer = next((programmer for programmer in able if shutil.which(_executable(programmer))), able[0])
+    # A board's revisions may differ in their USB chip.
+    programmer = min(able, key=lambda each: (not shutil.which(_executable(each)), not usb.attached(each.usb)))
     command = (_executable(programmer), *programmer.options, *_arguments(programmer, memory, serial))
     return Plan(board, programmer, memory, serial, (*command, str(bitstream.absolute())))
+
+
+def ask_for_board() -> str:
+    """For a user who named none: the boards whose programmer has the USB id of something plugged in."""
+    boards = []
+    for name in board_files():
+        with contextlib.suppress(InputError):
+            boards.append(load_board(name))
+    found = []
+    for device in usb.devices():
+        matching = [board for board in boards if any(each.usb == device.id for each in board.programmers)]
+        # Many boards share one FTDI chip, and some put their own name in it.
+        called = re.findall(r"[a-z0-9]+", device.product.lower())
+        likely = [board.name for board in matching if board.name.partition("-")[0] in called]
+        others = [board.name for board in matching if board.name not in likely]
+        if matching:
+            names = " or ".join(likely or others)
+            names += f" (the same id also fits {', '.join(others)})" * bool(likely and others)
+            found.append(
+                f"{device.product or 'A device'} (USB id {device.id}) is plugged in, and may be {names}."
+            )
+    seen = " ".join(dict.fromkeys(found)) or "Nothing that is plugged in has the USB id of a known board."
+    return f"{seen} `paircoder-rtl boards` lists the boards."
 
 
 def _override(programmer: Programmer) -> str:
@@ -83,6 +122,9 @@ def _arguments(programmer: Programmer, memory: Memory, serial: str | None) -> li
             return ["-d", device, *(["-S"] if memory == "sram" else [])]
         case "dfu-util":
             return ["-d", programmer.usb, *(["-S", serial] if serial else []), "-D"]
+        case "black-iceprog":
+            ports = usb.serial_ports([programmer.usb])
+            return [next((port.device for port in ports if serial in (None, port.serial_number)), _NO_PORT)]
         case _ if serial:
             raise InputError(
                 f"{programmer.tool} cannot choose this board by --serial. Unplug the other boards."
@@ -93,6 +135,8 @@ def _arguments(programmer: Programmer, memory: Memory, serial: str | None) -> li
             return ["-p"]
         case "icesprog":
             return ["-w"]
+        case "iCEburn":
+            return ["-evw"]
 
 
 def load(plan: Plan) -> str:
@@ -110,6 +154,8 @@ def load(plan: Plan) -> str:
             f"{len(devices)} devices have the USB id {programmer.usb}: {seen}. Nothing was written. "
             "Unplug the others, or choose one with --serial."
         )
+    if plan.command[-2] == _NO_PORT:
+        raise UnavailableError(_absent(plan))
     try:
         done = subprocess.run(
             plan.command,
@@ -124,9 +170,25 @@ def load(plan: Plan) -> str:
         raise UnavailableError(
             f"{programmer.tool} did not finish: {error}. Replug the board and retry."
         ) from None
-    if done.returncode or _FAILED.search(done.stdout.replace(plan.command[-1], "")):
+    if not _loaded(plan, done.returncode, done.stdout.replace(plan.command[-1], "")):
         raise UnavailableError(_diagnosis(plan, devices, done.stdout))
     return done.stdout
+
+
+def _loaded(plan: Plan, exit_code: int, output: str) -> bool:
+    """No programmer's exit code is the whole truth, in either direction."""
+    if sent := _ALL_SENT.search(output):
+        after = output[sent.end() :]
+        return not _DFU_ERROR.search(after) and (exit_code == 0 or bool(_LEFT_THE_BUS.search(after)))
+    if plan.programmer.tool == "iceprog" and plan.memory == "sram":
+        # SRAM is not read back, so only the FPGA's CDONE pin says that it took the bitstream.
+        return exit_code == 0 and re.findall(r"cdone: (\w+)", output)[-1:] != ["low"]
+    return exit_code == 0 and not _FAILED.search(output)
+
+
+def _absent(plan: Plan) -> str:
+    which = f"USB id {plan.programmer.usb}" + (f", serial {plan.serial}" if plan.serial else "")
+    return f"No {plan.board.title} was found ({which}). {plan.board.connect}"
 
 
 def _diagnosis(plan: Plan, devices: list[usb.Device], output: str) -> str:
@@ -140,9 +202,8 @@ def _diagnosis(plan: Plan, devices: list[usb.Device], output: str) -> str:
             f"/etc/udev/rules.d/60-fpga.rules, run `sudo udevadm control --reload` and replug it. {said}"
         )
     if _ABSENT.search(output) or (usb.SYSFS.is_dir() and not devices):
-        which = f"USB id {programmer.usb}" + (f", serial {plan.serial}" if plan.serial else "")
-        return f"No {plan.board.title} was found ({which}). {plan.board.connect} {said}"
+        return f"{_absent(plan)} {said}"
     return (
         f"The {plan.board.title} was not programmed. Close any program that holds its USB port, replug it "
-        f"and retry. {said}"
+        f"and retry. {said} {plan.board.note}".strip()
     )

@@ -1,10 +1,14 @@
+import re
 import shlex
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from paircoder_rtl.bundled import bundled
+from paircoder_rtl.cli.main import run
 from paircoder_rtl.errors import InputError, UnavailableError
 from paircoder_rtl.fpga import programmers, usb
 from paircoder_rtl.fpga.boards import board_files, load_board
@@ -30,6 +34,10 @@ FILE = Path("/designs/a b.bin")
         ("icesugar", {}, "flash", "icesprog -w"),
         ("tinyfpga-bx", {}, "flash", "tinyprog -p"),
         ("orangecrab", {}, "flash", "dfu-util -a 0 -d 1209:5af0 -D"),
+        ("fomu", {}, "flash", "dfu-util -d 1209:5bf0 -D"),
+        ("icebreaker-bitsy", {}, "flash", "dfu-util -a 0 -R -d 1d50:6146 -D"),
+        ("ice40-hx1k-blink", {}, "flash", "iCEburn -evw"),
+        ("blackice", {"serial": "no-such-board"}, "sram", "black-iceprog PORT"),
     ],
 )
 def test_commands(board, flags, memory, command, monkeypatch):
@@ -44,7 +52,9 @@ def test_real_programmers_take_the_command_as_far_as_the_missing_device(name, tm
     board = load_board(name)
     (tmp_path / "a.bin").write_bytes(b"\xff\x00\x00\xff\x7e\xaa\x99\x7e" * 8)
     for programmer in board.programmers:
-        if programmer.tool in ("icesprog", "tinyprog"):
+        if programmer.tool == "black-iceprog":
+            continue
+        if programmer.tool in ("icesprog", "tinyprog", "iCEburn"):
             with pytest.raises(InputError, match="cannot choose"):
                 programmers.plan(board, FILE, serial="no-such-board")
             continue
@@ -57,7 +67,7 @@ def test_real_programmers_take_the_command_as_far_as_the_missing_device(name, tm
                 plan = replace(plan, command=(*plan.command, "--vid", "0xffff", "--pid", "0xfffe"))
             else:
                 plan = programmers.plan(alone, tmp_path / "a.bin", serial="no-such-board", **settings)
-            with pytest.raises(UnavailableError, match=f"No {board.title} was found"):
+            with pytest.raises(UnavailableError, match=re.escape(f"No {board.title} was found")):
                 programmers.load(plan)
 
 
@@ -72,8 +82,9 @@ def plug_in(tmp_path, monkeypatch):
     monkeypatch.setattr(usb, "SYSFS", tmp_path / "sysfs")
     monkeypatch.setattr(usb, "NODES", tmp_path / "nodes")
 
-    def plug(number, serial, accessible=True):
-        fields = {"idVendor": "0403", "idProduct": "6010", "serial": serial, "busnum": 1, "devnum": number}
+    def plug(number, serial, accessible=True, usb_id="0403:6010", product=""):
+        fields = {"idVendor": usb_id[:4], "idProduct": usb_id[5:], "serial": serial, "product": product}
+        fields |= {"busnum": 1, "devnum": number}
         (usb.SYSFS / f"1-{number}").mkdir(parents=True)
         for name, value in fields.items():
             (usb.SYSFS / f"1-{number}" / name).write_text(f"{value}\n")
@@ -107,3 +118,94 @@ def test_failed_write_that_exits_with_zero(plug_in, stand_in):
     stand_in("Verification failed at 256")
     with pytest.raises(UnavailableError, match="was not programmed"):
         programmers.load(programmers.plan(load_board("icebreaker"), FILE))
+
+
+MANIFEST = "Download done.\nDFU state(7) = dfuMANIFEST, status(0) = No error condition is present\n"
+GONE = "dfu-util: unable to read DFU status after completion (LIBUSB_ERROR_NO_DEVICE)"
+LAST_REQUEST = "send zero sized download request: \x1b[32mDONE\x1b[0m\n"
+
+
+@pytest.mark.parametrize(
+    ("board", "tool", "says", "code", "loaded"),
+    [
+        ("orangecrab", "dfu-util", MANIFEST + GONE, 74, True),
+        (
+            "logicbone",
+            "dfu-util",
+            MANIFEST + "dfu-util: error resetting after download (LIBUSB_ERROR_IO)",
+            251,
+            True,
+        ),
+        (
+            "fomu",
+            "dfu-util",
+            "dfu-util: Failed to retrieve language identifiers\n" + MANIFEST + "Done!",
+            0,
+            True,
+        ),
+        (
+            "orangecrab",
+            "dfu-util",
+            "Download 40%\ndfu-util: Error during download (LIBUSB_ERROR_NO_DEVICE)",
+            74,
+            False,
+        ),
+        (
+            "orangecrab",
+            "dfu-util",
+            "Download done.\nDFU state(10) = dfuERROR, status(7) = Bad\nDone!",
+            0,
+            False,
+        ),
+        ("orangecrab", "dfu-util", MANIFEST + "Segmentation fault", 139, False),
+        ("orangecrab", "openFPGALoader", LAST_REQUEST + "Error: fail to get status -1", 0, True),
+        ("orangecrab", "openFPGALoader", LAST_REQUEST + "Error: dfuERROR state", 0, False),
+        ("orangecrab", "openFPGALoader", "download: failed -1 5", 0, False),
+        ("ice40-hx8k", "iceprog", "cdone: low\nprogramming..\ncdone: high\nBye.", 0, True),
+        ("ice40-hx8k", "iceprog", "cdone: high\nprogramming..\ncdone: low\nBye.", 0, False),
+    ],
+)
+def test_a_load_is_judged_by_what_the_programmer_says(board, tool, says, code, loaded, plug_in, stand_in):
+    stand_in(says, code, tool)
+    found = load_board(board)
+    alone = found.model_copy(
+        update={"programmers": [each for each in found.programmers if each.tool == tool]}
+    )
+    plug_in(1, "FIRST", usb_id=alone.programmers[0].usb)
+    if loaded:
+        assert programmers.load(programmers.plan(alone, FILE)).strip() == says
+    else:
+        with pytest.raises(UnavailableError, match="was not programmed"):
+            programmers.load(programmers.plan(alone, FILE))
+
+
+def test_the_programmer_is_that_of_the_revision_which_is_plugged_in(plug_in, stand_in):
+    stand_in()
+    plug_in(1, "FIRST", usb_id="0403:6011")
+    assert "ft4232" in programmers.plan(load_board("ecpix5-85f"), FILE).command
+
+
+def test_a_blackice_is_loaded_through_its_own_serial_port_or_not_at_all(plug_in, stand_in, monkeypatch):
+    calls = stand_in(tool="black-iceprog")
+    ports = [SimpleNamespace(vid=0x2341, pid=0x43, device="modem", serial_number="")]
+    monkeypatch.setattr(usb.list_ports, "comports", lambda: ports)
+    with pytest.raises(UnavailableError, match="No BlackIce was found"):
+        programmers.load(programmers.plan(load_board("blackice"), FILE))
+    ports.append(SimpleNamespace(vid=0x483, pid=0x5740, device="board", serial_number=""))
+    programmers.load(programmers.plan(load_board("blackice"), FILE))
+    assert calls.read_text() == f"board {FILE}\n"
+
+
+@pytest.mark.parametrize("arguments", [["--self-test"], [str(bundled("examples") / "blinky" / "blinky.v")]])
+def test_flash_with_no_board_names_those_that_match(arguments, plug_in, capsys):
+    plug_in(1, "", usb_id="046d:c077", product="Mouse")
+    assert run(["flash", *arguments]) == 2
+    assert "Nothing that is plugged in" in capsys.readouterr().err
+    plug_in(2, "", usb_id="1209:5bf0")
+    plug_in(3, "", product="iCEBreaker V1.0e")
+    assert run(["flash", *arguments]) == 2
+    said = " ".join(capsys.readouterr().err.split())
+    assert re.search(
+        r"may be fomu or fomu-hacker\..*may be icebreaker \(the same id also fits .*icestick", said
+    )
+    assert "ulx3s" not in said
