@@ -58,6 +58,7 @@ def fix(options: FixOptions) -> FixResult:
             given=project.sources,
             beside=project.contents,
             editing=True,
+            only_mending=not change,
             new_ports=options.new_ports,
             root=project.root,
         )

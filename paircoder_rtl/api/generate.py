@@ -107,6 +107,7 @@ def _optimize(design: RunRecord, pair: Pair, settings: Settings, options: Genera
         "answers",
         "switch",
         "coverage",
+        "formal",
         "on_board",
     }
     asked = OptimizeOptions(**{name: options.given[name] for name in shared}).but(

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from paircoder_rtl.design.testbench import StagedTest
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -29,5 +31,7 @@ class Checker:
     parameters: Mapping[str, int] = field(default_factory=dict)
     rules: Mapping[str, Rule] = field(default_factory=dict)
     """By label."""
+    test: StagedTest | None = None
+    """The one that states it, and answers for it."""
     is_guess: bool = False
     """Its assumptions may not be what the design expects, so they bind only the assertions of guesses."""

@@ -80,6 +80,39 @@ class Statements:
                 if end < self._last:
                     yield self._starts[at], self._end(end + 2 * (self._word(end) == ":"))
 
+    def stating(self) -> Iterator[tuple[str, Extent]]:
+        """Each `assert`, `assume` and `cover` with the `if` before it, and what else sets their meaning."""
+        guards = {self._closed(at + 1): at for at, word in enumerate(self._words) if word == "if"}
+        for at, word in enumerate(self._words):
+            opening = at + 1 + (self._word(at + 1) in ("property", "sequence", "final"))
+            if word in _ASSERTIONS and self._word(opening) == "(":
+                start = at - 2 * (self._word(at - 1) == ":")
+                start = guards.get(start - (self._word(start - 1) == "begin"), start)
+                kind = "assume" if word == "restrict" else word
+                yield kind, (self._starts[start], self._end(self._closed(opening)))
+            elif word in ("property", "sequence") and self._word(at - 1) not in _ASSERTIONS:
+                if (end := self._after(f"end{word}", at)) < self._last:
+                    yield word, (self._starts[at], self._end(end))
+            elif word == "default" and self._word(at + 1) == "disable":
+                yield "assume", (self._starts[at], self._end(self._after(";", at)))
+
+    def switched_by(self, macro: str) -> Iterator[Extent]:
+        """Each `ifdef or `ifndef that asks for the macro, to its `endif."""
+        opened: list[tuple[int, bool]] = []
+        for at, word in enumerate(self._words):
+            if word in ("`ifdef", "`ifndef"):
+                opened.append((at, self._word(at + 1) == macro))
+            elif word == "`elsif" and opened and self._word(at + 1) == macro:
+                opened[-1] = opened[-1][0], True
+            elif word == "`endif" and opened:
+                start, asks = opened.pop()
+                if asks:
+                    yield self._starts[start], self._end(at + 1)
+
+    def words(self, extent: Extent) -> str:
+        """Without comments and layout."""
+        return " ".join(self._words[slice(*(bisect_left(self._starts, each) for each in extent))])
+
     def _nearest(self, words: Collection[str], line: int, column: int) -> int | None:
         """A tool counts columns after it has expanded macros, so only the line is sure."""
         end = self._lines[line] if line < len(self._lines) else self._starts[-1]

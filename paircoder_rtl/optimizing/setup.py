@@ -45,6 +45,7 @@ class Setup:
             raise InputError(
                 f"--limit {unknown[0]}: the {self.board.part} has no such resource. It has {known}."
             )
+        checks = replace(checks, formal=False)
         unplaced = replace(checks, board=None, clocks={}, pins={}, constraints=None, on_board=None, build={})
         setup = rtl.Setup(
             project.design,

@@ -15,6 +15,8 @@ class Checks(CheckOptions):
     against: Design | None = None
     may_settle_x: bool = False
     """The design may give 0 where the one that it is compared against gives x."""
+    proves_buses: bool = False
+    """Without `formal` too, the rules of standard buses are proved, and only a counterexample counts."""
     counts_roughly: bool = False
     """Nobody will read the generic counts, whose mapping can take longer than all else."""
     clocks: dict[str, float] = field(default_factory=dict)

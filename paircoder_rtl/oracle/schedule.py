@@ -19,7 +19,11 @@ def run_stages(job: Job, on_stage: StageListener) -> list[StageResult]:
             sandbox.require_isolation()
         except UnavailableError as error:
             return [StageResult.unavailable("simulate", str(error))]
-    stages = {it.name: it for it in declared() if it.wanted(job.checks) or (job.top and it.concerns(job))}
+    stages = {
+        it.name: it
+        for it in declared()
+        if it.wanted(job.checks) or (job.top and it.name not in job.checks.skip and it.concerns(job))
+    }
     unasked = {name for name, stage in stages.items() if not stage.wanted(job.checks)}
     stops = {name: threading.Event() for name in stages}
     job.results.update({name: Future() for name in stages})

@@ -56,6 +56,8 @@ class Task:
     on_stage: StageListener | None = None
     on_note: Callable[[str], None] | None = None
     """Shows the user one line of a stage's progress."""
+    is_of_version_1: bool = False
+    """The replies were recorded before the newer checks, whose findings they could not answer."""
 
 
 @dataclass(frozen=True)

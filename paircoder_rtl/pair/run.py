@@ -87,6 +87,7 @@ def open_run(
         budget = Budget(settings, record)
         models |= dict.fromkeys(BUILDERS, driver)
         transcript = Transcript(folder.transcript, [*recording_of(driver), *recording_of(navigator)])
+        judge.task = replace(judge.task, is_of_version_1=transcript.version == 1)
         seats = Seats(models, transcript, budget, listener)
         run = Run(settings, start, brief, record, folder, judge, seats, budget, listener, ask)
         run.calls_saved = earlier.calls if earlier and earlier.best else -1

@@ -11,7 +11,7 @@ from paircoder_rtl.design.outline import outline_of
 from paircoder_rtl.design.readers.project import SOURCE_SUFFIXES
 from paircoder_rtl.design.sources import stage
 from paircoder_rtl.design.values import describe
-from paircoder_rtl.domains.rtl import cocotb_text, rules
+from paircoder_rtl.domains.rtl import cocotb_text, kept_assertions, rules
 from paircoder_rtl.domains.rtl.craft import RtlCraft
 from paircoder_rtl.domains.rtl.demands import Untried
 from paircoder_rtl.domains.rtl.prompts import render, testing
@@ -19,6 +19,7 @@ from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga.boards import load_board
 from paircoder_rtl.oracle.check import check
 from paircoder_rtl.oracle.checks import Checks
+from paircoder_rtl.oracle.stages import NAMES as STAGE_NAMES
 from paircoder_rtl.pair.domain import Brief, Candidate, Task, Test
 from paircoder_rtl.toolchain import sandbox
 from paircoder_rtl.toolchain.scratch import temporary_folder
@@ -44,6 +45,8 @@ class Setup:
     beside: Mapping[str, bytes] = field(default_factory=dict)
     """Data files that lie among the candidate's files."""
     editing: bool = False
+    only_mending: bool = False
+    """No change of behaviour was asked for."""
     new_ports: bool = False
     scratch: Path | None = None
     """Where candidates are laid out, if nothing outside one folder may be read."""
@@ -58,6 +61,9 @@ class _Tried(Record):
 class RtlDomain:
     def __init__(self, setup: Setup | None = None) -> None:
         self._setup = setup or Setup()
+        self._proved: dict[tuple[object, ...], StageResult] = {}
+        self._stated = 0
+        """How many assertions and covers the prover found in the user's own files."""
 
     def brief(self, task: Task) -> Brief:
         setup = self._setup
@@ -66,6 +72,7 @@ class RtlDomain:
             "writing",
             editing=setup.editing,
             new_ports=setup.new_ports,
+            formal=checks.formal,
             top=self._top(task),
             parameters=describe(setup.design.parameters),
             data=[path.name for path in setup.design.data],
@@ -78,7 +85,7 @@ class RtlDomain:
             file_name="design.v",
             writing=writing,
             reviewing=render("reviewing"),
-            testing=testing(task.spec),
+            testing=testing(task.spec) + render("properties") * checks.formal,
             test_file_name="test_design.py",
             pattern=_WHOLE_DESIGN,
             name_file=rules.file_name,
@@ -93,15 +100,31 @@ class RtlDomain:
     def verify(self, task: Task, candidate: Candidate, tests: Sequence[Test]) -> Verdict:
         if broken := rules.conduct(candidate.files, self._setup.given) or self._changed_ports(candidate):
             return _refused(broken)
-        checks = self._setup.checks
+        setup, is_new = self._setup, not task.is_of_version_1
+        changes = kept_assertions.changed(
+            candidate.files,
+            setup.given,
+            may_reword=not setup.only_mending,
+            guards_proofs=setup.checks.formal and not setup.checks.generated,
+        )
+        if is_new and status_of(changes) == "fail":
+            return _refused(changes)
+        checks = replace(setup.checks, proves_buses=is_new and not setup.editing)
         if any(test.generated for test in tests):
             checks = replace(checks, mutants=0, min_kill=None, coverage=False)
-        verdict = self._check(task, candidate, tests, checks)
+        verdict = self._proving_once(task, candidate, tests, checks)
+        if (stated := kept_assertions.stated(verdict)) is not None and candidate.files == setup.given:
+            self._stated = stated
+        elif stated is not None and stated < self._stated and setup.only_mending:
+            message = f"the prover finds {stated} of the user's {self._stated} assertions and covers"
+            return _refused([Finding(rule=kept_assertions.RULE, message=f"{message}. Switch none off.")])
+        if is_new and (lint := verdict.stage("lint")):
+            lint.findings += changes
         return _blame_missing_names(verdict, task.spec, {test.name for test in tests if test.generated})
 
     def qualify(self, task: Task, candidate: Candidate, test: Test) -> Verdict:
         setup = self._setup
-        checks = replace(self._unplaced(), mutants=setup.mutants, skip=("netlist", "crossings"))
+        checks = replace(self._unplaced(), mutants=setup.mutants, skip=("netlist", "crossings"), formal=False)
         verdict = self._check(task, candidate, [test], checks, shown=("mutate", "coverage"))
         simulated, mutated = verdict.stage("simulate"), verdict.stage("mutate")
         tried = simulated.read(_Tried).parameter_sets if simulated else []
@@ -141,6 +164,21 @@ class RtlDomain:
                 return compare(first, second, bench, checks, out=task.out, names=("design", "witness"))
             except InputError as error:
                 return Verdict.of([StageResult.unavailable("witness", str(error))])
+
+    def _proving_once(
+        self, task: Task, candidate: Candidate, tests: Sequence[Test], checks: Checks
+    ) -> Verdict:
+        """Unasked proofs depend on no test, and each new version of the test would repeat them."""
+        key = (task.out.parent, *candidate.files.items())
+        if checks.formal or not (known := self._proved.get(key)):
+            verdict = self._check(task, candidate, tests, checks)
+            if (stage := verdict.stage("formal")) and stage.details:
+                self._proved[key] = stage
+            return verdict
+        verdict = self._check(task, candidate, tests, replace(checks, skip=(*checks.skip, "formal")))
+        order = {name: number for number, name in enumerate(STAGE_NAMES)}
+        stages = sorted([*verdict.stages, known], key=lambda stage: order[stage.name])
+        return Verdict.of(stages, **verdict.model_dump(include={"top", "parameters", "seed", "tools"}))
 
     def _check(
         self,

@@ -14,7 +14,7 @@ from paircoder_rtl.verdict import Finding
 # These compute, load a memory or fail. Any other might print a bench's pass message or end its run early.
 _HARMLESS = re.compile(
     r"\$(clog2|(un)?signed|bits|size|left|right|low|high|countones|countbits|onehot0?|readmem[hb]|error|fatal"
-    r"|rtoi|itor|ceil|floor|pow|sqrt|ln|log10|exp|a?(sin|cos|tan)h?|atan2)"
+    r"|rtoi|itor|ceil|floor|pow|sqrt|ln|log10|exp|a?(sin|cos|tan)h?|atan2|past|rose|fell|stable|changed|sampled)"
 )
 _PRINTING = re.compile(r"\$((display|write|strobe|monitor)[bho]?|info|warning|dump[a-z]+|finish|stop)")
 _SWITCHES = ("COCOTB_SIM", "SYNTHESIS", "VERILATOR", "__ICARUS__", "YOSYS")
@@ -124,6 +124,7 @@ def file_name(source: str) -> str:
 
 def _suspects(source: str) -> Iterator[tuple[int, str, str]]:
     switch = "generated code must be the same for simulation and synthesis; remove this switch"
+    switch += " (assertions may stand under `ifdef FORMAL)" * ("assert" in source)
     found = [(hidden.start(), switch) for hidden in _HIDDEN.finditer(source)]
     for start, word in tokens(source):
         if word[0] == "$" and not _HARMLESS.fullmatch(word):

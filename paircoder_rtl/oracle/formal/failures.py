@@ -148,11 +148,9 @@ def _lines(job: Job, decided: Decided) -> list[SourceLine]:
     places = [] if decided.checker else [(statement.file, statement.line)]
     if port and (synthesis := job.synthesis()).is_elaborated:
         places += Drivers(job.sources.code(), synthesis.elaborated, job.top).all_of(port)[:4]
+    lines = [(job.sources.origin(file), line, job.sources.line(file, line)) for file, line in places]
+    if test := decided.test:
+        lines = [(test.origin, statement.line, test.sources.line(f"{test.module}.py", statement.line))]
     return [
-        SourceLine(
-            file=job.sources.origin(file),
-            line=line,
-            text=clip(" ".join(job.sources.line(file, line).split()), 140),
-        )
-        for file, line in places
+        SourceLine(file=file, line=line, text=clip(" ".join(text.split()), 140)) for file, line, text in lines
     ]

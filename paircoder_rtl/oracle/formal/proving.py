@@ -4,15 +4,19 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from paircoder_rtl.design import port_properties
 from paircoder_rtl.design.checkers import Checker, Rule
+from paircoder_rtl.design.properties import checker_file
+from paircoder_rtl.design.testbench import StagedTest
 from paircoder_rtl.formal import checking
 from paircoder_rtl.formal.checking import Judged
 from paircoder_rtl.formal.explicit import UnprovableError
 from paircoder_rtl.formal.machine import Machine
 from paircoder_rtl.formal.monitors import Watch
 from paircoder_rtl.formal.results import PropertyResult
-from paircoder_rtl.oracle.formal.view import Model, View
+from paircoder_rtl.oracle.formal.view import Model, UnreadableError, View
 from paircoder_rtl.oracle.job import Job
+from paircoder_rtl.verdict import Finding
 
 MEMORY_BITS = (1024, 65_536)
 """The largest memory that is looked into at first, and then if a trace depends on one."""
@@ -31,6 +35,15 @@ class Decided:
     def rule(self) -> Rule:
         return self.checker.rules.get(self.result.label, Rule()) if self.checker else Rule()
 
+    @property
+    def test(self) -> StagedTest | None:
+        return self.checker.test if self.checker else None
+
+    @property
+    def must_trigger(self) -> bool:
+        """A rule of a bus may well have nothing to say about some design."""
+        return self.result.kind == "assert" and (not self.checker or bool(self.test))
+
 
 @dataclass
 class Proofs:
@@ -39,6 +52,35 @@ class Proofs:
     """Assumptions that cannot all hold."""
     troubles: list[UnprovableError] = field(default_factory=list)
     views: list[View] = field(default_factory=list)
+    of_tests: list[Finding] = field(default_factory=list)
+    """Why the properties of a test could not be used."""
+
+
+def prove_all(job: Job, buses: Sequence[Checker]) -> Proofs:
+    """The design's assertions, the rules of its buses, and the properties that its tests state."""
+    found = [port_properties.checker_of(test, job.elaboration) for test in job.tests]
+    stated = [each for each in found if isinstance(each, Checker)]
+    seconds = job.checks.solver_seconds / (1 + len(stated))
+    proofs = prove(job, buses, seconds, own=True)
+    proofs.of_tests += [each for each in found if isinstance(each, Finding)]
+    for checker in stated:
+        _prove_stated(job, checker, [each for each in buses if not each.is_guess], seconds, proofs)
+    return proofs
+
+
+def _prove_stated(job: Job, checker: Checker, buses: Sequence[Checker], seconds: float, into: Proofs) -> None:
+    """Apart from all else, so that a test's assumptions excuse nothing but its own assertions."""
+    assert checker.test
+    proofs = Proofs()
+    _prove_view(job, [*buses, checker], not job.checks.generated, lambda it: it is checker, seconds, proofs)
+    into.decided += proofs.decided
+    for error in proofs.troubles:
+        place = error.place if isinstance(error, UnreadableError) else None
+        if place and place[0] == checker_file(len(buses)):
+            message = f"{checker.name} cannot be read: {error}"
+            into.of_tests.append(checker.test.finding("properties-broken", message, place[1]))
+        elif str(error) not in map(str, into.troubles):
+            into.troubles.append(error)
 
 
 def prove(job: Job, checkers: Sequence[Checker], seconds: float, *, own: bool) -> Proofs:
@@ -110,7 +152,7 @@ def _decide(
             job.folder("solver"),
             now + (until - now) / (len(groups) - number),
             eventual={each.watch for each in group if each.rule.eventually},
-            must_trigger=[each.watch for each in group if not each.checker and each.result.kind == "assert"],
+            must_trigger=[each.watch for each in group if each.must_trigger],
         )
         proofs.contradictory += binding * checked.is_contradictory
         is_partial = any(each.unsupported for each in binding)
@@ -132,6 +174,7 @@ def _circle(checker: Checker | None) -> str:
 def _undecided(job: Job, view: View, watch: Watch) -> Decided:
     statement = watch.statement
     checker = view.checker_of(statement)
+    file = job.sources.origin(statement.file) if not checker else checker.test and checker.test.origin
     result = PropertyResult(
         name=watch.name,
         kind=statement.kind,
@@ -141,8 +184,8 @@ def _undecided(job: Job, view: View, watch: Watch) -> Decided:
         if statement.kind == "assume"
         else "unknown",
         reason=watch.unsupported,
-        file=None if checker else job.sources.origin(statement.file),
-        line=None if checker else statement.line,
+        file=file,
+        line=statement.line if file else None,
         checker=checker.name if checker else "",
         label=statement.label,
     )

@@ -35,11 +35,18 @@ def report(job: Job, proofs: Proofs, *, asked: bool) -> StageResult:
     for each in decided:
         if each.result.outcome in _OPEN and not (each.result.outcome == "vacuous" and proofs.contradictory):
             rule, blame = _OPEN[each.result.outcome]
+            # What a model wrote, a model can write another way.
+            if each.result.outcome == "unsupported" and (each.test or job.checks.generated):
+                blame = "test"
             doubt = _finding(job, each, rule, _open_words(each.result), blame=blame)
+            if each.test and _may_follow_from_a_fault(job, each, failures):
+                gaps.append(doubt.message)
+                continue
             if each.rule.warns or (each.checker and each.checker.is_guess):
                 gaps.append(doubt.message)
             else:
                 doubts.append(doubt)
+    doubts += proofs.of_tests
     counts = Counter[str](each.result.outcome for each in decided)
     if not doubts and counts.keys() <= {"assumed"}:
         message = "there is nothing to prove: the design has no assertion, no cover and no bus that is known"
@@ -54,7 +61,7 @@ def report(job: Job, proofs: Proofs, *, asked: bool) -> StageResult:
     formal = Formal(
         properties=[each.result for each in decided], assumptions=list(_taken_for_granted(proofs))
     )
-    return StageResult.judged(
+    result = StageResult.judged(
         NAME,
         findings,
         summary=_summary(counts, decided),
@@ -65,6 +72,17 @@ def report(job: Job, proofs: Proofs, *, asked: bool) -> StageResult:
         attachments=[each for failure in shown for each in failure.attachments],
         details=formal.model_dump() | {"failures": [it.account.model_dump() for it in shown if it.account]},
     )
+    if doubts and result.status == "pass":
+        result.status = "skipped"
+    return result
+
+
+def _may_follow_from_a_fault(job: Job, decided: Decided, failures: Sequence[Failure]) -> bool:
+    """A design that is wrong anyway may never do what a test's property waits for."""
+    if decided.result.outcome not in ("vacuous", "unreachable"):
+        return False
+    simulated = job.result("simulate")
+    return any(not it.decided.rule.warns for it in failures) or bool(simulated and simulated.status == "fail")
 
 
 def _starts(decided: Sequence[Decided]) -> list[str]:
@@ -90,7 +108,11 @@ def _summary(counts: Counter[str], decided: Sequence[Decided]) -> str:
 
 def _finding(job: Job, decided: Decided, rule: str, message: str, **fields: Any) -> Finding:
     statement = decided.watch.statement
-    return job.finding(rule, message, (statement.file, statement.line), **fields)
+    finding = job.finding(rule, message, (statement.file, statement.line), **fields)
+    if decided.test:
+        finding.file, finding.line = decided.result.file, decided.result.line
+        finding.test = None if finding.blame == "tool" else decided.test.name
+    return finding
 
 
 def _failed(job: Job, failure: Failure) -> Finding:
