@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from paircoder_rtl.api.init import init
     from paircoder_rtl.api.optimize import optimize
     from paircoder_rtl.api.report import report
+    from paircoder_rtl.api.testbench import testbench
     from paircoder_rtl.api.verify import verify
     from paircoder_rtl.errors import InputError, UnavailableError
     from paircoder_rtl.mcp_server.serving import mcp
@@ -38,6 +39,7 @@ __all__ = [
     "mcp",
     "optimize",
     "report",
+    "testbench",
     "verify",
 ]
 _HOMES = {

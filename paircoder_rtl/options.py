@@ -332,6 +332,15 @@ class FixOptions(PairOptions, TargetOptions, kw_only=False):
     apply: Switch = Switch("", "Change the files, if the result passes.")
 
 
+class TestbenchOptions(PairOptions, TargetOptions, kw_only=False):
+    spec: Input = Input("SPEC", "A text, PDF or Word file that says what the design does.", required=True)
+    files: Files = Files("FILE...", "Source files, or a .f list.")
+    _: KW_ONLY
+    plain: Switch = Switch("", "Write a test that imports nothing of paircoder-rtl.")
+    draft_test: File = File("FILE", "Start from this test.")
+    rounds: Value[int | None] = Value("N", "The most disputes, and strengthenings. Default: 4.")
+
+
 class OptimizeOptions(GoalOptions, PairOptions, TargetOptions, ExecutorOptions, kw_only=False):
     files: Files = Files("FILE...", "Source files, or a .f list.")
     _: KW_ONLY

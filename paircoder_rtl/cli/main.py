@@ -16,7 +16,7 @@ from paircoder_rtl.cli.output import InterruptedAfterOutputError
 from paircoder_rtl.errors import InputError, UnavailableError
 
 COMMANDS = (
-    *("demo", "generate", "verify", "fix", "optimize", "flash", "init", "gate"),
+    *("demo", "generate", "verify", "testbench", "fix", "optimize", "flash", "init", "gate"),
     *("bench", "report", "boards", "doctor", "mcp"),
 )
 _RUN_NO_TOOL = ("report", "boards")

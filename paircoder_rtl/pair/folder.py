@@ -4,7 +4,7 @@ import hashlib
 import shutil
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -73,6 +73,9 @@ class RunFolder:
         for name in self._names() - keep:
             if self._is_ours(name):
                 self._path(name).unlink()
+                with suppress(OSError):
+                    for folder in Path(name).parents[:-1]:
+                        (self.root / folder).rmdir()
 
     def prepare(self, identity: str, fresh: bool) -> RunRecord | None:
         """Keep what a resumed run needs and give its record, or clear away the run that was here."""

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from cocotb import simulator
 
-from paircoder_rtl.testkit import internals, trials
+from paircoder_rtl.testkit import hangs, internals, trials
 from paircoder_rtl.testkit.hook import describe, now
 from paircoder_rtl.testkit.trace import Case
 from paircoder_rtl.testkit.trials import Outcome
@@ -69,7 +69,7 @@ class _Server:
         raise _Child
 
     def _test(self) -> None:
-        simulator.register_timed_callback(self.last_step, leave, "timed_out")
+        hangs.stop_at(self.last_step, self.plan.outputs, leave)
         until_killed(lambda outcome, _: leave(outcome))
 
     def _baseline(self) -> None:
@@ -99,7 +99,7 @@ def until_killed(
             finish("killed", last)
 
     internals.watch_tests(
-        lambda: None, end, lambda: finish(trials.outcome(last) if last else "survived", last), alone=True
+        hangs.begin_test, end, lambda: finish(trials.outcome(last) if last else "survived", last), alone=True
     )
 
 
@@ -109,6 +109,7 @@ def load_quietly() -> tuple[trials.Plan, Callable[[], None]]:
     sys.path.insert(0, "")
     logging.disable()
     os.environ["COCOTB_REWRITE_ASSERTION_FILES"] = ""
+    hangs.follow_timeouts()
     start_tests = internals.load_tests()
     # What thousands of runs print would overflow the cap on the simulator's output.
     nowhere = os.open(os.devnull, os.O_WRONLY)

@@ -40,6 +40,11 @@ def is_failed_check(error: BaseException) -> bool:
     return isinstance(error, cocotb.regression._TestFailures)
 
 
+def test_timeout() -> tuple[float, str] | None:
+    """The time and unit that the running test's decorator gives it."""
+    return cocotb.regression._manager_inst._test.timeout
+
+
 def is_read_only() -> bool:
     return type(cocotb._gpi_triggers.current_gpi_trigger()) is ReadOnly
 

@@ -17,7 +17,7 @@ from typing import Any, NoReturn
 
 from cocotb import simulator
 
-from paircoder_rtl.testkit import forking, internals, trials
+from paircoder_rtl.testkit import forking, hangs, internals, trials
 from paircoder_rtl.testkit.trace import Case
 from paircoder_rtl.testkit.trials import Outcome
 
@@ -127,6 +127,6 @@ def serve() -> None:
     forking.limit(plan.processor_seconds, 0)
     if plan.mutants:
         last_step = trials.time_limit(plan.end, simulator.get_precision())
-        simulator.register_timed_callback(last_step, lanes.finish, "timed_out")
+        hangs.stop_at(last_step, plan.outputs, lanes.finish)
     forking.until_killed(lanes.finish, lanes.failed)
     start_tests()

@@ -68,7 +68,7 @@ class Stream:
     def _is_high(self, port: str, waited: int) -> bool:
         high = self._bench.read(port) == 1
         if not high and waited >= self._patience:
-            raise self._bench._unusable(port, "0", f"1 within {self._patience} cycles")
+            raise self._bench._mismatch(port, "1", "0", f" within {self._patience} cycles")
         return high
 
 

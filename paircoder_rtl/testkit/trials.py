@@ -19,15 +19,15 @@ class Plan(NamedTuple):
     mutants: int
     seconds: float
     outputs: Sequence[str] = ()
-    """This and the rest are for lanes, where no run of the unmutated netlist comes first to tell them."""
     end: int = 0
+    """This and the next are for lanes, where no run of the unmutated netlist comes first to tell them."""
     processor_seconds: float = 0
 
 
 def outcome(case: Case) -> Outcome:
-    """What a test case that did not pass says of a mutant. Only a check that the test made is a kill."""
+    """What a test case that did not pass says of a mutant. Only its own check or time-out is a kill."""
     if case.error == "SimTimeoutError":
-        return "timed_out"
+        return "killed"
     return "killed" if case.outcome == "failed" and not case.evidence.get("unchecked") else "crashed"
 
 

@@ -136,7 +136,8 @@ def test_a_test_that_reacts_to_the_design_follows_each_mutant(tmp_path, waiting)
     """Some mutants answer late and pass, some never answer, and the random numbers go on after a fork."""
     fast, slow = both_ways(tmp_path, SERVER, ASKS.format(waiting), 50)
     assert fast == slow
-    assert {"killed", "survived", "timed_out"} <= set(fast.values())
+    assert set(fast.values()) >= {"killed", "survived"}
+    assert ("timed_out" in fast.values()) == ("with_timeout" not in waiting)
 
 
 def test_more_mutants_than_lanes(tmp_path, monkeypatch):

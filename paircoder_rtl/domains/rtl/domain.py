@@ -12,6 +12,7 @@ from paircoder_rtl.design.readers.project import SOURCE_SUFFIXES
 from paircoder_rtl.design.sources import stage
 from paircoder_rtl.design.values import describe
 from paircoder_rtl.domains.rtl import cocotb_text, kept_assertions, rules
+from paircoder_rtl.domains.rtl.buses import bus_guide
 from paircoder_rtl.domains.rtl.craft import RtlCraft
 from paircoder_rtl.domains.rtl.demands import Untried
 from paircoder_rtl.domains.rtl.prompts import render, testing
@@ -85,7 +86,9 @@ class RtlDomain:
             file_name="design.v",
             writing=writing,
             reviewing=render("reviewing"),
-            testing=testing(task.spec) + render("properties") * checks.formal,
+            testing=testing(task.spec)
+            + bus_guide(task.spec, checks.python)
+            + render("properties") * checks.formal,
             test_file_name="test_design.py",
             pattern=_WHOLE_DESIGN,
             name_file=rules.file_name,

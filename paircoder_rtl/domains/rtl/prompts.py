@@ -16,9 +16,11 @@ _MAY_SHOW_VALUES = re.compile(
 )
 
 
-def testing(spec: str) -> str:
+def testing(spec: str, plain: bool = False) -> str:
     """For a small module, only the advice that it can use: the rest would cost more than its spec."""
     guide = (files("paircoder_rtl.testkit") / "guide.md").read_text(encoding="utf-8")
     if len(spec) < _SHORT_SPEC and not re.search(r"(?i)(?<!al)ready|clocks|domains", spec):
         guide = guide.partition("\n\nMore:")[0]
-    return render("testing", guide=guide, examples=has_examples(spec) or _MAY_SHOW_VALUES.search(spec))
+    return render(
+        "testing", plain=plain, guide=guide, examples=has_examples(spec) or _MAY_SHOW_VALUES.search(spec)
+    )

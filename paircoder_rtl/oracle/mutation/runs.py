@@ -77,7 +77,8 @@ def build(
 
 
 def forked(job: Job, original: Original, run: TestRun, made: BuiltTest, count: int) -> list[Outcome]:
-    plan = trials.Plan(count, job.checks.timeout)
+    outputs = [port.name for port in run.simulated.elaboration.ports if port.direction == "output"]
+    plan = trials.Plan(count, job.checks.timeout, outputs)
     (made.build.folder / trials.PLAN).write_text(json.dumps(plan), encoding="utf-8")
     # The time limit is for each mutant, and the simulator applies it.
     path = made.build.folder / trials.RESULTS
@@ -118,12 +119,7 @@ def plain(job: Job, original: Original, run: TestRun, made: BuiltTest, count: in
 
 def _outcome(run: TestRun, found: trace.Trace, done: sandbox.Outcome) -> Outcome:
     outcomes: list[Outcome] = [
-        # A plain bench's watchdog is a time-out like any other.
-        "timed_out"
-        if not run.test.is_cocotb and re.search(r"(?i)timed?[ -]?out", case.message)
-        else trials.outcome(case)
-        for case in found.cases
-        if case.outcome not in ("passed", "skipped")
+        trials.outcome(case) for case in found.cases if case.outcome not in ("passed", "skipped")
     ]
     if done.timed_out or verilog.HUNG in done.output:
         outcomes.append("timed_out")

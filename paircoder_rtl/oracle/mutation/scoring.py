@@ -114,7 +114,9 @@ def _weakness(job: Job, killed: int, judged: int, unjudged: int) -> list[Finding
             "no check in the test failed on any mutant, so it cannot tell a right design from a wrong one."
         )
         return [
-            test.finding("weak-test", message + " A crash or a time-out is not a check." * bool(unjudged))
+            test.finding(
+                "weak-test", message + " A crash or an endless wait is not a check." * bool(unjudged)
+            )
         ]
     if killed / judged < least:
         return [

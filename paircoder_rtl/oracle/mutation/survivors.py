@@ -29,6 +29,10 @@ class Survivor(Record):
     """The outputs that depend on the changed logic, whether or not inputs were found that show it."""
 
 
+class Survivors(Record):
+    survivors: list[Survivor] = []
+
+
 def survivor(job: Job, original: Original, mutant: Mutant, found: Counterexample | None) -> Survivor:
     span = mutant.site.span
     return Survivor(
@@ -60,6 +64,23 @@ def evidence(survivors: Sequence[Survivor]) -> str:
     if len(survivors) > len(listed):
         text.append(f"and {len(survivors) - len(listed)} more")
     return "\n".join(text)
+
+
+def seen_at_the_ports(survivors: Sequence[Survivor]) -> str:
+    """For an author who may see no line of the design."""
+    lines = [
+        f"- one shows on `{each.output}`{each.parameters and f' at {each.parameters}'} after: "
+        + _sequence(each.exposed_by)
+        for each in survivors
+        if each.exposed_by is not None
+    ]
+    lines += [
+        f"- one can reach {clip(', '.join(f'`{port}`' for port in each.reaches), 160)}"
+        for each in survivors
+        if each.exposed_by is None and each.reaches
+    ]
+    listed = list(dict.fromkeys(lines))[:_LISTED]
+    return "\n".join(["Changes to the design that no check noticed:", *listed]) if listed else ""
 
 
 def _inputs(found: Counterexample) -> list[dict[str, str]]:

@@ -225,6 +225,7 @@ def _result(job: Job, findings: list[Finding], evidence: Evidence | None) -> Sta
         details={
             **evidence.details,
             "parameter_sets": [run.parameters for run in job.runs],
+            "simulators": sorted({run.simulator for run in job.runs}),
             "checks": len(checks),
         },
     )
