@@ -22,7 +22,7 @@ from paircoder_rtl.config_search import FILE_NAME as FILE_NAME
 from paircoder_rtl.config_search import find_config as find_config
 from paircoder_rtl.errors import InputError, refuse_newer
 from paircoder_rtl.option_kinds import Macros, Option, Options, Pairs
-from paircoder_rtl.options import LoopOptions, RtlOptions
+from paircoder_rtl.options import ContextOptions, LoopOptions, RtlOptions
 
 VERSION = 1
 
@@ -80,11 +80,17 @@ def _with_keys_of(kind: type[Options]) -> Callable[[type[Table]], type[Table]]:
     return lambda table: create_model(table.__name__, __base__=table, __module__=table.__module__, **keys)
 
 
+@_with_keys_of(ContextOptions)
 @_with_keys_of(LoopOptions)
 class GenerateSettings(Table):
     @property
     def options(self) -> LoopOptions:
-        return LoopOptions(**self.model_dump(exclude_none=True))
+        return LoopOptions(**self.model_dump(exclude=set(ContextOptions.declared()), exclude_none=True))
+
+    @property
+    def context_options(self) -> ContextOptions:
+        """Their paths are still patterns, relative to the file."""
+        return ContextOptions(**self.model_dump(include=set(ContextOptions.declared()), exclude_none=True))
 
 
 class TestSettings(Table):

@@ -262,6 +262,21 @@ class PairOptions(LoopOptions, TestedOptions):
     """Of every command that puts the pair to work on one design."""
 
 
+class ContextOptions(Options):
+    """The project that a design is for."""
+
+    context: Places = Places(
+        "PATH", "Sources, packages, headers or style notes to build on. Repeatable.", toml=True
+    )
+    context_budget: Value[int] = Value(
+        "N",
+        "Characters of the context that seats may ask to read.",
+        default=80_000,
+        rule=(lambda count: count >= 0, "cannot be below 0"),
+        toml=True,
+    )
+
+
 class GoalOptions(Options):
     """What a search seeks."""
 
@@ -306,7 +321,7 @@ class VerifyOptions(DomainOptions, TargetOptions, HtmlOptions, kw_only=False):
     on_note: Callable[[str], None] | None = None
 
 
-class GenerateOptions(DomainOptions, GoalOptions, PairOptions, kw_only=False):
+class GenerateOptions(DomainOptions, GoalOptions, ContextOptions, PairOptions, kw_only=False):
     spec: Input = Input("SPEC", "A text, PDF or Word file that says what to build.", required=True)
     _: KW_ONLY
     draft: File = File("FILE", "Start from this first draft.")
@@ -319,7 +334,7 @@ class GenerateOptions(DomainOptions, GoalOptions, PairOptions, kw_only=False):
     board_top: Value[str | None] = Value("WORDS", "Also write a top for --board, wired as these words say.")
 
 
-class FixOptions(PairOptions, TargetOptions, kw_only=False):
+class FixOptions(ContextOptions, PairOptions, TargetOptions, kw_only=False):
     files: Files = Files("FILE...", "Source files, or a .f list.")
     _: KW_ONLY
     change: Value[str | None] = Value(
@@ -341,7 +356,9 @@ class TestbenchOptions(PairOptions, TargetOptions, kw_only=False):
     rounds: Value[int | None] = Value("N", "The most disputes, and strengthenings. Default: 4.")
 
 
-class OptimizeOptions(GoalOptions, PairOptions, TargetOptions, ExecutorOptions, kw_only=False):
+class OptimizeOptions(
+    GoalOptions, ContextOptions, PairOptions, TargetOptions, ExecutorOptions, kw_only=False
+):
     files: Files = Files("FILE...", "Source files, or a .f list.")
     _: KW_ONLY
     latency: Value[Literal["fixed", "free"]] = Value(

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from paircoder_rtl.api.context import read_context, with_context
 from paircoder_rtl.api.options import choose
 from paircoder_rtl.api.pairing import (
     RUNS,
@@ -49,6 +50,7 @@ def fix(options: FixOptions) -> FixResult:
     own_tests = read_tests(options.tests)
     refuse_bad_options(design, checks, checks.tests)
     project = read_project(design, checks.tests)
+    context = read_context(options, project.sources, project.root)
     domain = RtlDomain(
         Setup(
             design=project.design,
@@ -61,13 +63,14 @@ def fix(options: FixOptions) -> FixResult:
             only_mending=not change,
             new_ports=options.new_ports,
             root=project.root,
+            context=context,
         )
     )
     words = [
         read_spec(spec, options.on_event) if spec else "",
         f"Make this change: {change}" if change else "",
     ]
-    task = task_from("\n\n".join(filter(None, words)) or _NO_REQUEST, options)
+    task = with_context(task_from("\n\n".join(filter(None, words)) or _NO_REQUEST, options), context)
     # Mutants fall all over the design, and a test of one change cannot be asked to kill them all.
     settings = replace(settings_from(options), strength=checks.min_kill or 0)
     original = Candidate(files=project.sources)

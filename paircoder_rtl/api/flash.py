@@ -184,6 +184,10 @@ def _from_run(options: FlashOptions, record: RunRecord) -> Chosen[FlashOptions]:
     options = options.but(tests=[*options.tests, *record.user_tests])
     options.check()
     chosen = as_given(existing([record.out / name for name in record.files]), options)
+    if record.reused:
+        from paircoder_rtl.api.context import built_on
+
+        chosen = replace(chosen, design=built_on(chosen.design, record.options["context"]))
     written = existing([record.out / record.test] if record.test else [])
     tests = (*chosen.checks.tests, *(Testbench(path, generated=True) for path in written))
     return replace(chosen, checks=replace(chosen.checks, tests=tests, generated=True))

@@ -4,6 +4,7 @@ from collections import Counter
 from contextlib import nullcontext
 from dataclasses import replace
 
+from paircoder_rtl.api.context import read_context, with_context
 from paircoder_rtl.api.options import design_from
 from paircoder_rtl.api.pairing import (
     Pair,
@@ -20,6 +21,7 @@ from paircoder_rtl.api.pairing import (
 from paircoder_rtl.design.model import Testbench
 from paircoder_rtl.domains.registry import load_domain
 from paircoder_rtl.domains.rtl import RtlDomain, Setup
+from paircoder_rtl.domains.rtl.context import Context
 from paircoder_rtl.domains.rtl.preflight import refuse_bad_options
 from paircoder_rtl.domains.rtl.prompts import render
 from paircoder_rtl.errors import InputError
@@ -68,7 +70,11 @@ def generate(options: GenerateOptions) -> RunRecord:
         raise InputError('--board-top needs --board, and words such as "button 0 counts, the LEDs show it".')
     if GoalOptions.of(options).given and not (options.goal and options.board and not board_top):
         raise InputError("to go on and optimize the design, give --goal and --board, and no --board-top.")
-    verifier = _rtl_domain(own, start) if name == "rtl" else load_domain(name)
+    if options.context and name != "rtl":
+        raise InputError(f"--context is for RTL, not for the {name} domain.")
+    context = read_context(options, start.draft.files if start.draft else {}) if name == "rtl" else None
+    task = with_context(task, context)
+    verifier = _rtl_domain(own, start, context) if name == "rtl" else load_domain(name)
     if options.target and name == "rtl":
         raise InputError("--target is for domains that draw a picture, not for RTL.")
     verifier.brief(task)
@@ -77,13 +83,13 @@ def generate(options: GenerateOptions) -> RunRecord:
         out = options.out or default_folder(options.spec.stem, task, settings, start, name, pair)
         record = run_with_report(verifier, name, replace(task, out=out), pair, settings, start, options)
         if board_top and record.status == "pass":
-            return _write_board_top(record, board_top, pair, settings, options)
+            return _write_board_top(record, board_top, pair, settings, options, context)
         if options.goal and record.status == "pass":
             return _optimize(record, pair, settings, options)
     return record
 
 
-def _rtl_domain(options: RtlOptions, start: Start) -> RtlDomain:
+def _rtl_domain(options: RtlOptions, start: Start, context: Context | None) -> RtlDomain:
     design = design_from((), options)
     checks = replace(Checks.asked(options), generated=True)
     refuse_bad_options(design, checks, [Testbench(test.path) for test in start.tests if test.path])
@@ -94,6 +100,7 @@ def _rtl_domain(options: RtlOptions, start: Start) -> RtlDomain:
             mutants=options.given.get("mutants", Setup.mutants),
             cache=options.cache,
             given={**(start.draft.files if start.draft else {}), **start.companions},
+            context=context,
         )
     )
 
@@ -126,7 +133,12 @@ def _after(earlier: RunRecord, pair: Pair) -> Pair:
 
 
 def _write_board_top(
-    module: RunRecord, wiring: str, pair: Pair, settings: Settings, options: PairOptions
+    module: RunRecord,
+    wiring: str,
+    pair: Pair,
+    settings: Settings,
+    options: PairOptions,
+    context: Context | None,
 ) -> RunRecord:
     from paircoder_rtl.fpga.boards import load_board
     from paircoder_rtl.fpga.port_names import guide
@@ -141,16 +153,16 @@ def _write_board_top(
         name=_BOARD_TOP,
         wiring=wiring,
         guide=guide(load_board(options.board or "")),
-        interface=RtlDomain().interface(module.result),
+        interface=RtlDomain(Setup(context=context)).interface(module.result),
         spec=understood(module) if any(it.options for it in settled) else module.spec,
     )
     start = Start(companions=module.result.files, answers=answers)
     if listener := options.on_event:
         listener(Event("round", f"The module passes, in {module.out}. Next: its board top"))
     return run_with_report(
-        _rtl_domain(options, start),
+        _rtl_domain(options, start, context),
         "rtl",
-        replace(task_from(spec, options), out=module.out / "board-top"),
+        replace(with_context(task_from(spec, options), context), out=module.out / "board-top"),
         _after(module, pair),
         replace(settings.after(module), asking="never"),
         start,

@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from paircoder_rtl.api.context import read_context, with_context
 from paircoder_rtl.api.options import Chosen, choose
 from paircoder_rtl.api.pairing import (
     RUNS,
@@ -73,10 +74,19 @@ def optimize_with(
         editing=spec is None,
         write_test=bool(spec or options.draft_test) and searches,
     )
+    context = read_context(options, project.sources, project.root)
     with open_executor(options.scheduler, options.jobs) as executor:
         tell(Event("note", "Checking the original"))
         setup = Setup(
-            project, chosen.checks, aim, tests, executor, options.cache, chosen.parameter_sets, bool(spec)
+            project,
+            chosen.checks,
+            aim,
+            tests,
+            executor,
+            options.cache,
+            chosen.parameter_sets,
+            bool(spec),
+            context=context,
         )
         if stop := _cannot_start(setup, start, searches):
             return OptimizeResult(
@@ -97,7 +107,7 @@ def optimize_with(
             "keep": aim.keep,
             "searches": searches,
         }
-        task = replace(task, options={**task.options, **sought, "tune": None})
+        task = with_context(replace(task, options={**task.options, **sought, "tune": None}), context)
         settings = replace(settings, method="full", strength=setup.guard.bar)
         with models as pair:
             stem = f"optimize-{setup.checked.top}"

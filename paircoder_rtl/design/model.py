@@ -27,6 +27,8 @@ class Design:
     """Findings name files relative to this folder, and data files are looked for in it too."""
     timescale: str | None = None
     """For files that set none, such as `1ns/1ps`."""
+    reused: tuple[Path, ...] = ()
+    """Those of its files and headers that it only builds on. No mutant falls in them."""
 
     def merged(self, other: "Design") -> "Design":
         """With the other's files and folders after its own. The other's macros and parameters win."""

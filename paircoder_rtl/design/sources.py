@@ -46,10 +46,12 @@ class Sources:
     origins: dict[str, str] = field(default_factory=dict)
     inputs: list[Path] = field(default_factory=list)
     """Every file of the user's that was read."""
+    reused: list[str] = field(default_factory=list)
+    """The staged names of `Design.reused`."""
 
     @cached_property
     def digest(self) -> str:
-        return digest(self.order, self.origins, list(self.files), *self.files.values())
+        return digest(self.order, self.origins, self.reused, list(self.files), *self.files.values())
 
     def origin(self, name: str) -> str:
         """The user's path for a name that a tool printed."""
@@ -142,6 +144,8 @@ class _Stager:
         # A parameter or a macro may name a memory's contents too.
         for value in (*self.design.parameters.values(), *self.design.defines.values()):
             self._linked(str(value), self.design.files[0])
+        reused = set(map(Path.resolve, self.design.reused))
+        self.sources.reused = [name for path, name in self.names.items() if path in reused]
         return self.sources
 
     def _name(self, path: Path) -> str:

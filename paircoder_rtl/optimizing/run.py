@@ -36,11 +36,11 @@ class Optimization:
     obstacle: Verdict | None = None
 
     def carry_out(self, run: Run) -> OptimizeResult:
-        aim = self.setup.aim
+        aim, sent = self.setup.aim, run.record.sent
         run.record = result = OptimizeResult(
             **dict(run.record), root=self.project.root, goal=aim.goal, latency=aim.latency
         )
-        run.budget.record = result
+        run.budget.record, result.sent = result, sent
         run.leader = run.add_attempt("given", self.setup.original)
         result.reason, outage = carry_out(run, self._search)
         result.finished = not outage

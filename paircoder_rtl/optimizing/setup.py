@@ -7,6 +7,7 @@ from pathlib import Path
 
 from paircoder_rtl.design.model import Parameters
 from paircoder_rtl.domains import rtl
+from paircoder_rtl.domains.rtl.context import Context
 from paircoder_rtl.domains.rtl.project import Project
 from paircoder_rtl.domains.rtl.prompts import render
 from paircoder_rtl.errors import InputError
@@ -35,6 +36,7 @@ class Setup:
         declared: Sequence[Parameters] = (),
         has_spec: bool = False,
         scratch: Path | None = None,
+        context: Context | None = None,
     ) -> None:
         assert checks.board
         self.aim, self.checks, self.board = aim, checks, load_board(checks.board)
@@ -54,6 +56,7 @@ class Setup:
             beside=project.contents,
             editing=True,
             scratch=scratch,
+            context=context,
         )
         self.domain = rtl.RtlDomain(setup)
         self.workbench = Workbench(self.domain, unplaced, executor, cache)

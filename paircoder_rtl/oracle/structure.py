@@ -165,7 +165,8 @@ def _undriven_wires(job: Job, netlist: Netlist) -> Iterator[Finding]:
         wire = netlist.nets[name]
         # An open input of an instance, or part of a bus, is often unused in the way the design is run.
         partial = not loose.issuperset(wire.bits)
-        harmless = (partial or wire.attributes.get(INPUT)) and not job.checks.generated
+        is_reused = wire.place and wire.place[0] in job.sources.reused and not wire.attributes.get(INPUT)
+        harmless = (partial or wire.attributes.get(INPUT)) and (is_reused or not job.checks.generated)
         message = f"{name} is read, but nothing drives {'all of ' * partial}it."
         yield job.finding("undriven", message, wire.place, severity="warning" if harmless else "error")
 

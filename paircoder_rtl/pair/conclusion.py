@@ -115,6 +115,7 @@ def write_out(
     record = run.record
     texts = dict(chosen.candidate.files) if chosen else {}
     record.files = list(texts)
+    record.reused = run.brief.craft.built_on(texts)
     if run.test:
         texts[run.test.name] = run.test.text
     files = {name: text.encode(errors="replace") for name, text in texts.items()}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from paircoder_rtl.verdict import Finding, Verdict, status_of
 
@@ -25,6 +26,14 @@ class Craft:
     def tidied(self, files: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
         """Without slips that need no seat to mend them, and a note on each."""
         return dict(files), []
+
+    def own(self, files: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
+        """Without copies of what the user's project has, and a note on each. Raises MalformedReplyError."""
+        return dict(files), []
+
+    def built_on(self, files: Mapping[str, str]) -> list[Path]:
+        """The files of the user's project that these need."""
+        return []
 
     def by_part(self, files: Mapping[str, str]) -> dict[str, str]:
         """The same artifact as a project would keep it, for the run folder."""

@@ -3,10 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from paircoder_rtl.pair.craft import Craft
 from paircoder_rtl.verdict import Record, StageListener, Verdict
+
+if TYPE_CHECKING:
+    from paircoder_rtl.pair.shelf import Shelf
 
 LONGEST_TEXT = 400_000
 """Characters of a spec, or of the files to edit: about what the largest contexts hold beside the rest."""
@@ -84,6 +87,7 @@ class Brief:
     parts: str = ""
     """What the artifact is made of, as in "module", where a reply may bring only some of them."""
     craft: Craft = field(default_factory=Craft, compare=False)
+    shelf: "Shelf | None" = field(default=None, compare=False)
 
 
 class Domain(Protocol):

@@ -154,6 +154,10 @@ class RunRecord(Versioned):
     test: str | None = None
     """The generated test's file in `out`."""
     user_tests: list[Path] = []
+    reused: list[Path] = []
+    """The files of the context that the best candidate needs."""
+    sent: dict[str, Literal["name", "interface", "whole"]] = {}
+    """Each file of the context that a model was sent, and how much of it."""
     digests: dict[str, str] = {}
     """SHA-256 of each of `files` and of `test`, as the verdict saw them."""
 

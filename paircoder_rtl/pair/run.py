@@ -24,6 +24,7 @@ from paircoder_rtl.pair.questions import OpenQuestionsError
 from paircoder_rtl.pair.record import Method, RunRecord
 from paircoder_rtl.pair.seats import BUILDERS, SEAT_A, SEAT_B, TESTER, WITNESS, Seats, UnusableReplyError
 from paircoder_rtl.pair.settings import Ask, Settings, Start
+from paircoder_rtl.pair.shelf import Reading
 from paircoder_rtl.pair.state import Run
 
 _METHODS: dict[Method, Callable[[Run], str]] = {
@@ -89,6 +90,8 @@ def open_run(
         transcript = Transcript(folder.transcript, [*recording_of(driver), *recording_of(navigator)])
         judge.task = replace(judge.task, is_of_version_1=transcript.version == 1)
         seats = Seats(models, transcript, budget, listener)
+        if brief.shelf:
+            seats.reading = Reading(brief.shelf, record.sent, lambda text: listener(Event("note", text)))
         run = Run(settings, start, brief, record, folder, judge, seats, budget, listener, ask)
         run.calls_saved = earlier.calls if earlier and earlier.best else -1
         run.checkpoint = partial(save, run)

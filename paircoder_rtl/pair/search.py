@@ -169,7 +169,7 @@ def _build(
         activity = "mending its rewrite" if verdict else "building a hypothesis"
         prompt = run.prompt("rewriter", "rewrite", activity, **fields, hypothesis=hypothesis, change=change)
         try:
-            read = partial(_read_rewrite, goal, candidate)
+            read = partial(_read_rewrite, run, goal, candidate)
             candidate, account = run.seats.ask(seat, prompt, read)
         except UnusableReplyError as error:
             run.tell("note", str(error))
@@ -206,12 +206,12 @@ def _situation(run: Run, goal: Goal, leader: Attempt) -> dict[str, Any]:
     }
 
 
-def _read_rewrite(goal: Goal, before: Candidate, reply: str) -> tuple[Candidate, str]:
+def _read_rewrite(run: Run, goal: Goal, before: Candidate, reply: str) -> tuple[Candidate, str]:
     if edits := read_edits(reply):
         files = apply_edits(before.files, edits)
     else:
         files = goal.rewritten(before.files, [block.text for block in split_reply(reply)[1]])
-    files = goal.tidied(files)
+    files = goal.tidied(run.brief.craft.own(files)[0])
     if files == before.files:
         raise MalformedReplyError("That leaves the files as they are. Make the change.")
     latency = [f"Latency: {text}" for text in labelled(reply, "LATENCY")[-1:]]

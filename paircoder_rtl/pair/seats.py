@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -17,6 +17,7 @@ from paircoder_rtl.pair.budget import Budget
 from paircoder_rtl.pair.events import Event, Listener
 from paircoder_rtl.pair.fields import unfolded
 from paircoder_rtl.pair.replies import MalformedReplyError, numbered, ruling_of
+from paircoder_rtl.pair.shelf import Reading, files_asked
 from paircoder_rtl.verdict import clip
 
 SEAT_A, SEAT_B, TESTER, WITNESS = "seat-a", "seat-b", "tester", "witness"
@@ -24,6 +25,8 @@ _PROMPTS = Path(__file__).with_name("prompts")
 BUILDERS = tuple(f"driver-{number}" for number in range(1, 9))
 """In a search each hypothesis has a Driver of its own, and they work side by side."""
 _TRIES = 2
+_READS = 3
+"""How often in a row a seat may answer by asking for files."""
 _REPLY_ECHOED = 4000
 
 Role = Literal["driver", "navigator", "reader", "tester", "strategist", "rewriter"]
@@ -40,6 +43,9 @@ class Prompt:
     """For the user, as in "seat-a is writing the first draft"."""
     fields: Mapping[str, Any] = field(default_factory=dict)
     images: Sequence[Path] = ()
+    refusals: Sequence[str] = ()
+    """Why files that the seat asked for were not opened."""
+    may_read: bool = True
 
 
 class UnusableReplyError(Exception):
@@ -54,6 +60,7 @@ class Seats:
     ) -> None:
         self._models = models
         self.transcript = transcript
+        self.reading: Reading | None = None
         self._budget = budget
         self._listener = listener
         self._charging = threading.Lock()
@@ -63,7 +70,7 @@ class Seats:
     def ask(self, seat: str, prompt: Prompt, read: Callable[[str], T]) -> T:
         correction: list[Message] = []
         for _ in range(_TRIES):
-            reply = self._reply(seat, prompt, correction)
+            reply = self._informed_reply(seat, prompt, correction)
             try:
                 if reply.cut_off:
                     raise MalformedReplyError("Your reply was cut off. Answer again, more briefly.")
@@ -75,6 +82,17 @@ class Seats:
                     Message(role="user", text=problem),
                 ]
         raise UnusableReplyError(seat, reply.text, problem)
+
+    def _informed_reply(self, seat: str, prompt: Prompt, correction: list[Message]) -> Reply:
+        """The request is put again with the files that a reply asks for."""
+        reply = self._reply(seat, prompt, correction)
+        for turn in range(1, _READS + 1):
+            if self.reading is None or not (names := files_asked(unfolded(reply.text))):
+                break
+            refusals = [*prompt.refusals, *self.reading.open(names, prompt.role)]
+            prompt = replace(prompt, refusals=refusals, may_read=turn < _READS)
+            reply = self._reply(seat, prompt, correction)
+        return reply
 
     def _reply(self, seat: str, prompt: Prompt, correction: list[Message]) -> Reply:
         whole = [*self._messages(seat, prompt, short=False), *correction]
@@ -93,7 +111,13 @@ class Seats:
     def _messages(self, seat: str, prompt: Prompt, short: bool) -> list[Message]:
         """SelfMirror: every request opens with the role that the seat has now, whatever it had before."""
         images = tuple(prompt.images) if self._models[seat].vision else ()
-        fields = {**prompt.fields, "seat": seat, "short": short, "images": images}
+        fields = {**prompt.fields, "seat": seat, "short": short, "images": images, "project": None}
+        if self.reading and (spec := prompt.fields.get("spec")):
+            about = "\n".join([spec, *prompt.fields.get("files", {}).values()])
+            project = self.reading.fields(about, prompt.role, short)
+            fields["project"] = (
+                project | {"refusals": prompt.refusals} | ({} if prompt.may_read else {"left": 0})
+            )
         return [
             Message(role="system", text=render(_PROMPTS, f"role_{prompt.role}", **fields)),
             Message(role="user", text=render(_PROMPTS, prompt.template, **fields), images=images),

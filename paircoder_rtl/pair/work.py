@@ -13,9 +13,10 @@ def read_work(run: Run, reply: str, before: Candidate | None, assumed: Sequence[
     craft = run.brief.craft
     old = run.editable(before) if before else {}
     files = (craft.assembled(reply, old) if run.version > 1 else None) or _one_file(run, reply, old)
-    notes: list[str] = []
+    files, notes = craft.own(files)
     if run.version > 1 and run.settings.method == "full":
-        files, notes = craft.tidied(files)
+        files, mended = craft.tidied(files)
+        notes += mended
     if taken := files.keys() & run.start.companions.keys():
         raise MalformedReplyError(f"{min(taken)} exists already. Send only the new part.")
     if list(files.values()) == list(old.values()):

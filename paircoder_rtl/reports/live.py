@@ -5,9 +5,11 @@ import sys
 import textwrap
 from pathlib import Path
 
+from paircoder_rtl.design.files import shown
 from paircoder_rtl.optimizing.result import OptimizeResult
 from paircoder_rtl.pair.events import Event
 from paircoder_rtl.pair.record import Question, RunRecord
+from paircoder_rtl.pair.shelf import listed
 from paircoder_rtl.reports.progress import say
 from paircoder_rtl.reports.terminal import paint, print_verdict, printable
 from paircoder_rtl.verdict import clip
@@ -55,6 +57,13 @@ def print_run(record: RunRecord, closing: str = "") -> None:
         lines += ["", _question(question)]
     if record.questions:
         lines.append('Run the same command again with --answer "..." for each question, in order, to go on.')
+    if record.sent:
+        lines += [
+            "",
+            f"Sent to the model from the context: {listed(record.sent)}. `sent` in run.json names all.",
+        ]
+    if record.reused:
+        lines.append(f"Built on: {', '.join(shown(path, Path()) for path in record.reused)}")
     if record.rounds or record.calls:
         cost = f", ${record.cost:.4f}" if record.cost else ""
         lines += [
@@ -69,11 +78,11 @@ def print_run(record: RunRecord, closing: str = "") -> None:
 def patch_advice(record: RunRecord, patch: Path | None, root: Path, applied: bool) -> str:
     if patch is None:
         return f"No patch: {record.reason}."
-    shown = clip(patch.read_text(encoding="utf-8", errors="replace"), _PATCH_SHOWN)
+    text = clip(patch.read_text(encoding="utf-8", errors="replace"), _PATCH_SHOWN)
     if applied:
-        return f"\n{shown}\nApplied to your files. The patch is {patch}"
+        return f"\n{text}\nApplied to your files. The patch is {patch}"
     warning = "" if record.status == "pass" else "The run is inconclusive, so read the patch first. "
-    return f"\n{shown}\nYour files are unchanged. {warning}To apply: {_git_apply(patch, root)}"
+    return f"\n{text}\nYour files are unchanged. {warning}To apply: {_git_apply(patch, root)}"
 
 
 def _gains(result: OptimizeResult) -> str:

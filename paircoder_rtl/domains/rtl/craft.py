@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from paircoder_rtl.design.outline import outline_of
 from paircoder_rtl.design.sections import one_file_each
 from paircoder_rtl.domains.rtl import assembly, cocotb_text, rules
+from paircoder_rtl.domains.rtl.context import Context
 from paircoder_rtl.domains.rtl.demands import demands
 from paircoder_rtl.pair.craft import Craft, Demand
 from paircoder_rtl.pair.replies import MalformedReplyError
@@ -20,6 +22,7 @@ class RtlCraft(Craft):
     editing: bool = False
     root: Path | None = None
     """Where the user's files are."""
+    context: Context | None = None
 
     def assembled(self, reply: str, files: Mapping[str, str]) -> dict[str, str] | None:
         if not self.editing:
@@ -34,6 +37,16 @@ class RtlCraft(Craft):
         quiet, calls = rules.without_printing(files, self.given)
         note = f"Taken out of the design, since it is not hardware: {', '.join(calls)}."
         return quiet, [note] * bool(calls)
+
+    def own(self, files: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
+        if self.context is None:
+            return dict(files), []
+        ours = {unit.name for text in self.given.values() for unit in outline_of(text).units}
+        # The spec may ask for a new version of a module that the project has.
+        return self.context.without_copies(files, {*ours, self.top or Path(next(iter(files))).stem})
+
+    def built_on(self, files: Mapping[str, str]) -> list[Path]:
+        return list(self.context.needs(files).design.reused) if self.context and files else []
 
     def by_part(self, files: Mapping[str, str]) -> dict[str, str]:
         parts = [] if self.editing else [one_file_each(name, text) for name, text in files.items()]

@@ -13,6 +13,7 @@ from paircoder_rtl.design.sources import stage
 from paircoder_rtl.design.values import describe
 from paircoder_rtl.domains.rtl import cocotb_text, kept_assertions, rules
 from paircoder_rtl.domains.rtl.buses import bus_guide
+from paircoder_rtl.domains.rtl.context import Context, Needs
 from paircoder_rtl.domains.rtl.craft import RtlCraft
 from paircoder_rtl.domains.rtl.demands import Untried
 from paircoder_rtl.domains.rtl.prompts import render, testing
@@ -53,6 +54,7 @@ class Setup:
     """Where candidates are laid out, if nothing outside one folder may be read."""
     root: Path | None = None
     """Where the user's files are, if a seat may add to them."""
+    context: Context | None = None
 
 
 class _Tried(Record):
@@ -93,7 +95,8 @@ class RtlDomain:
             pattern=_WHOLE_DESIGN,
             name_file=rules.file_name,
             parts="module",
-            craft=RtlCraft(task.spec, self._top(task), setup.given, setup.editing, setup.root),
+            craft=RtlCraft(task.spec, self._top(task), setup.given, setup.editing, setup.root, setup.context),
+            shelf=setup.context,
         )
 
     def interface(self, candidate: Candidate) -> str:
@@ -229,8 +232,10 @@ class RtlDomain:
     def laid_out(self, candidate: Candidate, task: Task | None = None) -> Iterator[Design]:
         model = self._setup.design
         contents = {name: text.encode(errors="replace") for name, text in candidate.files.items()}
+        needs = self._setup.context.needs(candidate.files) if self._setup.context else None
+        contents = {**(needs.contents if needs else {}), **self._setup.beside, **contents}
         with temporary_folder(self._setup.scratch) as root:
-            for name, content in {**self._setup.beside, **contents}.items():
+            for name, content in contents.items():
                 if not (root / name).resolve().is_relative_to(root.resolve()):
                     raise InputError(f"'{name}' cannot be the name of a design's file")
                 (root / name).parent.mkdir(parents=True, exist_ok=True)
@@ -238,13 +243,14 @@ class RtlDomain:
             for folder in model.includes:
                 if not folder.is_absolute():
                     (root / folder).mkdir(parents=True, exist_ok=True)
-            yield replace(
+            design = replace(
                 model,
                 files=tuple(root / name for name in self._compiled(candidate)),
                 top=self._top(task),
                 includes=tuple(root / folder for folder in model.includes),
                 root=root,
             )
+            yield _built_on(design, candidate, needs) if needs else design
 
     def _compiled(self, candidate: Candidate) -> list[Path]:
         """A file that a seat has added follows the user's, unless it holds a package."""
@@ -282,6 +288,25 @@ class RtlDomain:
             return [Finding(rule="ports-changed", message=f"the top module must stay {before.top}")]
         # Ports that a syntax error hid are not new.
         return rules.kept_ports(before.ports, after.ports, self._setup.new_ports or bool(before.errors))
+
+
+def _built_on(design: Design, candidate: Candidate, needs: Needs) -> Design:
+    """After the copies of the project's files. Those may hold other modules that nothing uses."""
+
+    def copies(paths: Sequence[Path]) -> tuple[Path, ...]:
+        return tuple(design.root / needs.names[path] for path in paths)
+
+    theirs, tops = needs.design, outline_of("\n".join(candidate.files.values())).tops
+    for folder in copies(theirs.includes):
+        folder.mkdir(parents=True, exist_ok=True)
+    return replace(
+        design,
+        files=(*copies(theirs.files), *design.files),
+        top=design.top or (tops[0] if len(tops) == 1 else None),
+        includes=(*design.includes, *copies(theirs.includes), design.root),
+        defines=theirs.defines | design.defines,
+        reused=copies(theirs.reused),
+    )
 
 
 def _bench(test: Test, root: Path) -> Testbench:

@@ -66,7 +66,7 @@ def read_project(design: Design, tests: Sequence[Testbench], root: Path | None =
     staged = stage(design)
     read = list(dict.fromkeys(path.resolve() for path in staged.inputs))
     given = [path.resolve() for path in design.files]
-    root = root or _root_of(given)
+    root = root or root_of(given)
     inside = {path: path.relative_to(root).as_posix() for path in read if path.is_relative_to(root)}
     hdl = [(design.root / origin).resolve() for origin in staged.origins.values()]
     sources = {inside[path]: read_source(path) for path in (*given, *hdl) if path in inside}
@@ -87,7 +87,7 @@ def read_project(design: Design, tests: Sequence[Testbench], root: Path | None =
     return Project(root, copy, sources, {name: read_data(path) for path, name in inside.items()})
 
 
-def _root_of(files: Sequence[Path]) -> Path:
+def root_of(files: Sequence[Path]) -> Path:
     """The repository that holds the files, else the current folder, else the nearest one above them all."""
     common = Path(os.path.commonpath([path.parent for path in files]))
     repository = next((folder for folder in (common, *common.parents) if (folder / ".git").exists()), None)

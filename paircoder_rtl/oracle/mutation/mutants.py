@@ -6,14 +6,14 @@ cannot name one mutant in the netlists of two parameter sets.
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeVar
 
 from paircoder_rtl.netlist.cones import cells_behind
 from paircoder_rtl.netlist.model import Bit, Cell, Netlist
-from paircoder_rtl.netlist.places import Span
+from paircoder_rtl.netlist.places import Span, spans_in
 
 Change = Literal["zero", "one", "invert", "operator"]
 
@@ -59,14 +59,15 @@ class Mutant:
 class Sites:
     """The pins of one netlist that an output depends on."""
 
-    def __init__(self, netlist: Netlist) -> None:
-        self.netlist = netlist
+    def __init__(self, netlist: Netlist, spared: Collection[str] = ()) -> None:
+        """Logic from the staged files `spared` is left as it is."""
+        self.netlist, self._spared = netlist, spared
         self.cells: dict[Site, Cell] = {}
         self._outputs = {bit for bits in netlist.port_bits("output", "inout").values() for bit in bits}
         live = cells_behind(netlist, self._outputs)
         copies: Counter[tuple[Span, str]] = Counter()
         for cell in sorted(live, key=_creation_order):
-            if span := cell.span:
+            if (span := cell.span) and not self._is_spared(cell):
                 copy = copies[span, cell.type]
                 copies[span, cell.type] += 1
                 self.cells |= {Site(span, cell.type, copy, pin): cell for pin in _open_pins(cell)}
@@ -103,9 +104,13 @@ class Sites:
         if cell.is_output(pin):
             return readers > 0
         driver = self.netlist.drivers.get(bit)
-        return (
-            readers > 1 or not driver or not driver.span or not any(map(driver.is_output, _open_pins(driver)))
-        )
+        if readers > 1 or not driver or not driver.span or self._is_spared(driver):
+            return True
+        return not any(map(driver.is_output, _open_pins(driver)))
+
+    def _is_spared(self, cell: Cell) -> bool:
+        spans = spans_in(cell.attributes.get("src", "")) if self._spared else []
+        return any(span.file in self._spared for span in spans)
 
 
 def choose(netlists: Sequence[Sites], count: int, seed: int) -> list[Mutant]:

@@ -52,7 +52,7 @@ def _original(job: Job, parameters: Parameters, runs: list[TestRun]) -> Original
     written = [_path(name) for run in runs for name in run.trace.written]
     open_up(netlist, {name for name in wanted if _path(name) in written})
     constants = _inner_parameters(job, runs[0], words) | top_parameters(job, parameters, words)
-    return Original(parameters, runs, Sites(netlist), wanted, constants)
+    return Original(parameters, runs, Sites(netlist, job.sources.reused), wanted, constants)
 
 
 def _words(job: Job, run: TestRun) -> set[str]:

@@ -168,9 +168,13 @@ def _unknown_clocks(graph: Graph, related: list[list[str]]) -> Iterator[Finding]
 
 
 def _at(job: Job, crossing: Crossing, rule: str, message: str) -> Finding:
+    instance = crossing.receiver.rpartition(".")[0]
+    # Between two clocks of one reused module, the crossing is that module's own work.
+    is_reused = crossing.span and crossing.span.file in job.sources.reused
+    is_generated = job.checks.generated and not (is_reused and crossing.signal.startswith(f"{instance}."))
     return Finding(
         rule=rule,
-        severity="error" if job.checks.generated and crossing.kind in UNSAFE else "warning",
+        severity="error" if is_generated and crossing.kind in UNSAFE else "warning",
         message=message,
         file=job.sources.origin(crossing.span.file) if crossing.span else None,
         line=crossing.span.line if crossing.span else None,

@@ -58,6 +58,8 @@ def run(job: Job) -> StageResult:
         elif not failed:
             message = f"Verilator refuses this: {complaint.message}"
             findings.append(job.finding("portability", message, complaint.place, severity="warning"))
+    reused = set(map(job.sources.origin, job.sources.reused))
+    findings = [it for it in findings if it.severity == "error" or it.file not in reused]
     findings += _unknown_modules(job)
     findings = list({str(finding): finding for finding in findings}.values())
     counts = {kind: sum(finding.severity == kind for finding in findings) for kind in ("error", "warning")}
@@ -78,7 +80,8 @@ def _judge(job: Job, errors: list[Diagnostic], verilator_refuses: bool) -> list[
             for each in absent
         ]
     tolerated = bool(job.top) and not verilator_refuses
-    if job.top and verilator_refuses and not job.checks.generated:
+    is_users = not job.checks.generated or all(error.file in job.sources.reused for error in errors)
+    if job.top and verilator_refuses and is_users:
         synthesis = _yosys_reading(job)
         doubts = re.findall(
             r"(?m)^.*(?:implicitly declared|is assigned in a block|out of bounds|Resizing).*$",
