@@ -326,6 +326,7 @@ class GenerateOptions(DomainOptions, GoalOptions, ContextOptions, PairOptions, k
     _: KW_ONLY
     draft: File = File("FILE", "Start from this first draft.")
     draft_test: File = File("FILE", "Start from this test, which the seats may dispute.")
+    update: Place = Place("RUN_DIR", "Change this run's design and test to suit a changed spec.")
     asking: Value[Literal["first", "later", "never"] | None] = Value(
         "WHEN",
         "Questions on the spec: first, later (as assumptions) or never. Default: first at a terminal.",

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 
 from paircoder_rtl.api.context import read_context, with_context
+from paircoder_rtl.api.earlier import read_earlier
 from paircoder_rtl.api.options import design_from
 from paircoder_rtl.api.pairing import (
     Pair,
@@ -49,11 +50,14 @@ def generate(options: GenerateOptions) -> RunRecord:
     top in the subfolder `board-top`, and its record is the one returned. With `goal`, so is that of
     a second run, in the subfolder `optimize`, that makes the design faster or smaller.
     """
+    spec, earlier = read_spec(options.spec, options.on_event), None
+    if options.update:
+        earlier, options = read_earlier(options.update, spec, options)
     options, name = anchored(options), options.domain.lower()
     draft, board_top = options.draft, options.board_top
     # Under a board top the module's own ports go to no pins.
     own = options.but(pins={}, constraints=None) if board_top else options
-    task = task_from(read_spec(options.spec, options.on_event), own, options.target)
+    task = task_from(spec, own, options.target)
     if isinstance(options.ask, str):
         raise InputError(f'ask takes a function that puts a question. Did you mean asking="{options.ask}"?')
     settings = replace(settings_from(options), asking=options.asking or ("first" if options.ask else "later"))
@@ -66,6 +70,8 @@ def generate(options: GenerateOptions) -> RunRecord:
         draft_test=read_text(options.draft_test, "test") if options.draft_test else None,
         answers=options.answers,
     )
+    if earlier:
+        start = replace(start, draft=earlier.design, change_first=True, earlier=earlier)
     if board_top is not None and not (board_top.strip() and options.board):
         raise InputError('--board-top needs --board, and words such as "button 0 counts, the LEDs show it".')
     if GoalOptions.of(options).given and not (options.goal and options.board and not board_top):

@@ -28,8 +28,9 @@ def current(run: Run, attempt: Attempt | None) -> list[str]:
 
 
 def in_review(run: Run, attempt: Attempt) -> list[str]:
-    """A default stands in the spec, and only a later answer can outdate it."""
-    defaults = [] if run.disputes_answered else [it.as_assumption for it in run.record.defaults]
+    """A default stands in the spec, and only a later answer or a changed spec can outdate it."""
+    may_be_outdated = run.disputes_answered or run.start.earlier
+    defaults = [] if may_be_outdated else [it.as_assumption for it in run.record.defaults]
     return [text for text in current(run, attempt) if text not in defaults]
 
 

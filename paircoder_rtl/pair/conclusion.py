@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from itertools import pairwise
 
-from paircoder_rtl.pair import assumptions, questions, ranking, tester
+from paircoder_rtl.pair import assumptions, questions, ranking, tester, update
 from paircoder_rtl.pair.folder import sha256
 from paircoder_rtl.pair.judge import accusations
 from paircoder_rtl.pair.record import RECORD_NAME, Attempt
@@ -39,6 +39,9 @@ def conclude(run: Run, reason: str, outage: bool = False) -> None:
             quality = tester.measure(run, chosen, run.test).stages
         if run.test is None and (run.wants_test or _is_untested(run)):
             findings.append(_error("no-test", "test", f"No generated test ran: {reason}."))
+        if update.is_untested(run, chosen):
+            message = "The design from before the change passes the test too, so the change is not checked."
+            findings.append(_error("change-untested", "test", message))
         if not chosen.accepted and not run.stands_unaccepted:
             findings.append(
                 _warning("not-accepted", f"The Navigator has not accepted this result: {reason}.")
@@ -147,7 +150,7 @@ def _extras(run: Run, chosen: Attempt | None) -> dict[str, str]:
     if chosen is None or run.leader or run.start.editing:
         return {}
     spec = {assumptions.UNDERSTOOD_NAME: assumptions.understood(run.record)}
-    return run.brief.craft.by_part(chosen.candidate.files) | spec
+    return run.brief.craft.by_part(chosen.candidate.files) | spec | update.patches(run, chosen)
 
 
 def _error(rule: str, blame: Blame, message: str) -> Finding:

@@ -1,6 +1,6 @@
 """What a domain may know about the text of its artifact. The defaults suit one file with no structure."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,6 +42,14 @@ class Craft:
     def examples(self, test: str) -> list[str]:
         """The spec's worked examples, as this test lists them."""
         return []
+
+    def cases(self, test: str) -> list[str]:
+        """Their names."""
+        return []
+
+    def carried(self, old: str, new: str, retired: Collection[str]) -> tuple[str, list[str]]:
+        """The new test with each case of the old whose checks it lost, and the names of those."""
+        return new, []
 
     def demands(self, verdict: Verdict) -> list[Demand]:
         return []

@@ -1,6 +1,6 @@
 """The pair loop. Given the same replies and verdicts it takes the same path, which is how a run resumes."""
 
-from paircoder_rtl.pair import roles, tester
+from paircoder_rtl.pair import roles, tester, update
 from paircoder_rtl.pair.conclusion import save
 from paircoder_rtl.pair.disputes import Next, settle
 from paircoder_rtl.pair.judge import is_beyond_dispute, is_beyond_the_seats
@@ -18,6 +18,7 @@ def pair(run: Run) -> str:
     while run.rounds_left:
         save(run)
         run.open_round()
+        update.amend_test(run, attempt)
         verdict = tester.examine(run, attempt)
         run.log_round(attempt, verdict)
         save(run)

@@ -129,6 +129,20 @@ class TestChange(Record):
     """From 0 to 1, where it was measured; with mutation, the kill rate."""
 
 
+class Update(Record):
+    """How a run follows an earlier one whose spec has changed."""
+
+    of: Path
+    difference: str
+    """Between the two specs."""
+    changes_behaviour: bool = True
+    """By the word of the test's author."""
+    retired: list[str] = []
+    """Cases of the old test that the change ends."""
+    restored: list[str] = []
+    """Those whose checks the amended test lost with no ground, and which were put back."""
+
+
 class RunRecord(Versioned):
     status: Status = "inconclusive"
     out: Path
@@ -153,6 +167,7 @@ class RunRecord(Versioned):
     """The best candidate's files in `out`, the main one first."""
     test: str | None = None
     """The generated test's file in `out`."""
+    update: Update | None = None
     user_tests: list[Path] = []
     reused: list[Path] = []
     """The files of the context that the best candidate needs."""

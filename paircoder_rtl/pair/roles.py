@@ -1,11 +1,13 @@
 """What the Driver and the Navigator are asked, and what is made of their replies."""
 
 import difflib
+import re
 from pathlib import Path
 from typing import Any
 
 from paircoder_rtl.pair import assumptions, questions
 from paircoder_rtl.pair.domain import Candidate, Test
+from paircoder_rtl.pair.edits import holds_edit
 from paircoder_rtl.pair.judge import accusations, errors, is_beyond_dispute
 from paircoder_rtl.pair.record import Attempt, Question, Review
 from paircoder_rtl.pair.replies import (
@@ -42,13 +44,16 @@ def first_attempt(run: Run) -> Attempt:
 
 def _write_first(run: Run, may_ask: bool) -> tuple[Work | None, list[Question]]:
     """A reply with questions need hold no code."""
-    given = run.start.draft
+    given, earlier = run.start.draft, run.start.earlier
+    assumed = earlier.assumptions if earlier else ()
 
     def read(reply: str) -> tuple[Work | None, list[Question]]:
         asked = questions.read_questions(reply, run.spec) if may_ask else []
         try:
-            return read_work(run, reply, given), asked
+            return read_work(run, reply, given, assumed), asked
         except MalformedReplyError:
+            if earlier and re.search(r"(?m)^\W*UNCHANGED\b", reply) and not holds_edit(reply):
+                return Work(earlier.design, list(assumed), []), asked
             if asked:
                 return None, asked
             raise
@@ -56,6 +61,10 @@ def _write_first(run: Run, may_ask: bool) -> tuple[Work | None, list[Question]]:
     asking = may_ask and run.settings.asking
     if given is None:
         prompt = run.prompt("driver", "draft", "writing the first draft", asking=asking)
+    elif earlier:
+        prompt = run.prompt(
+            "driver", "update", "updating the design", files=given.files, asking=asking, assumed=assumed
+        )
     else:
         prompt = run.prompt("driver", "change", "making the change", files=given.files)
     return run.seats.ask(run.driver, prompt, read)
@@ -194,7 +203,7 @@ def _pictures(verdict: Verdict) -> list[Path]:
 
 
 def _changes(run: Run, candidate: Candidate) -> str:
-    original = run.start.draft.files if run.start.editing and run.start.draft else {}
+    original = run.start.draft.files if (run.start.editing or run.start.earlier) and run.start.draft else {}
     return "\n".join(
         line
         for name, text in original.items()

@@ -21,7 +21,7 @@ from paircoder_rtl.pair.folder import open_folder, sha256
 from paircoder_rtl.pair.judge import Judge
 from paircoder_rtl.pair.loop import pair
 from paircoder_rtl.pair.questions import OpenQuestionsError
-from paircoder_rtl.pair.record import Method, RunRecord
+from paircoder_rtl.pair.record import Method, RunRecord, Update
 from paircoder_rtl.pair.seats import BUILDERS, SEAT_A, SEAT_B, TESTER, WITNESS, Seats, UnusableReplyError
 from paircoder_rtl.pair.settings import Ask, Settings, Start
 from paircoder_rtl.pair.shelf import Reading
@@ -80,6 +80,9 @@ def open_run(
             spec=task.spec,
             identity=identity(task, settings, start, domain_name, driver.name, navigator.name),
         )
+        if before := start.earlier:
+            record.update = Update(of=before.folder, difference=before.difference)
+            record.defaults = list(before.decisions)
         noting = replace(task, on_note=lambda text: listener(Event("note", text)))
         judge = Judge(domain, noting, folder, partial(brief.craft.excused, quotes=record.exemptions))
         if start.draft_test is not None and not judge.has_tests:
@@ -115,11 +118,13 @@ def carry_out(run: Run, method: Callable[[Run], str]) -> tuple[str, bool]:
 
 def identity(task: Task, settings: Settings, start: Start, *names: str) -> str:
     """A digest of all that shapes the replies. Limits are left out, so a run can resume with higher ones."""
-    asked = [
+    asked: list[object] = [
         [task.spec, task.seed, dict(task.options), settings.method, settings.switch, names],
         [start.draft, start.draft_test, dict(start.companions), [(t.name, t.text) for t in start.tests]],
         [_content(path) for path in (*task.data, task.target) if path],
     ]
+    if start.earlier:
+        asked.append([start.earlier.spec, start.earlier.test, start.earlier.decisions])
     return sha256(json.dumps(to_jsonable_python(asked), sort_keys=True).encode())
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Literal, get_args
 
 from paircoder_rtl.errors import InputError
@@ -51,6 +52,20 @@ class Settings:
 
 
 @dataclass(frozen=True)
+class Earlier:
+    """A run whose spec has changed since."""
+
+    folder: Path
+    spec: str
+    new_spec: str
+    difference: str
+    design: Candidate
+    test: str | None
+    decisions: Sequence[Question] = ()
+    assumptions: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Start:
     tests: Sequence[Test] = ()
     """The user's own tests, which no seat can change."""
@@ -67,3 +82,4 @@ class Start:
     change_first: bool = False
     """The spec asks for a change to the draft, so the draft as it stands is no candidate."""
     write_test: bool = True
+    earlier: Earlier | None = None

@@ -169,6 +169,7 @@ class Run:
             "brief": self.brief,
             "spec": self.spec,
             "editing": self.start.editing,
+            "earlier": self.start.earlier,
             "has_target": bool(target),
             "history": [past for past in self.record.history if past.number < self.record.rounds],
         }

@@ -6,6 +6,7 @@ holds the keyboard cannot weaken the test that judges it.
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -80,28 +81,28 @@ def ensure_test(run: Run, attempt: Attempt) -> None:
     """Write the test as soon as there is an interface to write it for, and repair it if it cannot run."""
     if run.wants_test and run.test is None:
         if run.start.draft_test is not None:
-            adopt(run, _as_test(run, run.start.draft_test), "given")
+            adopt(run, as_test(run, run.start.draft_test), "given")
         elif run.judge.interface(attempt.candidate):
-            first = _ask(run, attempt, "write_test", "writing the test from the spec", None)
+            first = request(run, attempt, "write_test", "writing the test from the spec", None)
             if isinstance(first, Test):
                 adopt(run, first, "written")
     if run.test and (problems := defects(run.verify(attempt), run.test)):
-        repaired = _repaired(run, attempt, run.test)
+        repaired = runnable(run, attempt, run.test)
         if repaired and not _acquits(run, repaired):
             adopt(run, repaired, "repaired", "\n".join(map(str, problems)))
 
 
 def show(run: Run, attempt: Attempt, review: Review) -> Test | None:
     """The test with a new case for what the Navigator found by reading. It is not yet adopted."""
-    trial = _ask(run, attempt, "extend_test", "adding a case for the review", run.test, review=review)
-    trial = _repaired(run, attempt, trial) if isinstance(trial, Test) else None
+    trial = request(run, attempt, "extend_test", "adding a case for the review", run.test, review=review)
+    trial = runnable(run, attempt, trial) if isinstance(trial, Test) else None
     return trial if trial and not _acquits(run, trial) else None
 
 
 def amend(run: Run, attempt: Attempt, ground: str) -> str | None:
     """Have the test corrected on a ground from the spec. Returns why not, if it stays as it is."""
     failures = accusations(run.verify(attempt), run.test)
-    answer = _ask(
+    answer = request(
         run,
         attempt,
         "amend_test",
@@ -113,7 +114,7 @@ def amend(run: Run, attempt: Attempt, ground: str) -> str | None:
     )
     if isinstance(answer, str):
         return answer
-    amended = _repaired(run, attempt, answer) if answer else None
+    amended = runnable(run, attempt, answer) if answer else None
     if amended is None or amended == run.test:
         return "The test's author gave no changed test that runs."
     run.assumed_by.setdefault(amended.text, []).extend(read_assumptions(ground))
@@ -140,12 +141,14 @@ def _strengthen(run: Run, attempt: Attempt, most: int) -> bool:
     spent = sum(change.kind == "strengthened" for change in run.record.test_changes)
     if not (faulted or weak) or spent >= most:
         return False
-    ask = partial(_ask, run, attempt, "strengthen_test", "strengthening the test", run.test, quality=before)
+    ask = partial(
+        request, run, attempt, "strengthen_test", "strengthening the test", run.test, quality=before
+    )
     is_lean = run.version > 1 and not (faulted or run.start.editing or run.leader)
     is_lean = is_lean and (before.score or 0) >= _LACKS_ONLY_STIMULUS
     trial = ask(spec="") if is_lean else _NEED_SPEC
     trial = ask() if trial == _NEED_SPEC else trial
-    trial = _repaired(run, attempt, trial) if isinstance(trial, Test) else None
+    trial = runnable(run, attempt, trial) if isinstance(trial, Test) else None
     if trial is None or _acquits(run, trial):
         run.tell("test", "No stronger test came back; the test stays as it is")
         return False
@@ -158,13 +161,13 @@ def _strengthen(run: Run, attempt: Attempt, most: int) -> bool:
     return True
 
 
-def _repaired(run: Run, attempt: Attempt, test: Test) -> Test | None:
+def runnable(run: Run, attempt: Attempt, test: Test) -> Test | None:
     """The test once it runs, or None. Its author is told only of the test's own errors."""
     for _ in range(_REPAIRS):
         problems = defects(run.try_test(attempt, test), test)
         if not problems:
             return test
-        answer = _ask(run, attempt, "repair_test", "repairing the test", test, problems=problems)
+        answer = request(run, attempt, "repair_test", "repairing the test", test, problems=problems)
         if not isinstance(answer, Test):
             return None
         test = answer
@@ -203,8 +206,14 @@ def adopt(run: Run, test: Test, kind: ChangeKind, reason: str = "") -> None:
     run.checkpoint()
 
 
-def _ask(
-    run: Run, attempt: Attempt, template: str, activity: str, test: Test | None, **fields: Any
+def request(
+    run: Run,
+    attempt: Attempt,
+    template: str,
+    activity: str,
+    test: Test | None,
+    vet: Callable[[str], None] = lambda reply: None,
+    **fields: Any,
 ) -> Test | str | None:
     """A new version of the test, the author's objection, or None after an unusable reply."""
 
@@ -219,11 +228,12 @@ def _ask(
             text = read_code(reply, run.brief.test_language)
         if test and run.version > 1:
             _require_examples(run, test.text, text, reply)
+        vet(reply)
         # An author who is shown its assumptions repeats those that still hold.
         kept = run.assumed_by.get(test.text, []) if test and "assumed" not in fields else []
         if test is None or text != test.text:
             run.assumed_by[text] = [*kept, *read_assumptions(reply)]
-        return _as_test(run, text)
+        return as_test(run, text)
 
     blind = run.settings.method == "full"
     original = run.start.draft.files if run.start.editing and run.start.draft else {}
@@ -247,14 +257,15 @@ def _ask(
 def _require_examples(run: Run, old: str, new: str, reply: str) -> None:
     kept = run.brief.craft.examples(new)
     lost = [row for row in run.brief.craft.examples(old) if row not in kept]
-    if lost and not read_quotes(reply, run.authors_spec):
+    before = run.start.earlier.spec if run.start.earlier else ""
+    if lost and not read_quotes(reply, f"{run.authors_spec}\n{before}"):
         raise MalformedReplyError(
             f"That loses the worked example {clip(lost[0], 200)}. The spec's examples outrank your model, "
             "so keep them all. If one was copied wrongly, add a QUOTE line with the spec's own words."
         )
 
 
-def _as_test(run: Run, text: str) -> Test:
+def as_test(run: Run, text: str) -> Test:
     name = run.brief.test_file_name
     while name in {test.name for test in run.start.tests}:
         name = name.replace(".", "_generated.", 1) if "." in name else f"{name}_generated"

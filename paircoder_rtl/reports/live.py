@@ -8,8 +8,9 @@ from pathlib import Path
 from paircoder_rtl.design.files import shown
 from paircoder_rtl.optimizing.result import OptimizeResult
 from paircoder_rtl.pair.events import Event
-from paircoder_rtl.pair.record import Question, RunRecord
+from paircoder_rtl.pair.record import Question, RunRecord, Update
 from paircoder_rtl.pair.shelf import listed
+from paircoder_rtl.pair.update import PATCH_NAME, TEST_PATCH_NAME
 from paircoder_rtl.reports.progress import say
 from paircoder_rtl.reports.terminal import paint, print_verdict, printable
 from paircoder_rtl.verdict import clip
@@ -48,6 +49,8 @@ def ask_at_terminal(question: Question) -> str | None:
 def print_run(record: RunRecord, closing: str = "") -> None:
     if isinstance(record, OptimizeResult):
         closing = _gains(record)
+    elif record.update and record.files:
+        closing = _difference(record.out, record.update)
     print()
     print_verdict(record.verdict, copied_to=record.out)
     lines = []
@@ -83,6 +86,14 @@ def patch_advice(record: RunRecord, patch: Path | None, root: Path, applied: boo
         return f"\n{text}\nApplied to your files. The patch is {patch}"
     warning = "" if record.status == "pass" else "The run is inconclusive, so read the patch first. "
     return f"\n{text}\nYour files are unchanged. {warning}To apply: {_git_apply(patch, root)}"
+
+
+def _difference(out: Path, update: Update) -> str:
+    patch = out / PATCH_NAME
+    design = patch.read_text(encoding="utf-8", errors="replace") if patch.is_file() else ""
+    parts = ["The spec changed:", update.difference, "", "The design changed:", design or "(not at all)"]
+    text = "\n".join(clip(part, _PATCH_SHOWN) for part in parts)
+    return f"\n{text}\nThe patches against {update.of} are {PATCH_NAME} and {TEST_PATCH_NAME}."
 
 
 def _gains(result: OptimizeResult) -> str:

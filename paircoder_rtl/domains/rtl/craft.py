@@ -1,6 +1,6 @@
 """What the loop may ask about Verilog as text."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -54,6 +54,12 @@ class RtlCraft(Craft):
 
     def examples(self, test: str) -> list[str]:
         return cocotb_text.examples(test)
+
+    def cases(self, test: str) -> list[str]:
+        return cocotb_text.cases(test)
+
+    def carried(self, old: str, new: str, retired: Collection[str]) -> tuple[str, list[str]]:
+        return cocotb_text.carried(old, new, retired)
 
     def demands(self, verdict: Verdict) -> list[Demand]:
         return list(demands(verdict))
