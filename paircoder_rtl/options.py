@@ -135,6 +135,16 @@ class CheckOptions(PythonOptions):
         "", "Prove the design's assertions and the rules of its buses.", toml=True, mcp=True
     )
 
+    buses: Pairs[str] = Pairs(
+        "NAME=KIND", "Name a bus, as in cmd=axi-stream, or disown one with none.", flags="--bus", toml=True
+    )
+    bus_wait: Value[int | None] = Value(
+        "CYCLES",
+        "The longest that a bus may keep a request waiting. Default: a warning past 32.",
+        rule=(lambda cycles: 0 <= cycles <= 1_000_000, "is a number from 0 to 1000000"),
+        toml=True,
+    )
+
     board: Value[str | None] = Value("B", "Place and route for this board or board file.", toml=True)
     pins: Pairs[str] = Pairs("PORT=RESOURCE", "Connect a port to the board.", flags="--pin", toml=True)
     constraints: File = File("FILE", "Your own .pcf or .lpf file.", toml=True)

@@ -25,6 +25,8 @@ _FOR_READING = (
     "simulation_only",
     "waiver_files",
     "related_clocks",
+    "buses",
+    "bus_wait",
 )
 
 

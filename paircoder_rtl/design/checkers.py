@@ -19,6 +19,16 @@ class Rule:
     """A failure is only a warning, and no other outcome counts against the design."""
     eventually: bool = False
     """The assertion may be false for any time, but not for ever."""
+    unless: str = ""
+    """The label of a cover. The rule holds if some trace reaches it."""
+    before: str = ""
+    """Of another. With it, `unless` must be reached first, and from where the assertion has failed."""
+    only_after: str = ""
+    """Of a cover that every failure passes through, and that is quicker to rule out."""
+
+    @property
+    def covers(self) -> list[str]:
+        return list(filter(None, (self.unless, self.before, self.only_after)))
 
 
 @dataclass(frozen=True)
@@ -34,4 +44,4 @@ class Checker:
     test: StagedTest | None = None
     """The one that states it, and answers for it."""
     is_guess: bool = False
-    """Its assumptions may not be what the design expects, so they bind only the assertions of guesses."""
+    """Its assumptions may not be what the design expects, so they bind none of its own assertions."""

@@ -49,8 +49,13 @@ def channels(ports: Sequence[Port]) -> list[Channel]:
     return [channel for channel, _, _ in stems]
 
 
+def words_apart(name: str) -> str:
+    """In lower case, with `inValid` as `in_valid`."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+
+
 def _plain(port: Port) -> str:
-    return _DIRECTION.sub("", port.name.lower())
+    return _DIRECTION.sub("", words_apart(port.name))
 
 
 def _sideless(found: re.Match[str]) -> str:

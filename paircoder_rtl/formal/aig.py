@@ -3,6 +3,7 @@
 A literal is twice a node's number, plus one if inverted. Equal gates are shared and constants folded.
 """
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import count, islice
@@ -96,6 +97,21 @@ class Aig:
                 new[gate] = literals.setdefault(whole & ~1, literal ^ (whole & 1)) ^ (whole & 1)
                 parity.setdefault(literal & ~1, whole ^ (literal & 1))
         aig.next = {node: mapped(literal) for node, literal in self.next.items()}
+        return aig, list(map(mapped, outputs))
+
+    def resumed(self, steps: Iterable[Sequence[int]], outputs: Sequence[int]) -> tuple["Aig", list[int]]:
+        """The same graph and outputs, starting from the state that it has in the last of these steps."""
+        (values,) = deque(self.run(steps), 1)
+        aig, new = Aig(), {FALSE: FALSE}
+        new |= {node: aig.input() for node in self.inputs}
+        new |= {node: aig.register() ^ values[node] for node in self.next}
+
+        def mapped(literal: int) -> int:
+            return new[literal & ~1] ^ (literal & 1)
+
+        for (a, b), gate in self.gates.items():
+            new[gate] = aig.both(mapped(a), mapped(b))
+        aig.next = {new[node] & ~1: mapped(literal) ^ values[node] for node, literal in self.next.items()}
         return aig, list(map(mapped, outputs))
 
     def cone(self, literals: Iterable[int]) -> set[int]:

@@ -96,7 +96,7 @@ def check(
         haste = None if group[0].watch.statement.kind == "cover" else _AFTER_A_FAILURE_SECONDS
         found = decide(aig, [each.goal for each in group], folder, end, after_a_hit=haste)
         for each in group:
-            _conclude(each, found[each.goal])
+            conclude(each, found[each.goal])
 
     # A proof that holds for want of any trace takes as long as the proof that there is none.
     proved = [each for each in judged if each.outcome == "proved"]
@@ -119,7 +119,7 @@ def check(
     return Checked(judged, is_contradictory)
 
 
-def _conclude(each: Judged, reach: Reach) -> None:
+def conclude(each: Judged, reach: Reach) -> None:
     is_cover = each.watch.statement.kind == "cover"
     if reach.is_never:
         each.outcome = "unreachable" if is_cover else "proved"

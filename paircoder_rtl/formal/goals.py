@@ -61,7 +61,13 @@ class Cone:
 
 
 def decide(
-    aig: Aig, goals: Sequence[int], folder: Path, until: float, *, after_a_hit: float | None = None
+    aig: Aig,
+    goals: Sequence[int],
+    folder: Path,
+    until: float,
+    *,
+    after_a_hit: float | None = None,
+    first: solver.Rounds = (),
 ) -> dict[int, Reach]:
     """With `after_a_hit`, traces are made short, and the first one leaves the rest only so many seconds."""
     found = {goal: Reach(is_never=goal == FALSE) for goal in goals}
@@ -99,7 +105,7 @@ def decide(
         # Some time is kept to try them one by one.
         attempt(
             [group],
-            solver.FEW_STATES * is_small + solver.PROPERTY,
+            (*first, *solver.FEW_STATES * is_small, *solver.PROPERTY),
             min(seconds, left * (0.7 if group[1:] else 1)),
         )
         if len(group) > 1 and still_open() == group:

@@ -7,6 +7,7 @@ _CLOCK = re.compile(r"(^|_)[a-z]?cl(oc)?k(_?i|_in|_?[a-z0-9])?$")
 _RESET = re.compile(r"(sys_?|wb_|(w|r|wr|rd)_?|[as]_?)?(n_?)?(rst|reset)(_?(n|ni|b|l))?")
 # Not `first`, `burst` or `worst`.
 _RESET_WORD = re.compile(r"(?<![fo]i)(?<!bu)(?<!wo)rst|reset|(^|_)res(_?n)?$")
+_OF_A_BUS = r"^(([sm]\d*|axi[ls]?|apb|wb[sm]?)_)*(p(?=rst|reset))?"
 _CLEAR = re.compile(r"(^|_)[an]?(clr|clear)(_?n)?$")
 _LOW = re.compile(
     r"_n[io]?$|(^|_|sys)[as]?n_?(rst|reset|clr|clear)|(rst|reset|\bres|_res|clr|clear)(_?(n|ni|b|l)|.*_[bl])$"
@@ -30,6 +31,16 @@ def mentions_clock(name: str) -> bool:
 def is_reset(name: str) -> bool:
     """It can mean nothing but the design's reset, so it is safe to drive as one."""
     return bool(_RESET.fullmatch(plain(name)))
+
+
+def is_bus_reset(name: str) -> bool:
+    """The design's reset, or one named after a bus or a side of it: `presetn`, `s00_axi_aresetn`, `m_rst`."""
+    return is_reset(re.sub(_OF_A_BUS, "", plain(name)))
+
+
+def drops_work(name: str) -> bool:
+    """An input that is meant to discard what is under way."""
+    return is_clear(name) or bool(re.search("flush|abort", name.lower()))
 
 
 def mentions_reset(name: str) -> bool:

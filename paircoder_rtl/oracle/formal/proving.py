@@ -14,6 +14,7 @@ from paircoder_rtl.formal.explicit import UnprovableError
 from paircoder_rtl.formal.machine import Machine
 from paircoder_rtl.formal.monitors import Watch
 from paircoder_rtl.formal.results import PropertyResult
+from paircoder_rtl.oracle.formal.excuses import Excuses, covers_named
 from paircoder_rtl.oracle.formal.view import Model, UnreadableError, View
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.verdict import Finding
@@ -30,6 +31,8 @@ class Decided:
     checker: Checker | None
     judged: Judged | None = None
     assumptions: Sequence[Watch] = ()
+    is_excused: bool = False
+    """It is open for a reason that does not count against the design."""
 
     @property
     def rule(self) -> Rule:
@@ -132,43 +135,54 @@ def _prove_view(
 def _decide(
     job: Job, view: View, model: Model, wanted: Sequence[Watch], until: float, proofs: Proofs
 ) -> list[Decided]:
-    decided = [_undecided(job, view, each) for each in wanted]
+    covers = covers_named(view, model.watches)
+    decided = [_undecided(job, view, each) for each in wanted if each not in covers.values()]
     assumptions = [each for each in model.watches if each.statement.kind == "assume"]
     own = [each for each in assumptions if not view.checker_of(each.statement)]
-    groups: dict[tuple[str, bool], list[Decided]] = {}
+    sure = [it for it in assumptions if not ((checker := view.checker_of(it.statement)) and checker.is_guess)]
+    groups: dict[tuple[bool, bool], list[Decided]] = {}
     for each in decided:
         if each.result.outcome == "unknown":
-            groups.setdefault(
-                (_circle(each.checker), bool(each.checker) or model.opening.is_needed), []
-            ).append(each)
-    for number, ((circle, resets), group) in enumerate(groups.items()):
-        binding = [each for each in assumptions if _circle(view.checker_of(each.statement)) in ("", circle)]
-        watches = [each.watch for each in group]
+            trusts_guesses = bool(each.checker) and sure != assumptions
+            groups.setdefault((trusts_guesses, bool(each.checker) or model.opening.is_needed), []).append(
+                each
+            )
+    for number, ((trusts_guesses, resets), members) in enumerate(groups.items()):
+        binding = assumptions if trusts_guesses else sure
         held = model.opening.held(model.circuit, own, always=resets)
+        watches = [*binding, *(each.watch for each in members), *covers.values()]
+        machine = Machine(model.circuit, watches, held, model.opening.reset)
         now = time.monotonic()
+        end = now + (until - now) / (len(groups) - number)
+        excuses = Excuses(machine, covers, job.folder("solver"), end)
+        group = excuses.unexcused(members)
         checked = checking.check(
-            Machine(model.circuit, [*binding, *watches], held, model.opening.reset),
-            watches,
+            machine,
+            [each.watch for each in group],
             job.folder("solver"),
-            now + (until - now) / (len(groups) - number),
+            end,
             eventual={each.watch for each in group if each.rule.eventually},
             must_trigger=[each.watch for each in group if each.must_trigger],
         )
         proofs.contradictory += binding * checked.is_contradictory
-        is_partial = any(each.unsupported for each in binding)
         for each, judged in zip(group, checked.judged, strict=True):
-            each.judged, each.assumptions, result = judged, binding, each.result
-            result.outcome, result.reason, result.depth = judged.outcome, judged.reason, judged.depth
-            result.unit = judged.machine.unit
-            if is_partial and judged.outcome in ("failed", "reached"):
-                result.outcome, result.depth = "unknown", None
-                result.reason = "its trace may break an assumption that is not supported"
+            _record(each, judged, binding)
+            excuses.weigh(each)
+        # A hang breaks every bound on progress, which is no news.
+        hung = [each.checker for each in group if each.rule.eventually and each.result.outcome == "failed"]
+        decided = [each for each in decided if not (each.rule.only_after and each.checker in hung)]
+        for each, judged in excuses.waits([it for it in members if it.checker not in hung]):
+            _record(each, judged, binding)
     return decided
 
 
-def _circle(checker: Checker | None) -> str:
-    """Whose assumptions bind only its own members. Those of the empty one bind all."""
-    return "guesses" if checker and checker.is_guess else ""
+def _record(each: Decided, judged: Judged, binding: Sequence[Watch]) -> None:
+    each.judged, each.assumptions, result = judged, binding, each.result
+    result.outcome, result.reason, result.depth = judged.outcome, judged.reason, judged.depth
+    result.unit = judged.machine.unit
+    if judged.outcome in ("failed", "reached") and any(it.unsupported for it in binding):
+        result.outcome, result.depth = "unknown", None
+        result.reason = "its trace may break an assumption that is not supported"
 
 
 def _undecided(job: Job, view: View, watch: Watch) -> Decided:

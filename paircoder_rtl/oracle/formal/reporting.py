@@ -8,6 +8,7 @@ from paircoder_rtl.design.properties import written_assertions
 from paircoder_rtl.formal.checking import HORIZON
 from paircoder_rtl.formal.explicit import UnprovableError
 from paircoder_rtl.formal.results import Formal, PropertyResult
+from paircoder_rtl.oracle.formal.attached import bus_gaps
 from paircoder_rtl.oracle.formal.failures import Failure, failures_of
 from paircoder_rtl.oracle.formal.proving import Decided, Proofs
 from paircoder_rtl.oracle.formal.view import UnreadableError
@@ -42,14 +43,14 @@ def report(job: Job, proofs: Proofs, *, asked: bool) -> StageResult:
             if each.test and _may_follow_from_a_fault(job, each, failures):
                 gaps.append(doubt.message)
                 continue
-            if each.rule.warns or (each.checker and each.checker.is_guess):
+            if each.rule.warns or each.is_excused or (each.checker and each.checker.is_guess):
                 gaps.append(doubt.message)
             else:
                 doubts.append(doubt)
     doubts += proofs.of_tests
     counts = Counter[str](each.result.outcome for each in decided)
     if not doubts and counts.keys() <= {"assumed"}:
-        message = "there is nothing to prove: the design has no assertion, no cover and no bus that is known"
+        message = "there is nothing to prove: the design has no assertion or cover, and no bus rule binds it"
         doubts.append(job.finding("nothing-to-prove", message, None, blame="test"))
     if asked:
         findings += doubts
@@ -68,7 +69,7 @@ def report(job: Job, proofs: Proofs, *, asked: bool) -> StageResult:
         required=asked,
         metrics=metrics,
         evidence="\n\n".join(failure.text for failure in shown[:2]),
-        not_checked=[*gaps, *_gaps(job, proofs, asked)],
+        not_checked=[*gaps, *_gaps(job, proofs, asked), *bus_gaps(job)],
         attachments=[each for failure in shown for each in failure.attachments],
         details=formal.model_dump() | {"failures": [it.account.model_dump() for it in shown if it.account]},
     )

@@ -23,13 +23,13 @@ def _standard_buses(job: Job) -> StageResult:
     from paircoder_rtl.oracle.formal.reporting import report
 
     try:
-        if not (checkers := [each for each in bus_checkers(job) if not each.is_guess]):
+        if not (checkers := bus_checkers(job, proves_guesses=False)):
             return _unproved(job, bus_count(job))
         seconds = min(job.checks.solver_seconds, _UNASKED_SECONDS)
         result = report(job, prove(job, checkers, seconds, own=False), asked=False)
     except UnavailableError:
         return _unproved(job, bus_count(job))
-    result.not_checked += _unproved(job, bus_count(job) - len(checkers)).not_checked
+    result.not_checked += _unproved(job, sum(each.is_guess for each in checkers)).not_checked
     return result
 
 
