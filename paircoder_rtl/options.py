@@ -38,7 +38,7 @@ from paircoder_rtl.option_kinds import (
 if TYPE_CHECKING:
     from paircoder_rtl.gating.result import TargetVerdict
     from paircoder_rtl.pair.events import Listener
-    from paircoder_rtl.pair.settings import Ask
+    from paircoder_rtl.pair.settings import Ask, Guide
     from paircoder_rtl.verdict import StageListener
 
 DEFAULT_MUTANTS = 100
@@ -262,10 +262,12 @@ class LoopOptions(ModelOptions):
         "S", "Ask nothing more after this long.", rule=_ABOVE_0, toml=True
     )
     answers: Words = Words("TEXT", "Answer the run's open questions, in order.", flags="--answer")
+    guidance: Words = Words("TEXT", "Tell the seats this from the next round on. It resumes the run.")
     out: Place = Place("DIR", "The run folder. Default: one under runs/.")
     fresh: Switch = Switch("", "Start again instead of resuming the folder's run.")
     on_event: "Listener | None" = None
     ask: "Ask | None" = None
+    guide: "Guide | None" = None
 
 
 class PairOptions(LoopOptions, TestedOptions):

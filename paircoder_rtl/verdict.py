@@ -14,6 +14,7 @@ Metric = int | float | str
 
 EXIT_CODES: dict[Status, int] = {"pass": 0, "fail": 1, "inconclusive": 3}
 EVIDENCE_LIMIT = 6000
+_WEAK_TEST = 0.8
 _FINDINGS_SHOWN = 8
 _MESSAGE_SHOWN = 600
 
@@ -50,6 +51,11 @@ class Finding(Record):
     @property
     def place(self) -> str:
         return f"{self.file}:{self.line}" if self.file and self.line else self.file or ""
+
+    @property
+    def tone(self) -> str:
+        """For its colour: an error looks like the status that it leads to."""
+        return status_of([self]) if self.severity == "error" else self.severity
 
     def __str__(self) -> str:
         place = f"{self.place}: " if self.place else ""
@@ -106,6 +112,15 @@ class StageResult(Record):
         return cls.judged(name, [finding], summary="a tool could not be used")
 
 
+class Built(Record):
+    """What the tools were given, beyond the top."""
+
+    files: list[str]
+    """As findings name them, with those that are included."""
+    defines: dict[str, str] = {}
+    overrides: dict[str, Metric] = {}
+
+
 class Verdict(Versioned):
     status: Status
     evidence: str = ""
@@ -117,6 +132,7 @@ class Verdict(Versioned):
     parameters: dict[str, Metric] = {}
     seed: int | None = None
     tools: dict[str, str] = {}
+    built: Built | None = None
     cached: bool = False
     configuration: str | None = None
     """The paircoder.toml that `verify`, `fix` or `flash` took settings from."""
@@ -144,6 +160,43 @@ class Verdict(Versioned):
         """Behaviour could have been tested, and no test was given."""
         stage = self.stage("simulate") or self.stage("test")
         return stage is not None and stage.status == "skipped" and not stage.required
+
+    @property
+    def subject(self) -> dict[str, Any]:
+        """What was checked, and with what: the fields to give a verdict that is made from this one."""
+        return {name: getattr(self, name) for name in ("top", "parameters", "seed", "tools", "built")}
+
+    @property
+    def kill_rate(self) -> float | None:
+        mutated = self.stage("mutate")
+        rate = mutated.metrics.get("kill_rate") if mutated else None
+        return rate if isinstance(rate, int | float) else None
+
+    @property
+    def has_weak_test(self) -> bool:
+        return self.status == "pass" and self.kill_rate is not None and self.kill_rate < _WEAK_TEST
+
+    @property
+    def caveat(self) -> str:
+        """Why a pass is worth less than it looks, in a few words for a headline."""
+        if self.has_weak_test:
+            return f"weak test: it kills {int(round(100 * (self.kill_rate or 0), 6))}% of mutants"
+        return "no test" * self.untested
+
+    @property
+    def cause(self) -> Finding | None:
+        """The first error that gives the verdict its status."""
+        errors = (error for stage in self.stages for error in stage.errors)
+        return next((error for error in errors if status_of([error]) == self.status), None)
+
+    @property
+    def reason(self) -> str:
+        """Why it is no pass, in one line."""
+        if cause := self.cause:
+            return cause.message.strip().partition("\n")[0]
+        wanting = [it for it in self.stages if it.status == self.status != "pass"]
+        wanting += [it for it in self.stages if it.status == "skipped" and it.required]
+        return next((f"{it.name}: {it.summary or it.status}" for it in wanting), "")
 
     @property
     def findings(self) -> list[Finding]:

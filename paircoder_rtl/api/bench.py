@@ -16,7 +16,7 @@ from paircoder_rtl.benchmarking.runner import Job, Runner
 from paircoder_rtl.benchmarking.seating import ModelForRun, open_seat
 from paircoder_rtl.benchmarking.solutions import read_solutions
 from paircoder_rtl.benchmarking.statistics import summarize
-from paircoder_rtl.benchmarking.suites import read_problems
+from paircoder_rtl.benchmarking.suites import grader_versions, read_problems
 from paircoder_rtl.config import load_config
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.models.choice import choose_model
@@ -25,8 +25,10 @@ from paircoder_rtl.option_kinds import takes
 from paircoder_rtl.options import BenchOptions
 from paircoder_rtl.reports.bench import bench_markdown
 from paircoder_rtl.reports.html.page import bench_plot, write_html
+from paircoder_rtl.reports.markdown import stamp_line
 from paircoder_rtl.toolchain.executor import open_executor
 from paircoder_rtl.toolchain.scratch import temporary_folder
+from paircoder_rtl.toolchain.stamp import stamp
 
 
 @takes(BenchOptions)
@@ -96,8 +98,10 @@ def bench(options: BenchOptions) -> BenchResult:
         result = summarize(setup, [problem.name for problem in chosen], folder.outcomes.values(), headline)
         result.status = "inconclusive" if unfinished else "pass"
         result.unfinished, result.out = unfinished, path if out else None
+        result.stamp = stamp().with_tools(grader_versions(suite))
         folder.save(result)
-        (path / "table.md").write_text(bench_markdown(result), encoding="utf-8")
+        table = f"{bench_markdown(result)}\n{stamp_line(result.stamp)}\n"
+        (path / "table.md").write_text(table, encoding="utf-8")
         (path / "plot.svg").write_text(bench_plot(result), encoding="utf-8")
     if options.html:
         write_html(result, options.html)

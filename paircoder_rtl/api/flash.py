@@ -123,7 +123,7 @@ def _flash(chosen: Chosen[FlashOptions], record: RunRecord | None) -> FlashResul
             return _refusal(board, objections, verdict, can_force=verdict.top is not None)
         built = _build(Job(design, checks, sources, [], scratch), board, options.out, options.on_stage)
     stages = [*(stage for stage in verdict.stages if stage.name != built.name), built]
-    verdict = Verdict.of(stages, **verdict.model_dump(include={"top", "parameters", "seed", "tools"}))
+    verdict = Verdict.of(stages, **verdict.subject)
     objections += _objections_to_build(built)
     bitstream = next((made.path for made in built.attachments if made.kind == "bitstream"), None)
     if bitstream is None or (objections and not force):

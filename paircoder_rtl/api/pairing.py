@@ -52,6 +52,8 @@ def settings_from(options: PairOptions) -> Settings:
     return Settings(
         method="paper" if options.method == "paper" else "full",
         fresh=options.fresh,
+        guidance=options.guidance,
+        guide=options.guide,
         strength=max(Settings.strength, options.min_kill or 0),
         **{name: given[name] for name in _LIMITS if given.get(name) is not None},
     )

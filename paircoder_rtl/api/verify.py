@@ -20,7 +20,7 @@ def verify(options: VerifyOptions) -> Verdict:
 
     Waveforms and built files go to `out`, or else stay in the cache; the verdict's attachments name them.
     """
-    sources, html = options.files, options.html
+    sources, html, root = options.files, options.html, Path()
     if options.domain.lower() == "rtl":
         chosen = choose(sources, options)
         options, design = chosen.options, chosen.design
@@ -36,17 +36,18 @@ def verify(options: VerifyOptions) -> Verdict:
             on_note=options.on_note,
         )
         chosen.note_in(verdict)
-        sources = design.files
+        sources, root = design.files, design.root
     else:
         verdict = _verify_artifact(options)
     if html:
         from paircoder_rtl.reports.html.page import write_html
 
-        write_html(verdict, html, files=(*sources, *options.tests))
+        write_html(verdict, html, root=root, files=(*sources, *options.tests))
     return verdict
 
 
 def _verify_artifact(options: VerifyOptions) -> Verdict:
+    from paircoder_rtl.domains.base import ToolDomain
     from paircoder_rtl.domains.registry import load_domain
     from paircoder_rtl.pair.domain import Candidate, Task, Test
 
@@ -68,6 +69,9 @@ def _verify_artifact(options: VerifyOptions) -> Verdict:
         on_stage=options.on_stage,
     )
     candidate = Candidate(files={path.name: read_source(path) for path in sources})
-    return verifier.verify(
+    verdict = verifier.verify(
         task, candidate, [Test(name=path.name, text=read_source(path), path=path) for path in options.tests]
     )
+    if options.html and isinstance(verifier, ToolDomain):
+        verdict.tools = verifier.needs.versions()
+    return verdict

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from paircoder_rtl.stored import read_stored
+from paircoder_rtl.toolchain.stamp import Stamp
 from paircoder_rtl.verdict import Record, Status, Versioned
 
 SCHEMA = 1
@@ -106,6 +107,8 @@ class BenchResult(Versioned):
     unfinished: list[Unfinished] = []
     methods: list[MethodSummary] = []
     problems: list[ProblemResult] = []
+    stamp: Stamp | None = None
+    """Of its latest start."""
 
 
 def read_bench(folder: Path) -> BenchResult:

@@ -14,6 +14,7 @@ from paircoder_rtl.cli import commands
 from paircoder_rtl.cli.options import with_flags
 from paircoder_rtl.cli.output import InterruptedAfterOutputError
 from paircoder_rtl.errors import InputError, UnavailableError
+from paircoder_rtl.toolchain import stamp
 
 COMMANDS = (
     *("demo", "generate", "verify", "testbench", "fix", "optimize", "flash", "init", "gate"),
@@ -34,6 +35,7 @@ def main() -> None:
 def run(arguments: Sequence[str]) -> int:
     """Run one command line and return its exit code."""
     as_json = "--json" in arguments
+    stamped = stamp.arguments.set(tuple(arguments))
     try:
         command = typer.main.get_command(_application(arguments))
         code = command.main(list(arguments) or ["--help"], "paircoder-rtl", standalone_mode=False)
@@ -59,6 +61,8 @@ def run(arguments: Sequence[str]) -> int:
         # Python's own exit code for a crash is 1, which would blame the design.
         traceback.print_exc()
         return _report(f"a fault in paircoder-rtl itself, not in your design: {error!r}", 3, as_json)
+    finally:
+        stamp.arguments.reset(stamped)
 
 
 def _application(arguments: Sequence[str]) -> typer.Typer:

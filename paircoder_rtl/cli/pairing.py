@@ -8,15 +8,20 @@ from typer import Exit
 if TYPE_CHECKING:
     from paircoder_rtl.pair.record import RunRecord
 
-_ONLY_IN_THE_FOLDER = {"attempts", "history", "test_changes", "spec", "identity"}
+_ONLY_IN_THE_FOLDER = {"attempts", "history", "test_changes", "spec", "identity", "stamp"}
 
 
 def watchers() -> dict[str, Any]:
-    from paircoder_rtl.reports.live import ask_at_terminal, print_event
+    from paircoder_rtl.reports.live import print_event
     from paircoder_rtl.reports.terminal import print_stage
 
-    is_attended = sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()
-    return {"on_event": print_event, "on_stage": print_stage, "ask": ask_at_terminal if is_attended else None}
+    watching = {"on_event": print_event, "on_stage": print_stage}
+    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        return watching
+    from paircoder_rtl.reports.keyboard import Keyboard
+
+    keyboard = Keyboard()
+    return {**watching, "ask": keyboard.ask, "guide": keyboard.guide}
 
 
 def finish_run(record: "RunRecord", as_json: bool, closing: str = "") -> NoReturn:

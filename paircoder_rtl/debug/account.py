@@ -38,11 +38,41 @@ class SourceLine(Record):
     text: str
 
 
+class Difference(Record):
+    """The failing value and the expected one, whole and digit by digit."""
+
+    width: int
+    digit_bits: int
+    actual: str
+    expected: str
+    wrong: list[int]
+    """Counted from the right."""
+
+    def bits(self, high: int, low: int) -> str:
+        """The range of these digits, such as `[71:68]`."""
+        top, bottom = min((high + 1) * self.digit_bits, self.width) - 1, low * self.digit_bits
+        return f"[{top}]" if top == bottom else f"[{top}:{bottom}]"
+
+
+class Machine(Record):
+    signal: str
+    """The state register's dotted path, starting with its top module."""
+    states: dict[int, str]
+    edges: list[tuple[int, int, str]]
+    """From, to, and the condition as Verilog."""
+    initial: int | None
+
+    def name_of(self, bits: str) -> str | None:
+        return None if bits.strip("01") else self.states.get(int(bits, 2))
+
+
 class MachineRun(Record):
     signal: str
     """As `Machine.signal`."""
     visited: list[int]
     """The last states, ending with the one at the failure."""
+    machine: Machine | None = None
+    """As it was simulated."""
 
 
 class Account(Record):
@@ -52,6 +82,7 @@ class Account(Record):
     pattern: str | None = None
     notes: list[str]
     table: Table | None = None
+    difference: Difference | None = None
     lines: list[SourceLine]
     machines: list[MachineRun]
     first_time: int = 0

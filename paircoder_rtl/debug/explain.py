@@ -6,16 +6,17 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
-from paircoder_rtl.debug.account import Account, MachineRun, SourceLine
+from paircoder_rtl.debug.account import Account, Machine, MachineRun, SourceLine
+from paircoder_rtl.debug.digits import READ_AT_A_GLANCE, difference_of, excerpt, focus_of, in_words
 from paircoder_rtl.debug.drivers import Drivers, steering
 from paircoder_rtl.debug.failure import Failure, failure_of
-from paircoder_rtl.debug.machines import Machine, state_machines
+from paircoder_rtl.debug.machines import state_machines
 from paircoder_rtl.debug.moment import Moment
 from paircoder_rtl.debug.patterns import Scene
 from paircoder_rtl.debug.table import chosen_signals, table_of, value_text
 from paircoder_rtl.debug.timeline import Timeline, Trace
 from paircoder_rtl.debug.unknowns import origin_of_unknown
-from paircoder_rtl.design.model import Port
+from paircoder_rtl.design.model import Parameters, Port
 from paircoder_rtl.design.sources import PRELUDE, Sources
 from paircoder_rtl.netlist import cones
 from paircoder_rtl.netlist.clocks import clock_signals
@@ -32,6 +33,7 @@ _MOST_LINES = 8
 _MOST_FEEDING = 4
 _MOST_MACHINES = 2
 _TRANSITIONS = 5
+_WIDEST_IN_HEADLINE = 100
 
 
 @dataclass(frozen=True)
@@ -57,14 +59,15 @@ def explain(
     sources: Sources,
     netlist: Netlist | None,
     work: Path,
+    parameters: Parameters | None = None,
 ) -> Explanation:
-    """`netlist` is the design as elaborated. Without it there is no cone of logic."""
+    """`netlist` is the design as elaborated, at these `parameters`. Without it there is no cone of logic."""
     if netlist:
         # A waveform does not escape names.
         netlist = replace(netlist, nets={name.replace("\\", ""): net for name, net in netlist.nets.items()})
     try:
         trace = Trace(Vcd(vcd), top, case.start, case.end)
-        return _Inquiry(trace, top, ports, case, sources, netlist).explanation(work)
+        return _Inquiry(trace, top, ports, case, sources, netlist).explanation(work, parameters)
     except VcdError:
         return Explanation("No waveform evidence: the waveform is missing, damaged or cut off.")
 
@@ -104,16 +107,21 @@ class _Inquiry:
             if name not in self.clocks or name in self.targets
         ]
 
-    def explanation(self, work: Path) -> Explanation:
+    def explanation(self, work: Path, parameters: Parameters | None) -> Explanation:
         trace, failure = self.trace, self.failure
         if self._is_cut_off():
             ended = trace.vcd.time_text(trace.vcd.end_time)
             return Explanation(f"{self._headline()}\nThe waveform ends at {ended}, before the failure.")
-        machines = self._machines(work)
+        machines = self._machines(work, parameters)
         columns = chosen_signals(trace, self.netlist, self.ports, self.targets, self.names, list(machines))
         timeline = trace.timeline(self.names, columns, self.time, self.clocks)
         pattern = Scene(failure, trace, timeline, self.netlist, self.cone).pattern()
         notes = [f"Pattern: {pattern.name}: {pattern.reason}."] if pattern else self._last_change(timeline)
+        difference = (
+            difference_of(failure.actual, failure.expected) if failure.actual and failure.expected else None
+        )
+        if difference and difference.wrong and difference.width > READ_AT_A_GLANCE:
+            notes.insert(0, in_words(difference))
         unknown_notes, unknown_place = self._unknown(timeline)
         runs = {name: self._transitions(name, machine) for name, machine in machines.items()}
         places = list(dict.fromkeys(filter(None, [unknown_place, *self._driving_lines(timeline, columns)])))
@@ -128,6 +136,7 @@ class _Inquiry:
             pattern=pattern.name if pattern else None,
             notes=notes + unknown_notes + [note for note, _ in runs.values()],
             table=table_of(trace, timeline, columns, failure, machines, checked) if columns else None,
+            difference=difference,
             lines=sorted(lines, key=lambda line: (line.file, line.line)),
             machines=[run for _, run in runs.values()],
             first_time=timeline.rows[0].time,
@@ -165,9 +174,9 @@ class _Inquiry:
         counts = {name: len(self.trace.edges(name, level, self.time, 16)) for name, level in levels.items()}
         return {name: levels[name] for name in sorted(levels, key=counts.__getitem__, reverse=True)[:1]}
 
-    def _machines(self, work: Path) -> dict[str, Machine]:
+    def _machines(self, work: Path, parameters: Parameters | None) -> dict[str, Machine]:
         files = {PRELUDE: self.sources.text(PRELUDE), **self.files}
-        found = state_machines(files, work) if self.clocks else []
+        found = state_machines(files, work, self.top.partition(".")[0], parameters) if self.clocks else []
         by_name = {machine.signal.removeprefix(f"{self.top}."): machine for machine in found}
         return dict([(name, by_name[name]) for name in self.names if name in by_name][:_MOST_MACHINES])
 
@@ -176,8 +185,9 @@ class _Inquiry:
         start = f"First failure: {clip(self.case.name, 100)} at {self.trace.vcd.time_text(failure.time)}"
         if not (failure.signal and failure.actual):
             return f"{start}."
-        expected = f", expected {clip(shown(failure.expected), 160)}" if failure.expected else ""
-        return f"{start}: {failure.signal} is {clip(shown(failure.actual), 160)}{expected}."
+        values = [shown(bits) for bits in (failure.actual, failure.expected) if bits]
+        told = ", expected ".join(excerpt(value, _WIDEST_IN_HEADLINE, focus_of(values)) for value in values)
+        return f"{start}: {failure.signal} is {told}."
 
     def _last_change(self, timeline: Timeline) -> list[str]:
         signal, expected, previous = self.failure.signal, self.failure.expected, timeline.previous
@@ -212,7 +222,7 @@ class _Inquiry:
         history = f"Last transitions: {', '.join(steps)}." if steps else "It has never left it."
         visited = [int(change.value, 2) for change in changes if not change.value.strip("01")]
         return f"State machine {name} is in {labels[-1]}. {history}", MachineRun(
-            signal=machine.signal, visited=visited
+            signal=machine.signal, visited=visited, machine=machine
         )
 
     def _driving_lines(self, timeline: Timeline, columns: Sequence[str]) -> list[Place]:

@@ -10,14 +10,16 @@ import re
 import sys
 from collections.abc import Mapping
 from importlib.metadata import version
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from pyslang import ast, parsing, syntax
+from pyslang import Bag, ast, parsing, syntax
 
+from paircoder_rtl.debug.account import Machine
+from paircoder_rtl.design.model import Parameters
+from paircoder_rtl.design.values import literal
 from paircoder_rtl.errors import PaircoderError
 from paircoder_rtl.toolchain import cache, sandbox
-from paircoder_rtl.verdict import Record
 
 _INCLUDE = re.compile(r'`include\s*"([^"]*)"')
 _CHOICE = re.compile(r"\bcase[xz]?\s*\(\s*(\w+)\s*\)|\b(\w+)\s*==")
@@ -25,27 +27,18 @@ _CONSTANT_OR_NAME = r"\s*<=\s*(?:#\s*\d+\s*)?(?:[\w'`:]+\s*;|[^;]*\?)"
 # Spellings that pyverilog lacks: package prefixes, casts, block labels at an end, and some keywords.
 _BEYOND_PYVERILOG = re.compile(r"\w+::|\w+'(?=\()|(?<=\bend)\s*:\s*\w+|\b(?:unique0?|priority)\b")
 _UNSIZED = re.compile(r"(?<!\w)'(?=[0xXzZ])")
+_DEEPEST_INCLUDE, _LONGEST_TEXT = 6, 1 << 20
 _PARSER = Path(__file__).with_name("machine_parser.py")
 _LIMITS = sandbox.Limits(seconds=60, memory_mb=1024)
 
 
-class Machine(Record):
-    signal: str
-    """The state register's dotted path, starting with its top module."""
-    states: dict[int, str]
-    edges: list[tuple[int, int, str]]
-    """From, to, and the condition as Verilog."""
-    initial: int | None
-
-    def name_of(self, bits: str) -> str | None:
-        return None if bits.strip("01") else self.states.get(int(bits, 2))
-
-
-def state_machines(files: Mapping[str, str], work: Path) -> list[Machine]:
-    """Those that can be recognised in these sources; none if the parser cannot be run."""
+def state_machines(
+    files: Mapping[str, str], work: Path, top: str | None = None, overrides: Parameters | None = None
+) -> list[Machine]:
+    """Those that can be recognised in this code without comments; none if the parser cannot be run."""
     if not any(_likely_registers(text) for text in files.values()):
         return []
-    modules, paths = _modules(_one_text(files))
+    modules, paths = _modules(_one_text(files), top, overrides or {})
     if not modules:
         return []
     return [
@@ -71,17 +64,28 @@ def _likely_registers(text: str) -> list[str]:
 
 def _one_text(files: Mapping[str, str]) -> str:
     """Includes are resolved here, among the given files, so that pyslang opens nothing on disk."""
-    by_name = {PurePosixPath(name).name: text for name, text in files.items()}
-    included = {PurePosixPath(name).name for text in files.values() for name in _INCLUDE.findall(text)}
-    text = "\n".join(text for name, text in files.items() if PurePosixPath(name).name not in included)
-    for _ in range(2):
-        text = _INCLUDE.sub(lambda match: by_name.get(PurePosixPath(match[1]).name, "") + "\n", text)
+    by_name = {_base(name): text for name, text in files.items()}
+    included = {_base(name) for text in files.values() for name in _INCLUDE.findall(text)}
+    text = "\n".join(text for name, text in files.items() if _base(name) not in included)
+    for _ in range(_DEEPEST_INCLUDE):
+        text = _INCLUDE.sub(lambda match: by_name.get(_base(match[1]), "") + "\n", text)
+        if len(text) > _LONGEST_TEXT:  # headers may include each other
+            break
     return text.replace("`include", "//")
 
 
-def _modules(text: str) -> tuple[dict[str, Any], dict[str, list[str]]]:
-    """What the parser is given for each module that may hold a machine, and where each is instantiated."""
-    compilation = ast.Compilation()
+def _base(name: str) -> str:
+    return PureWindowsPath(name).name.casefold()
+
+
+def _modules(
+    text: str, top: str | None, overrides: Parameters
+) -> tuple[dict[str, Any], dict[str, list[str]]]:
+    """What the parser is given for each variant of a module that may hold a machine, and its instances."""
+    options = ast.CompilationOptions()
+    options.topModules = {top} if top else set()
+    options.paramOverrides = [f"{name}={literal(value)}" for name, value in overrides.items()]
+    compilation = ast.Compilation(Bag([options]))
     compilation.addSyntaxTree(syntax.SyntaxTree.fromText(text))
     modules: dict[str, Any] = {}
     paths: dict[str, list[str]] = {}
@@ -93,7 +97,8 @@ def _modules(text: str) -> tuple[dict[str, Any], dict[str, list[str]]]:
                 instances.append(member)
             elif member.kind in (ast.SymbolKind.GenerateBlock, ast.SymbolKind.GenerateBlockArray):
                 members += [] if getattr(member, "isUninstantiated", False) else list(member)
-        name = instance.definition.name
+        values = [str(member.value) for member in members if member.kind == ast.SymbolKind.Parameter]
+        name = f"{instance.definition.name}_{cache.digest(values)[:8]}"
         if name not in paths:
             blocks = [_spelled(m.syntax) for m in members if m.kind == ast.SymbolKind.ProceduralBlock]
             if registers := _likely_registers("\n".join(blocks)):

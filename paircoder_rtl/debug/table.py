@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from paircoder_rtl.debug.account import Column, Table
+from paircoder_rtl.debug.account import Column, Machine, Table
+from paircoder_rtl.debug.digits import excerpt, focus_of
 from paircoder_rtl.debug.failure import Failure
-from paircoder_rtl.debug.machines import Machine
 from paircoder_rtl.debug.timeline import Timeline, Trace
 from paircoder_rtl.design.model import Port
 from paircoder_rtl.netlist.model import Netlist
@@ -60,6 +60,7 @@ def table_of(
         columns.append(
             Column(name="expected", width=width, values=_expected(timeline, failure), role="expected")
         )
+    _shorten(columns, timeline.failing)
     times = [trace.vcd.time_text(row.time) for row in timeline.rows]
     times[timeline.failing] = trace.vcd.time_text(failure.time)
     return Table(
@@ -69,6 +70,19 @@ def table_of(
         rising=timeline.level == "1",
         columns=columns,
     )
+
+
+def _shorten(columns: Sequence[Column], failing: int) -> None:
+    """A wide value keeps the digits that differ: from the expected one, or else from row to row."""
+    compared = [column.values[failing] for column in columns if column.role]
+    for column in columns:
+        focus = focus_of(compared if column.role and len(compared) == 2 else column.values)
+        digits = -(-column.width // 4)
+        if digits > _WIDEST_VALUE:
+            column.values = [
+                excerpt(text.zfill(digits), _WIDEST_VALUE, focus) if len(text) > _WIDEST_VALUE else text
+                for text in column.values
+            ]
 
 
 def _expected(timeline: Timeline, failure: Failure) -> list[str]:
@@ -93,4 +107,4 @@ def value_text(bits: str) -> str:
         padded = bits.rjust(-(-len(bits) // 4) * 4, "0")
         digits = (padded[index : index + 4] for index in range(0, len(padded), 4))
         text = "".join(digit.strip("01")[:1] or format(int(digit, 2), "x") for digit in digits)
-    return text if len(text) <= _WIDEST_VALUE else f"{text[:12]}..{text[-12:]}"
+    return text

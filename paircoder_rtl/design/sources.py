@@ -74,9 +74,8 @@ class Sources:
 
     def code(self) -> dict[str, str]:
         """The Verilog by staged name, with comments blanked and lines where they were."""
-        blanked = re.compile(_COMMENT + r'|("(?:[^"\\\n]|\\.)*"?)')
         return {
-            name: blanked.sub(lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), self.text(name))
+            name: without_comments(self.text(name))
             for name in self.files
             if name.startswith("src/") and name in self.origins
         }
@@ -101,6 +100,11 @@ def stage(design: Design, *, confined: bool = False) -> Sources:
     if not design.files:
         raise InputError("there is no source file to check.")
     return _Stager(design, confined).run()
+
+
+def without_comments(text: str) -> str:
+    pattern = _COMMENT + r'|("(?:[^"\\\n]|\\.)*"?)'
+    return re.sub(pattern, lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text)
 
 
 def _prelude(design: Design) -> bytes:

@@ -66,7 +66,8 @@ class ToolDomain(ABC):
                     stages.append(self._timed(name, step, work))
                 tell(name, stages[-1])
         scores = [float(stage.metrics["score"]) for stage in stages if "score" in stage.metrics]
-        return Verdict.of(stages, score=scores[-1] if scores else None, seed=task.seed)
+        tools = self.needs.versions() if task.generated else {}
+        return Verdict.of(stages, score=scores[-1] if scores else None, seed=task.seed, tools=tools)
 
     def _timed(self, name: str, step: Callable[[Workspace], StageResult], work: Workspace) -> StageResult:
         start = time.monotonic()

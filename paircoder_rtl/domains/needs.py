@@ -1,5 +1,6 @@
 """What a domain needs installed, found out without importing or starting any of it."""
 
+import contextlib
 import os
 import shutil
 from collections.abc import Sequence
@@ -9,7 +10,9 @@ from pathlib import Path
 
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.toolchain.catalog import ProgramSpec
-from paircoder_rtl.toolchain.programs import Program
+from paircoder_rtl.toolchain.programs import Program, locate
+
+_DISTRIBUTIONS = {"PIL": "pillow", "skimage": "scikit-image"}
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,20 @@ class Needs:
     def missing(self) -> list[str]:
         modules = [name for name in self.modules if find_spec(name) is None]
         return modules + [name for name in self.programs if find_program(name) is None]
+
+    def versions(self) -> dict[str, str]:
+        """For a report. Unlike the rest, this starts each program, once for each build of it."""
+        from importlib import metadata
+
+        versions = {}
+        for name in (_DISTRIBUTIONS.get(module, module) for module in self.modules):
+            with contextlib.suppress(metadata.PackageNotFoundError):
+                versions[name] = metadata.version(name)
+        for name in self.programs:
+            with contextlib.suppress(UnavailableError):
+                if program := locate(ProgramSpec(name, "", ("-v" if name == "pdftoppm" else "--version",))):
+                    versions[name] = program.version
+        return versions
 
     def require(self) -> None:
         if missing := self.missing():

@@ -13,9 +13,7 @@ from paircoder_rtl.fpga.paths import TimingReport, timing_report
 from paircoder_rtl.fpga.size import SizeReport, size_report
 from paircoder_rtl.fpga.timing import Clock
 from paircoder_rtl.netlist.model import Cell, Netlist
-from paircoder_rtl.verdict import Attachment, Finding, Metric, Record
-
-_PATH_LINES = 12
+from paircoder_rtl.verdict import Attachment, Finding, Metric, Record, Status
 
 
 class ResourceUse(Record):
@@ -36,6 +34,9 @@ class ClockDetails(Record):
     name: str
     fmax_mhz: float
     constraint_mhz: float | None
+    is_bound: bool = False
+    """The constraint is only the most that the clock can be."""
+    status: Status | None = None
     path: list[PathStep]
     sources: list[SourceLine]
 
@@ -154,6 +155,8 @@ class RoutingReport:
                     name=clock.name,
                     fmax_mhz=round(clock.fmax_mhz, 2),
                     constraint_mhz=clock.target_mhz,
+                    is_bound=clock.is_bound,
+                    status=clock.status,
                     path=self._steps(clock, places),
                     sources=[self._tracer.located(place) for place in places],
                 )
@@ -184,10 +187,9 @@ class RoutingReport:
             f"not {clock.target_mhz:.4g}: the path{route} takes {1000 / clock.fmax_mhz:.1f} ns "
             f"of {1000 / clock.target_mhz:.1f}"
         )
-        shown = places if len(places) <= _PATH_LINES else [*places[: _PATH_LINES - 1], places[-1]]
         lines = [
             f"Critical path of {clock.name}: {levels} levels of LUT or carry, {wires:.1f} ns of it in wires.",
-            *(f"  {self._tracer.located(place)}" for place in shown),
+            *dict.fromkeys(f"  {self._tracer.located(place)}" for place in places),
             "Do less between these registers: if the spec allows more latency, add pipeline stages.",
         ]
         worst = max(

@@ -12,7 +12,7 @@ from paircoder_rtl.netlist.clocks import (
 )
 from paircoder_rtl.netlist.cones import upstream
 from paircoder_rtl.netlist.model import Netlist
-from paircoder_rtl.verdict import Finding
+from paircoder_rtl.verdict import Finding, Status
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,12 @@ class Clock:
     @property
     def missed(self) -> bool:
         return self.slack_ns < 0 and not self.is_bound
+
+    @property
+    def status(self) -> Status:
+        if self.missed:
+            return "fail"
+        return "pass" if self.target_mhz and self.slack_ns >= 0 else "inconclusive"
 
 
 def asked(wanted: Mapping[str, float], port: str, design: Netlist, board_mhz: float) -> float:
@@ -92,7 +98,7 @@ def gaps(clocks: list[Clock], untimed: list[str]) -> list[Finding]:
         messages.append("no logic is left to time after synthesis")
     findings = [Finding(rule="clock-not-timed", blame="tool", message=message) for message in messages]
     for clock in clocks:
-        if clock.target_mhz is None or (clock.is_bound and clock.slack_ns < 0):
+        if clock.status == "inconclusive":
             message = (
                 f"clock {clock.name} is made inside the design and reaches {clock.fmax_mhz:.1f} MHz, but its "
                 f"frequency is not known. Give it with --clock {clock.name}=MHZ"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pydantic import Field
 
+from paircoder_rtl.toolchain.stamp import Stamp, stamp
 from paircoder_rtl.verdict import Finding, Record, StageResult, Status, Verdict, Versioned
 
 
@@ -98,6 +99,19 @@ class GateResult(Versioned):
         if self.unchanged:
             counts.append(f"{len(self.unchanged)} not reached by the change")
         return ", ".join(counts) or "nothing to check"
+
+    @property
+    def caveat(self) -> str:
+        passed = [target for target in self.targets if target.status == "pass"]
+        counts = {
+            "no test": sum(not target.tests_passed for target in passed),
+            "a weak test": sum(target.has_weak_test for target in passed),
+        }
+        return ", ".join(f"{count} passed with {what}" for what, count in counts.items() if count)
+
+    def stamped(self) -> Stamp:
+        """For a report that is written now."""
+        return stamp().with_tools(*(target.tools for target in self.targets))
 
     def worst_first(self) -> list[TargetVerdict]:
         return sorted(self.targets, key=lambda target: ("fail", "inconclusive", "pass").index(target.status))

@@ -71,6 +71,11 @@ class Transcript:
         """Whether `ask` would answer from the file."""
         return bool(self._unclaimed[seat, purpose])
 
+    @property
+    def is_catching_up(self) -> bool:
+        """Whether the file holds replies that this start has not come to yet."""
+        return any(self._unclaimed.values())
+
     def ask(
         self,
         model: Model,

@@ -12,7 +12,8 @@ from paircoder_rtl.optimizing.plan import Plan, no_guard
 from paircoder_rtl.optimizing.result import Change, Gains, OptimizeResult, TradeOff
 from paircoder_rtl.optimizing.setup import Setup
 from paircoder_rtl.optimizing.tuning import tune
-from paircoder_rtl.pair import tester
+from paircoder_rtl.oracle.check import tool_versions
+from paircoder_rtl.pair import guidance, tester
 from paircoder_rtl.pair.conclusion import write_out
 from paircoder_rtl.pair.judge import errors
 from paircoder_rtl.pair.record import Attempt, Trial
@@ -44,6 +45,8 @@ class Optimization:
         run.leader = run.add_attempt("given", self.setup.original)
         result.reason, outage = carry_out(run, self._search)
         result.finished = not outage
+        for note in guidance.unheard(run) if not outage else ():
+            run.note(note)
         findings = [Finding(rule="note", severity="warning", blame="test", message=it) for it in result.notes]
         if outage:
             message = f"{result.reason}. Once that is mended, the same command resumes the run."
@@ -52,14 +55,17 @@ class Optimization:
             verdict = self.obstacle or Verdict.of(
                 [StageResult.judged(guard.STAGE, [no_guard(result.reason, "test")])]
             )
-            write_out(run, run.leader, _concluded(verdict, findings, result.reason))
+            write_out(run, run.leader, _concluded(verdict, findings, result.reason, self.setup))
             return result
         verdict = self._confirm(run, result, self.goal)
         if self.tunes:
             self._tune(run, result, self.goal, verdict)
         findings += self._misses(result)
         write_out(
-            run, run.leader, _concluded(verdict, findings, result.reason), more=self._patches(run, result)
+            run,
+            run.leader,
+            _concluded(verdict, findings, result.reason, self.setup),
+            more=self._patches(run, result),
         )
         return result
 
@@ -210,8 +216,8 @@ def _unmeasured(verdict: Verdict, figures: Figures) -> Verdict:
     )
 
 
-def _concluded(verdict: Verdict, findings: list[Finding], reason: str) -> Verdict:
+def _concluded(verdict: Verdict, findings: list[Finding], reason: str, setup: Setup) -> Verdict:
     own = StageResult.judged(_STAGE, findings, summary=reason)
-    return Verdict.of(
-        [*verdict.stages, own], **verdict.model_dump(include={"top", "parameters", "seed", "tools"})
-    )
+    own.status = Verdict.of([*verdict.stages, own]).status
+    made_with = {"tools": tool_versions(setup.checks), "built": setup.checked.built}
+    return Verdict.of([*verdict.stages, own], **verdict.subject | made_with)

@@ -14,7 +14,7 @@ from paircoder_rtl.outputs import copy_into
 from paircoder_rtl.toolchain import cache as store
 from paircoder_rtl.toolchain import programs
 from paircoder_rtl.toolchain.scratch import temporary_folder
-from paircoder_rtl.verdict import StageListener, StageResult, Verdict
+from paircoder_rtl.verdict import Built, StageListener, StageResult, Verdict
 
 if TYPE_CHECKING:
     from paircoder_rtl.oracle.job import Job
@@ -39,7 +39,7 @@ def check(
     for name in set(checks.skip) - set(stages.NAMES):
         raise InputError(f"there is no stage {name!r} to skip. The stages are {', '.join(stages.NAMES)}.")
     inputs = Inputs.read(design, checks)
-    tools = _tools(checks)
+    tools = tool_versions(checks)
     key = inputs.key(tools)
     if cache and not inspect and (entry := store.fetch("verdicts", key)):
         verdict = Verdict.model_validate_json((entry / _VERDICT).read_bytes())
@@ -60,6 +60,9 @@ def check(
             parameters=job.elaboration.parameters,
             seed=checks.seed,
             tools=tools,
+            built=Built(
+                files=list(inputs.sources.origins.values()), defines=design.defines, overrides=job.parameters
+            ),
         )
         if inspect:
             inspect(job, verdict)
@@ -75,8 +78,8 @@ def check(
         return _delivered(verdict, job.kept if out else store.cache_dir() / kind / key, out, inputs)
 
 
-def _tools(checks: Checks) -> dict[str, str]:
-    """Their versions. One that is missing is reported by the stage that needs it."""
+def tool_versions(checks: Checks) -> dict[str, str]:
+    """One that is missing is reported by the stage that needs it."""
     versions = {}
     for name in ("verilator", "yosys", *(["iverilog"] if checks.tests or checks.against else [])):
         with contextlib.suppress(UnavailableError):

@@ -14,7 +14,7 @@ from paircoder_rtl.testkit import trace
 from paircoder_rtl.verdict import Finding, Metric, StageResult, clip
 
 _NAME = "coverage"
-_LINES_NOTED = 20
+_NEVER_RAN = "this line never runs"
 # C '\x01f\x02src/fifo.v\x01l\x0231\x01n\x025\x01t\x02branch\x01o\x02else\x01S\x0232-33\x01h\x02fifo' 0
 _POINT = re.compile(r"C '(.*)' (\d+)")
 _BRANCHES = {
@@ -37,6 +37,11 @@ class _Point:
     """The branch, such as `else`, or the transition, such as `count[3]:0->1`."""
     lines: str
     """What a branch covers, such as `32-33,35`."""
+
+    @property
+    def body(self) -> set[int]:
+        spans = re.findall(r"(\d+)(?:-(\d+))?", self.lines)
+        return {line for first, last in spans for line in range(int(first), int(last or first) + 1)}
 
 
 def measure_coverage(job: Job) -> StageResult:
@@ -88,7 +93,9 @@ def _result(job: Job, hits: Mapping[_Point, int], gaps: list[str]) -> StageResul
             metrics[name] = round(covered / len(counts), 4)
             parts.append(f"{covered} of {len(counts)} {name} points")
     missed = sorted(point for point, count in hits.items() if not count)
-    uncovered = list(dict.fromkeys(_uncovered(point) for point in missed if not point.is_toggle))
+    reached = [point for point, count in hits.items() if count and not point.is_toggle]
+    ran = {(point.file, line) for point in reached for line in (point.line, *point.body)}
+    uncovered = list(dict.fromkeys(_uncovered(point, ran) for point in missed if not point.is_toggle))
     still: dict[tuple[str, int, str], list[str]] = defaultdict(list)
     for point in missed:
         if point.is_toggle:
@@ -104,7 +111,7 @@ def _result(job: Job, hits: Mapping[_Point, int], gaps: list[str]) -> StageResul
     origin = job.sources.origin
     return StageResult.judged(
         _NAME,
-        notes[:_LINES_NOTED],
+        notes,
         summary="covered " + (" and ".join(parts) or "nothing: the design has no coverage point"),
         metrics=metrics,
         not_checked=list(dict.fromkeys(gaps)),
@@ -115,6 +122,7 @@ def _result(job: Job, hits: Mapping[_Point, int], gaps: list[str]) -> StageResul
                     "line": line,
                     "source": job.sources.line(file, line).strip(),
                     "reason": why,
+                    "never_ran": why == _NEVER_RAN,
                 }
                 for file, line, why in uncovered
             ],
@@ -126,9 +134,9 @@ def _result(job: Job, hits: Mapping[_Point, int], gaps: list[str]) -> StageResul
     )
 
 
-def _uncovered(point: _Point) -> tuple[str, int, str]:
-    """A branch with a body of its own is shown at that body's first line."""
-    body = [int(number) for number in re.findall(r"\d+", point.lines)]
-    if body and max(body) != point.line:
-        return point.file, min(number for number in body if number != point.line), "this line never runs"
+def _uncovered(point: _Point, ran: set[tuple[str, int]]) -> tuple[str, int, str]:
+    """A branch is shown at the first line that is its alone. Where it has none, the line itself did run."""
+    own = [line for line in point.body if line != point.line and (point.file, line) not in ran]
+    if own and not point.what.startswith("cond_"):
+        return point.file, min(own), _NEVER_RAN
     return point.file, point.line, _BRANCHES.get(point.what, "this block never runs")

@@ -50,6 +50,7 @@ def evidence_of(job: Job, run: TestRun, name: str) -> Evidence:
         sources=run.staged.sources,
         netlist=netlist,
         work=job.folder("explain"),
+        parameters=run.parameters,
     )
     if view := write_view(waveform.path, found):
         evidence.attachments.append(

@@ -57,6 +57,9 @@ def distinct(texts: Iterable[str]) -> list[str]:
 def understood(record: RunRecord) -> str:
     """The spec with all that was settled since. It can be the spec of a later run."""
     parts = [with_decisions(record.spec, record.answered)]
+    if record.guidance:
+        lead = "The author has added these. They override the text above."
+        parts += [lead, "\n".join(f"- {it.text}" for it in record.guidance)]
     if record.assumptions:
         lead = "Where the text above is open, these hold."
         parts += [_ASSUMPTIONS, lead, "\n".join(f"- {text}" for text in record.assumptions)]

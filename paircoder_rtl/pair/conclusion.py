@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from itertools import pairwise
 
-from paircoder_rtl.pair import assumptions, questions, ranking, tester, update
+from paircoder_rtl.pair import assumptions, guidance, questions, ranking, tester, update
 from paircoder_rtl.pair.folder import sha256
 from paircoder_rtl.pair.judge import accusations
 from paircoder_rtl.pair.record import RECORD_NAME, Attempt
@@ -49,6 +49,10 @@ def conclude(run: Run, reason: str, outage: bool = False) -> None:
     findings += [_error("open-question", "spec", question.question) for question in record.questions]
     for answer in questions.unused_answers(run) if not outage else ():
         run.note(f'No question was open for the answer "{answer}", so it was not used. Put it in the spec.')
+    for note in guidance.unheard(run) if not outage else ():
+        run.note(note)
+    if chosen and chosen.number <= _unguided(run) and not chosen.accepted:
+        run.note("The result was written before your last guidance, and may not follow it.")
     notes = [*(chosen.notes if chosen else []), *record.notes]
     findings += _weakenings(run) + [_warning("note", note) for note in notes]
     doubt: Blame | None = "spec" if record.questions else "tool" if outage else None
@@ -63,7 +67,13 @@ def _choose(run: Run) -> Attempt | None:
     if run.leader:
         return run.leader
     choose = ranking.best if run.settings.method == "full" else ranking.best_as_published
-    return choose(run.record.attempts) if run.record.attempts else None
+    attempts = run.record.attempts
+    guided = [it for it in attempts[_unguided(run) :] if it.verdict and it.verdict.status == "pass"]
+    return choose(guided or attempts) if attempts else None
+
+
+def _unguided(run: Run) -> int:
+    return max((it.attempts for it in run.record.guidance if it.round), default=0)
 
 
 def _overall(
@@ -74,10 +84,8 @@ def _overall(
     unproven = accusations(verdict, run.test) if doubt else []
     stages = [_reblamed(stage, unproven, doubt) if doubt else stage for stage in verdict.stages]
     own = StageResult.judged("pair", findings, summary=run.record.reason)
-    if own.status == "pass" and any(stage.status == "fail" for stage in stages):
-        own.status = "fail"
-    kept = verdict.model_dump(include={"score", "top", "parameters", "seed", "tools"})
-    overall = Verdict.of([*stages, *quality, own], **kept)
+    own.status = Verdict.of([*stages, *quality, own]).status
+    overall = Verdict.of([*stages, *quality, own], score=verdict.score, **verdict.subject)
     # The domain's own gaps may belong to no stage.
     overall.not_checked = list(dict.fromkeys([*verdict.not_checked, *overall.not_checked]))
     return overall

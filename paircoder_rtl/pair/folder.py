@@ -38,6 +38,7 @@ class RunFolder:
         self.root = root.resolve()
         self.steps = self.root / _STEPS
         self.transcript = self.root / TRANSCRIPT_NAME
+        self.guidance = self.steps / "answers" / "guidance.json"
         ledger = self.steps / _LEDGER
         lines = ledger.read_text(encoding="utf-8", errors="replace").splitlines() if ledger.exists() else []
         self._written = {(digest, name) for digest, _, name in (line.partition(" ") for line in lines)}

@@ -1,6 +1,6 @@
 """The pair loop. Given the same replies and verdicts it takes the same path, which is how a run resumes."""
 
-from paircoder_rtl.pair import roles, tester, update
+from paircoder_rtl.pair import guidance, roles, tester, update
 from paircoder_rtl.pair.conclusion import save
 from paircoder_rtl.pair.disputes import Next, settle
 from paircoder_rtl.pair.judge import is_beyond_dispute, is_beyond_the_seats
@@ -14,7 +14,9 @@ NO_TOOLS = "a check could not be made, and no seat can change that"
 
 def pair(run: Run) -> str:
     """Returns why the run ended."""
+    guidance.take(run, may_stop=False)
     attempt = roles.first_attempt(run)
+    guidance.take(run)
     while run.rounds_left:
         save(run)
         run.open_round()
@@ -24,10 +26,13 @@ def pair(run: Run) -> str:
         save(run)
         if is_beyond_the_seats(verdict):
             return NO_TOOLS
-        if not run.rounds_left and is_beyond_dispute(verdict, run.test):
+        if not run.rounds_left and is_beyond_dispute(verdict, run.test) and not guidance.take(run):
             break
 
         review = roles.review(run, attempt, verdict)
+        if guidance.take(run) and verdict.status == "pass":
+            attempt = roles.revise(run, attempt, review)
+            continue
         if review.accepted and verdict.status == "pass":
             attempt.accepted = True
             run.round.outcome = "accepted"

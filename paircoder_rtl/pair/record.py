@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from paircoder_rtl.pair.domain import Candidate
 from paircoder_rtl.stored import read_stored
+from paircoder_rtl.toolchain.stamp import Stamp
 from paircoder_rtl.verdict import Record, Status, Verdict, Versioned
 
 RECORD_NAME = "run.json"
@@ -52,6 +53,16 @@ class Question(Record):
         others = f" Other options: {'; '.join(it.rstrip('.') for it in self.options[1:])}."
         taken = f"Taken: {self.default.rstrip('.')}." if self.options else "Left open."
         return f"{self.question} {taken}{others * (len(self.options) > 1)}"
+
+
+class Guidance(Record):
+    """What the user added between rounds."""
+
+    round: int
+    """The round that it follows; 0 before the first."""
+    attempts: int
+    """How many candidates had been written without it."""
+    text: str
 
 
 class Standing(Record):
@@ -183,6 +194,8 @@ class RunRecord(Versioned):
     seed: int = 1
     options: dict[str, Any] = {}
     """The domain's own settings."""
+    stamp: Stamp | None = None
+    """Of its latest start."""
     spec: str = ""
     identity: str = ""
     """A digest of what was asked: only the same request resumes the run."""
@@ -191,6 +204,7 @@ class RunRecord(Versioned):
     """The number of the attempt that was handed back."""
     attempts: list[Attempt] = []
     history: list[Round] = []
+    guidance: list[Guidance] = []
     test_changes: list[TestChange] = []
     answered: list[Question] = []
     defaults: list[Question] = []

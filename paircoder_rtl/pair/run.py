@@ -26,6 +26,7 @@ from paircoder_rtl.pair.seats import BUILDERS, SEAT_A, SEAT_B, TESTER, WITNESS, 
 from paircoder_rtl.pair.settings import Ask, Settings, Start
 from paircoder_rtl.pair.shelf import Reading
 from paircoder_rtl.pair.state import Run
+from paircoder_rtl.toolchain.stamp import stamp
 
 _METHODS: dict[Method, Callable[[Run], str]] = {
     "full": pair,
@@ -77,6 +78,7 @@ def open_run(
             models={seat: model.name for seat, model in models.items()},
             seed=task.seed,
             options=to_jsonable_python(dict(task.options)),
+            stamp=stamp(),
             spec=task.spec,
             identity=identity(task, settings, start, domain_name, driver.name, navigator.name),
         )

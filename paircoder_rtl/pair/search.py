@@ -13,6 +13,7 @@ from functools import partial
 from typing import Any, Protocol
 
 from paircoder_rtl.errors import UnavailableError
+from paircoder_rtl.pair import guidance
 from paircoder_rtl.pair.budget import BudgetSpentError
 from paircoder_rtl.pair.conclusion import save
 from paircoder_rtl.pair.domain import Candidate
@@ -68,15 +69,18 @@ class _Built:
 
 def search(run: Run, goal: Goal, width: int) -> str:
     """Improve on `run.leader`, with at most `width` hypotheses a round. Returns why the search ended."""
-    barren = 0
+    barren, has_ideas = 0, True
     while not goal.is_reached(standing_of(run.leader)):
+        if guidance.take(run):
+            barren, has_ideas = 0, True
+        if not has_ideas:
+            return OUT_OF_IDEAS
         if barren == _BARREN_ROUNDS:
             return NO_GAIN
         if not run.rounds_left:
             return OUT_OF_ROUNDS
         before = run.leader
-        if not _round(run, goal, width):
-            return OUT_OF_IDEAS
+        has_ideas = _round(run, goal, width)
         barren = barren + 1 if run.leader is before else 0
     return TARGET_MET
 
@@ -168,6 +172,7 @@ def _build(
         fields.update(before=fields["files"], files=goal.shown(candidate.files), refusal=verdict)
         activity = "mending its rewrite" if verdict else "building a hypothesis"
         prompt = run.prompt("rewriter", "rewrite", activity, **fields, hypothesis=hypothesis, change=change)
+        before = candidate
         try:
             read = partial(_read_rewrite, run, goal, candidate)
             candidate, account = run.seats.ask(seat, prompt, read)
@@ -175,6 +180,7 @@ def _build(
             run.tell("note", str(error))
             return
         change = account or change
+        run.tell_change(seat, before, candidate)
         verdict = run.judge.trial(
             candidate, leader.candidate, partial(goal.judge, leader=standing_of(leader))
         )

@@ -10,6 +10,8 @@ from paircoder_rtl.pair.domain import Candidate, Test
 from paircoder_rtl.pair.record import Method, Question, RunRecord
 from paircoder_rtl.pair.switching import parse_policy
 
+Guide = Callable[[int], str | None]
+"""Called between rounds with the number of those played. The run waits for it, and heeds what it returns."""
 Ask = Callable[[Question], str | None]
 """Puts a question to the user. None leaves it open, and so does an empty answer where it has no default."""
 Asking = Literal["first", "later", "never"]
@@ -29,6 +31,8 @@ class Settings:
     """When the spec's open points go to the user: before the draft, or as assumptions at the end."""
     fresh: bool = False
     """Discard the run that the folder holds instead of resuming it."""
+    guidance: Sequence[str] = ()
+    guide: Guide | None = None
 
     def __post_init__(self) -> None:
         parse_policy(self.switch)
@@ -45,6 +49,7 @@ class Settings:
         """For a second run that shares its limits with an earlier one."""
         return replace(
             self,
+            guidance=(),
             max_tokens=self.max_tokens and max(self.max_tokens - earlier.tokens, 1),
             max_cost=self.max_cost and max(self.max_cost - (earlier.cost or 0), 1e-6),
             max_seconds=self.max_seconds and max(self.max_seconds - earlier.seconds, 1e-3),

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from paircoder_rtl.pair.budget import Budget
+from paircoder_rtl.pair.changes import changes_between
 from paircoder_rtl.pair.domain import Brief, Candidate, Test
 from paircoder_rtl.pair.events import Event, Kind, Listener
 from paircoder_rtl.pair.folder import RunFolder
@@ -58,6 +59,8 @@ class Run:
     """For each round, whether its review blamed the design."""
     stands_unaccepted: bool = False
     """A note says already why the result has no acceptance."""
+    rounds_granted: int = 0
+    """For guidance that came when none was left."""
     calls_saved: int = -1
     """Of the record that an earlier start left in the folder."""
     checkpoint: Callable[[], None] = lambda: None
@@ -79,7 +82,8 @@ class Run:
             f"Asked: {q.question}\nThe author's answer overrides the above: {q.answer}"
             for q in self.record.answered
         ]
-        return "\n\n".join([self.record.spec.strip(), *answers])
+        added = [f"The author adds, and it overrides the above: {it.text}" for it in self.record.guidance]
+        return "\n\n".join([self.record.spec.strip(), *answers, *added])
 
     @property
     def spec(self) -> str:
@@ -100,10 +104,14 @@ class Run:
     @property
     def rounds_left(self) -> int:
         """Waiting for the user's answer costs no round."""
-        return self.settings.rounds + self.disputes_answered - self.record.rounds
+        return self.settings.rounds + self.rounds_granted + self.disputes_answered - self.record.rounds
 
-    def tell(self, kind: Kind, text: str) -> None:
-        self.listener(Event(kind, text))
+    def tell(self, kind: Kind, text: str, detail: str = "") -> None:
+        self.listener(Event(kind, text, detail))
+
+    def tell_change(self, seat: str, before: Candidate, after: Candidate) -> None:
+        for change in changes_between(before.files, after.files):
+            self.tell("changed", f"{seat} {change}", "\n".join(change.diff))
 
     def note(self, text: str) -> None:
         """Something that the user should know, now and in the verdict."""
@@ -123,6 +131,8 @@ class Run:
         return attempts[-1]
 
     def add_work(self, work: Work) -> Attempt:
+        played = self.record.attempts[self.round.attempt - 1].candidate if self.record.history else None
+        self.tell_change(self.driver, played or self.start.draft or Candidate(files={}), work.candidate)
         attempt = self.add_attempt(self.driver, work.candidate)
         attempt.assumptions, attempt.notes = work.assumptions, work.notes
         for note in work.notes:
@@ -152,6 +162,9 @@ class Run:
                 verdict=verdict,
             )
         )
+        if verdict.status != "pass":
+            evidence = next((it.evidence for it in verdict.stages if it.status == "fail" and it.evidence), "")
+            self.tell("failed", f"{verdict.status}: {verdict.reason}", evidence)
 
     def switch_if_due(self, blamed_design: bool) -> None:
         self.blamed[-1] = blamed_design

@@ -31,8 +31,7 @@ def print_gate(result: GateResult) -> None:
         )
     if remarks:
         print("\n" + printable("\n".join(remarks)))
-    untested = sum(target.status == "pass" and not target.tests_passed for target in result.targets)
-    headline = result.headline + f" ({untested} passed with no test)" * bool(untested)
+    headline = result.headline + f" ({result.caveat})" * bool(result.caveat)
     print(f"\n{paint(result.status.upper(), result.status, sys.stdout)}: {headline}")
 
 
@@ -42,6 +41,7 @@ def _facts(target: TargetVerdict) -> list[str]:
         if (value := target.metric(metric)) is not None:
             facts.append(f"{target.changes.get(metric) or format(value, 'g')} {_UNITS[metric]}")
     facts += [f"equivalence of {_one_line(name)}: {proof}" for name, proof in target.modules.items()]
+    facts += ["weak test"] * target.has_weak_test
     warnings = sum(finding.severity == "warning" for finding in target.findings)
     counts = {"warning(s)": warnings, "accepted": len(target.accepted)}
     return facts + [f"{count} {what}" for what, count in counts.items() if count]

@@ -23,6 +23,12 @@ def junit(result: GateResult) -> str:
             "paircoder-rtl",
             [StageResult(name="gate", status="inconclusive", summary=result.headline)],
         )
+    made = result.stamped()
+    for suite in suites:
+        suite.set("timestamp", made.date[: len("2000-01-01T00:00:00")])  # the schema allows no zone
+        suite.insert(0, properties := ElementTree.Element("properties"))
+        for name, value in {"command": made.command, **made.versions}.items():
+            ElementTree.SubElement(properties, "property", name=name, value=value)
     _count(suites)
     ElementTree.indent(suites)
     return (

@@ -16,6 +16,7 @@ from paircoder_rtl.reports.terminal import paint, print_verdict, printable
 from paircoder_rtl.verdict import clip
 
 _REVIEW_SHOWN = 1500
+_DETAIL_SHOWN = 24
 _PATCH_SHOWN = 6000
 
 
@@ -30,9 +31,15 @@ def print_event(event: Event) -> None:
             text = f"  spent so far: {text}"
         case "review":
             text = textwrap.indent(clip(text, _REVIEW_SHOWN), "  | ", lambda line: True)
-        case "test" | "dispute" | "switch":
-            text = f"  {text}"
-    say(paint(text, event.kind, sys.stderr))
+        case "test" | "dispute" | "switch" | "failed" | "changed":
+            text = f"  {clip(text, _REVIEW_SHOWN)}"
+    lines = printable(event.detail).splitlines() if sys.stderr.isatty() else []
+    more = [f"... and {len(lines) - _DETAIL_SHOWN} more lines"] * (len(lines) > _DETAIL_SHOWN)
+    detail = [
+        paint(f"    {clip(line, 200)}", line[:1] * (event.kind == "changed"), sys.stderr)
+        for line in [*lines[:_DETAIL_SHOWN], *more]
+    ]
+    say("\n".join([paint(text, event.kind, sys.stderr), *detail]))
 
 
 def ask_at_terminal(question: Question) -> str | None:

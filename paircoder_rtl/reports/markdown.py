@@ -4,6 +4,7 @@ import re
 
 from paircoder_rtl.gating.result import METRIC_STAGES, GateResult, TargetVerdict
 from paircoder_rtl.reports.terminal import printable
+from paircoder_rtl.toolchain.stamp import Stamp
 from paircoder_rtl.verdict import clip
 
 # GitHub drops a summary of more than 1 MiB.
@@ -20,7 +21,7 @@ _TITLES = {
 def markdown(result: GateResult) -> str:
     targets = result.worst_first()
     lines = [
-        f"## paircoder-rtl: {result.status}",
+        f"## paircoder-rtl: {result.status}" + f" ({result.caveat})" * bool(result.caveat),
         "",
         result.headline + (f", against {result.base[:12]}" if result.base else ""),
         "",
@@ -30,6 +31,9 @@ def markdown(result: GateResult) -> str:
         header = ["Target", "Status", "Tests", *(_TITLES[metric] for metric in metrics), "Accepted"]
         header += ["Equivalence"] * any(target.modules for target in targets)
         rows = [_row(target, metrics)[: len(header)] for target in targets[:_MOST_ROWS]]
+        if any(target.status != "pass" or target.has_weak_test for target in targets):
+            header.append("Reason")
+            rows = [[*row, _text(it.reason or it.caveat)] for row, it in zip(rows, targets, strict=False)]
         lines += [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)] + [""]
     if len(targets) > _MOST_ROWS:
         lines += [f"and {len(targets) - _MOST_ROWS} more targets", ""]
@@ -38,7 +42,12 @@ def markdown(result: GateResult) -> str:
         lines += [f"### {_text(target.name)}", "", fence, printable(target.evidence), fence, ""]
     gaps = dict.fromkeys(f"Not checked: {gap}" for target in targets for gap in target.not_checked)
     remarks = [*result.notes, *(f"Target removed: {name}" for name in result.removed), *gaps]
-    return "\n".join([*lines, *(f"- {_text(remark)}" for remark in remarks[:_MOST_ROWS])]) + "\n"
+    lines += [f"- {_text(remark)}" for remark in remarks[:_MOST_ROWS]]
+    return "\n".join([*lines, "", stamp_line(result.stamped())]) + "\n"
+
+
+def stamp_line(made: Stamp) -> str:
+    return " · ".join(map(_text, (made.date, made.command, made.versions_text)))
 
 
 def _row(target: TargetVerdict, metrics: list[str]) -> list[str]:

@@ -51,6 +51,14 @@ say = _display.say
 
 
 @contextlib.contextmanager
+def paused() -> Iterator[None]:
+    """While the user types."""
+    with _display.lock:
+        _display.draw("")
+        yield
+
+
+@contextlib.contextmanager
 def shown() -> Iterator[None]:
     ended = threading.Event()
 

@@ -1,7 +1,7 @@
 """A gate's findings as SARIF 2.1.0, for code scanning."""
 
 import json
-from importlib.metadata import version
+from datetime import UTC, datetime
 from urllib.parse import quote
 
 from paircoder_rtl.gating.baseline import Fingerprints
@@ -15,11 +15,12 @@ def sarif(result: GateResult) -> str:
     found = result.located()
     rules = sorted({located.finding.rule for located in found})
     fingerprints = Fingerprints(result.root)
+    made = result.stamped()
     run = {
         "tool": {
             "driver": {
                 "name": "paircoder-rtl",
-                "version": version("paircoder-rtl"),
+                "version": made.versions["paircoder-rtl"],
                 "rules": [
                     {"id": rule, "shortDescription": {"text": rule.replace("-", " ")}} for rule in rules
                 ],
@@ -28,6 +29,9 @@ def sarif(result: GateResult) -> str:
         "invocations": [
             {
                 "executionSuccessful": result.status != "inconclusive",
+                "commandLine": made.command,
+                "endTimeUtc": f"{datetime.fromisoformat(made.date).astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
+                "properties": {"versions": made.versions},
                 "toolExecutionNotifications": [
                     {"level": "note", "message": {"text": note}} for note in result.notes
                 ],

@@ -11,6 +11,7 @@ from paircoder_rtl.verdict import StageResult, Verdict, by_severity, clip
 
 _COLOURS = {"pass": "32", "fail": "31", "inconclusive": "33", "skipped": "2", "error": "31", "warning": "33"}
 _COLOURS |= {"round": "1", "switch": "1;36", "review": "35", "dispute": "33", "replied": "2"}
+_COLOURS |= {"failed": "31", "+": "32", "-": "31", "@": "2"}
 _FINDINGS_SHOWN = 20
 
 
@@ -47,13 +48,15 @@ def print_verdict(verdict: Verdict, copied_to: Path | None = None) -> None:
     if findings:
         print()
     for finding in findings[:_FINDINGS_SHOWN]:
-        print(paint(printable(clip(str(finding), 2000)), finding.severity, out))
+        print(paint(printable(clip(str(finding), 2000)), finding.tone, out))
     if len(findings) > _FINDINGS_SHOWN:
         print(f"and {len(findings) - _FINDINGS_SHOWN} more; --json lists them all")
     for stage in verdict.stages:
         if stage.evidence:
             print(f"\n{printable(stage.evidence)}")
     notes = [f"Settings: {verdict.configuration}"] * bool(verdict.configuration)
+    survivors = len(verdict.findings) - len(findings)
+    notes += [f"--html and --json list all {survivors} surviving mutants"] * (survivors > 1)
     notes += [f"Not checked: {gap}" for gap in verdict.not_checked]
     notes += [
         f"{kept.kind.capitalize()}: {copied_to / kept.path.name if copied_to else kept.path}"
@@ -63,9 +66,7 @@ def print_verdict(verdict: Verdict, copied_to: Path | None = None) -> None:
     if notes:
         print("\n" + printable("\n".join(notes)))
     subject = f" {printable(verdict.top)}" if verdict.top else ""
-    subject += ", no test" * verdict.untested
+    subject += f", {verdict.caveat}" * bool(verdict.caveat)
+    tone = "warning" if verdict.has_weak_test else verdict.status
     score = f", score {verdict.score:.3f}" if verdict.score is not None else ""
-    print(
-        "\n"
-        f"{paint(verdict.status.upper(), verdict.status, out)}{subject}{score}{' (cached)' * verdict.cached}"
-    )
+    print(f"\n{paint(verdict.status.upper(), tone, out)}{subject}{score}{' (cached)' * verdict.cached}")

@@ -85,7 +85,7 @@ def test_every_command_takes_json_and_is_a_function(capsys, command):
 
 def test_help_imports_nothing_heavy():
     code = "import sys; from paircoder_rtl.cli.main import run; run(['--help']); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()[-1].split()
     assert not {"pydantic", "rich", "litellm", "cocotb", "jinja2"} & set(loaded)
 
 

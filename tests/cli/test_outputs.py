@@ -53,7 +53,7 @@ def project(here):
     ],
 )
 def test_it_is_refused_before_any_check(here, command, monkeypatch, line, said):
-    monkeypatch.setattr(oracle, "_tools", lambda _: pytest.fail("a check began"))
+    monkeypatch.setattr(oracle, "tool_versions", lambda _: pytest.fail("a check began"))
     code, result = command(line)
     assert code == 2
     assert said in result["error"]

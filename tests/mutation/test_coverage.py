@@ -8,7 +8,7 @@ SOURCE = """module top(input clk, rst, load, output reg [3:0] q);
     if (rst) q <= 0;
     else if (load) begin
       q <= 9;
-    end else q <= q + 1;
+    end else if (q != 12) q <= q + 1;
 endmodule
 """
 NEVER_LOADS = """
@@ -22,8 +22,7 @@ NEVER_LOADS = """
 def test_lines_that_never_run_and_bits_that_never_move_are_listed(tmp_path):
     result = measure_coverage(simulated(tmp_path, SOURCE, NEVER_LOADS, coverage=True))
     assert result.status == "pass"
-    assert [(each["file"], each["line"], each["source"]) for each in result.details["uncovered"]] == [
-        ("top.v", 5, "q <= 9;")
-    ]
+    found = [(each["line"], each["source"], each["never_ran"]) for each in result.details["uncovered"]]
+    assert found == [(5, "q <= 9;", True), (6, "end else if (q != 12) q <= q + 1;", False)]
     assert {each["signal"] for each in result.details["untoggled"]} == {"load", "q"}
     assert 0 < result.metrics["line"] < 1 and 0 < result.metrics["toggle"] < 1

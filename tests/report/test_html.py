@@ -2,11 +2,9 @@
 
 import json
 import re
-import shutil
 
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
 from paircoder_rtl.benchmarking import results
 from paircoder_rtl.bundled import bundled
@@ -24,39 +22,6 @@ MARKUP = (
     "</pre></title></svg><script>document.title='ran'</script><img src=x onerror=alert(1)> \"'&amp; "
     "{{ 7*7 }} [link](javascript:alert(1)) ![picture](p.png) <b id=injected>"
 )
-
-
-@pytest.fixture(scope="module")
-def browser():
-    flags = [
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-        "--disable-quic",
-    ]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium") or "chromium", args=flags)
-
-
-@pytest.fixture
-def opened(browser):
-    """Opens a page, and holds it to asking for nothing but itself and to fitting its window."""
-    pages, requests, complaints = [], [], []
-
-    def open_page(path, width=1200, scheme="light"):
-        page = browser.new_page(viewport={"width": width, "height": 800}, color_scheme=scheme, offline=True)
-        page.on("request", lambda request: request.url == path.as_uri() or requests.append(request.url))
-        page.on("console", lambda message: complaints.append(message.text))
-        page.goto(path.as_uri())
-        page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        pages.append(page)
-        return page
-
-    yield open_page
-    for page in pages:
-        page.close()
-    assert (requests, complaints) == ([], [])
 
 
 def verdict_of_markup():
@@ -80,7 +45,7 @@ def verdict_of_markup():
             {"name": "divided", "fmax_mhz": 31.5, "constraint_mhz": None, "path": [], "sources": []},
         ],
     }
-    mutated = {"survivors": [{"file": "a.v", "line": 1, "change": MARKUP}]}
+    mutated = {"survivors": [{"file": "a.v", "line": 1, "source": MARKUP, "change": MARKUP}]}
     survivor = Finding(rule="mutant-survived", severity="note", message=f"`{MARKUP}`", file="a.v", line=1)
     stages = [
         StageResult.judged(
@@ -120,6 +85,7 @@ def run_of(folder, verdict):
         test="test_a.py",
         test_changes=[record.TestChange(round=1, kind="written", text=MARKUP, reason=MARKUP)],
         history=[first, second],
+        guidance=[record.Guidance(round=1, attempts=1, text=MARKUP)],
         best=2,
         files=["a.v"],
     )
@@ -140,13 +106,13 @@ def test_a_run_full_of_markup(tmp_path, opened, width, scheme):
     assert titles[:4] == [
         "What was checked",
         "Not checked",
+        "Questions and answers",
         "Assumptions",
-        "Questions for the author of the spec",
     ]
     assert page.locator(".line.removed code").all_inner_texts() == ["assign y = 0;"]
     assert page.locator(".line.added code").all_inner_texts() == ["assign y = 1;"]
-    assert page.locator(".margin").count() == 2
-    assert page.locator(".margin.mutant").inner_text().startswith("surviving mutant")
+    assert page.locator("section > details .margin").count() == 2
+    assert page.locator(".margin.mutant").last.inner_text().startswith("surviving mutant")
     assert page.locator(".stages .chip").all_inner_texts() == ["fail", "pass", "pass", "skipped"]
     for words in (
         "seat-b takes the keyboard",
@@ -168,8 +134,8 @@ def test_a_real_failure_is_drawn_and_linked_to_its_line(tmp_path, opened):
     verdict = checked(tmp_path, design, (bundled("testbenches") / "test_uart_tx.py").read_text())
     page = opened(write_html(verdict, tmp_path / "r.html", root=tmp_path, files=[tmp_path / "dut.sv"]), 390)
     assert page.locator("h1").inner_text() == "FAIL uart_tx"
-    assert "STOP" in page.locator(".lanes").first.text_content()
-    marked = page.locator(".failing-cycle").first.bounding_box()
+    assert "STOP" in page.locator(".wave").first.text_content()
+    marked = page.locator(".wave .mark").first.bounding_box()
     assert 0 < marked["x"] < 390 - marked["width"]
     assert page.locator(".state text").all_text_contents() == ["IDLE", "START", "DATA", "STOP"]
     assert page.locator(".state.current").text_content().strip() == "IDLE"
@@ -192,7 +158,7 @@ def test_a_gate_and_a_benchmark(tmp_path, opened):
     page = opened(write_html(gate, tmp_path / "gate.html"), 360)
     assert_only_text(page)
     assert page.locator(".target > summary .chip").all_inner_texts() == ["fail", "pass"]
-    assert page.locator(".line.noted.error code").inner_text() == "wire b;"
+    assert page.locator(".line.noted.fail code").inner_text() == "wire b;"
 
     outcome = results.Outcome(problem=MARKUP, method="ours", passed=False, detail=MARKUP, claimed="pass")
     rate = results.Rate(k=1, rate=0.5, low=0.1, high=0.9)

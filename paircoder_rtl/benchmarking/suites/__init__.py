@@ -1,13 +1,17 @@
 """One module for each benchmark: how to read its upstream layout, and how to grade a solution."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from paircoder_rtl.benchmarking.icarus import ICARUS_13
 from paircoder_rtl.benchmarking.problem import Problem, Suite
 from paircoder_rtl.benchmarking.suites import cocotb, cvdp, humaneval, rtllm, verilog_eval
-from paircoder_rtl.errors import InputError
+from paircoder_rtl.errors import InputError, UnavailableError
+from paircoder_rtl.toolchain import programs
+from paircoder_rtl.toolchain.catalog import CATALOG, ICARUS_12
 
 SUITES: dict[str, Suite] = {
     "rtllm": rtllm,
@@ -16,6 +20,17 @@ SUITES: dict[str, Suite] = {
     "humaneval": humaneval,
     "cocotb": cocotb,
 }
+_GRADERS = {"verilog-eval": [ICARUS_12, CATALOG["yosys"]], "humaneval": []}
+
+
+def grader_versions(suite: str) -> dict[str, str]:
+    """Of the programs that are on this machine."""
+    versions = {}
+    for spec in _GRADERS.get(suite, [ICARUS_13, CATALOG["yosys"]]):
+        with contextlib.suppress(UnavailableError):
+            if program := programs.locate(spec):
+                versions[spec.name] = program.version
+    return versions
 
 
 def read_problems(suite: str, data: Path, patterns: Sequence[str] = ()) -> list[Problem]:

@@ -184,7 +184,7 @@ class RtlDomain:
         verdict = self._check(task, candidate, tests, replace(checks, skip=(*checks.skip, "formal")))
         order = {name: number for number, name in enumerate(STAGE_NAMES)}
         stages = sorted([*verdict.stages, known], key=lambda stage: order[stage.name])
-        return Verdict.of(stages, **verdict.model_dump(include={"top", "parameters", "seed", "tools"}))
+        return Verdict.of(stages, **verdict.subject)
 
     def _check(
         self,
@@ -333,4 +333,4 @@ def _blame_missing_names(verdict: Verdict, spec: str, generated: set[str]) -> Ve
     for result in verdict.stages:
         if result.errors:
             result.status = status_of(result.findings)
-    return Verdict.of(verdict.stages, **verdict.model_dump(include={"top", "parameters", "seed", "tools"}))
+    return Verdict.of(verdict.stages, **verdict.subject)

@@ -17,7 +17,6 @@ from paircoder_rtl.verdict import Finding, Metric, StageResult
 _NAME = "mutate"
 _PROOF_SECONDS = 8
 _PROOF_SECONDS_PER_MUTANT = 0.04
-_SURVIVORS_NOTED = 20
 
 
 def score_tests(job: Job) -> StageResult:
@@ -90,7 +89,7 @@ def _result(job: Job, counts: Mapping[Outcome, int], survivors: list[Survivor]) 
             file=it.file,
             line=it.line,
         )
-        for it in survivors[:_SURVIVORS_NOTED]
+        for it in survivors
     ]
     return StageResult.judged(
         _NAME,

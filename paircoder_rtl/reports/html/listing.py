@@ -10,6 +10,7 @@ from markupsafe import Markup, escape
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Token
 
+from paircoder_rtl.pair.changes import FileChange
 from paircoder_rtl.verdict import clip
 
 _LANGUAGES = {
@@ -61,25 +62,31 @@ class Listing:
     total: int
     notes: int
 
+    @property
+    def left_out(self) -> int:
+        return max(self.notes - _MOST_NOTES, 0)
+
 
 @dataclass(frozen=True)
 class Diff:
     name: str
     lines: list[Line]
     is_new: bool
+    old_name: str | None = None
+    is_dropped: bool = False
 
     def count(self, kind: str) -> int:
         return sum(line.kind == kind for line in self.lines)
 
 
-def listing_of(name: str, text: str, notes: Sequence[Note], owner: str) -> Listing:
-    """A long file is shown only round its notes. `owner` keeps anchors apart where targets share a file."""
+def listing_of(name: str, text: str, notes: Sequence[Note], owner: str, brief: bool = False) -> Listing:
+    """A long file is shown only round its notes, which come by weight. `owner` keeps anchors apart."""
     coloured = _coloured(name, text)
     by_line: dict[int, list[Note]] = {}
     for note in list(dict.fromkeys(notes))[:_MOST_NOTES]:
         by_line.setdefault(note.line, []).append(note)
     numbers = set(range(1, min(len(coloured), _SHOWN_WHOLE) + 1))
-    if by_line and len(coloured) > _SHOWN_WHOLE:
+    if by_line and (brief or len(coloured) > _SHOWN_WHOLE):
         near = {line + offset for line in by_line for offset in range(-_CONTEXT, _CONTEXT + 1)}
         numbers = {number for number in near if 1 <= number <= len(coloured)}
     lines = [
@@ -95,10 +102,13 @@ def listing_of(name: str, text: str, notes: Sequence[Note], owner: str) -> Listi
     return Listing(name, anchor, lines, numbers, len(coloured), len(set(notes)))
 
 
-def diff_of(name: str, before: str, after: str) -> Diff:
+def diff_of(change: FileChange) -> Diff:
+    name, before, after = change.new_name or change.old_name or "", change.before, change.after
     old, new = _coloured(name, before), _coloured(name, after)
     if not before:
         return Diff(name, [Line(number, html) for number, html in enumerate(new, 1)], is_new=True)
+    if not change.new_name:
+        return Diff(name, [Line(n, html, "removed") for n, html in enumerate(old, 1)], False, is_dropped=True)
     lines: list[Line] = []
     for group in difflib.SequenceMatcher(None, _split(before), _split(after)).get_grouped_opcodes():
         rows = []
@@ -110,7 +120,7 @@ def diff_of(name: str, before: str, after: str) -> Diff:
                 for index in range(new_start, new_end)
             ]
         lines += [Line(*row, after_gap=bool(lines) and index == 0) for index, row in enumerate(rows)]
-    return Diff(name, lines, is_new=False)
+    return Diff(name, lines, is_new=False, old_name=change.old_name if change.old_name != name else None)
 
 
 def _split(text: str) -> list[str]:

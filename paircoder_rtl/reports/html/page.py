@@ -13,10 +13,14 @@ from paircoder_rtl import outputs
 from paircoder_rtl.benchmarking.results import BenchResult
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.gating.result import GateResult
+from paircoder_rtl.optimizing.result import OptimizeResult
 from paircoder_rtl.pair.record import RunRecord
 from paircoder_rtl.reports.bench import bench_columns
 from paircoder_rtl.reports.html.rounds import calls_of, rounds_of, sources_of
+from paircoder_rtl.reports.html.search import search_of
 from paircoder_rtl.reports.html.view import read_sources, view_of
+from paircoder_rtl.reports.html.waveform import digit_groups
+from paircoder_rtl.toolchain.stamp import Stamp, stamp
 from paircoder_rtl.verdict import Verdict, clip
 
 _LONGEST_TEXT = 60_000
@@ -48,20 +52,38 @@ def _page(result: object, root: Path, files: Iterable[Path]) -> str:
     template = _environment().get_template
     match result:
         case RunRecord():
-            view = view_of(result.verdict, sources_of(result), result.out)
-            rounds, calls = rounds_of(result), calls_of(result)
-            return template("run.html").render(run=result, view=view, rounds=rounds, calls=calls)
+            search = search_of(result) if isinstance(result, OptimizeResult) else None
+            return template("run.html").render(
+                run=result,
+                view=view_of(result.verdict, sources_of(result), result.out),
+                search=search,
+                rounds=[] if search else rounds_of(result),
+                calls=calls_of(result),
+                stamp=(result.stamp or _undated()).with_tools(result.verdict.tools),
+            )
         case GateResult():
             views = [
-                view_of(target, read_sources(target, result.root, ())) for target in result.worst_first()
+                view_of(target, read_sources(target, result.root, ()), part=f"target {target.name}")
+                for target in result.worst_first()
             ]
-            return template("gate.html").render(gate=result, views=views)
+            return template("gate.html").render(gate=result, views=views, stamp=result.stamped())
         case BenchResult():
             plot = Markup(bench_plot(result)) if result.methods else ""
-            return template("bench.html").render(bench=result, columns=bench_columns(result), plot=plot)
+            return template("bench.html").render(
+                bench=result, columns=bench_columns(result), plot=plot, stamp=result.stamp or _undated()
+            )
         case Verdict():
-            return template("verdict.html").render(view=view_of(result, read_sources(result, root, files)))
+            view = view_of(result, read_sources(result, root, files))
+            return template("verdict.html").render(view=view, stamp=stamp().with_tools(result.tools))
     raise TypeError(f"there is no report for a {type(result).__name__}")
+
+
+def _undated() -> Stamp:
+    """For a record of a release that kept no stamp."""
+    now = stamp()
+    return Stamp(
+        f"not recorded; this page is of {now.date}", f"not recorded; this page is by {now.command}", {}
+    )
 
 
 @cache
@@ -71,6 +93,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters["prose"] = _prose
     environment.filters["with_code"] = _with_code
+    environment.filters["digit_groups"] = digit_groups
     environment.filters["clip"] = clip
     environment.filters["number"] = _number
     return environment
