@@ -18,7 +18,7 @@ class Rule:
     warns: bool = False
     """A failure is only a warning, and no other outcome counts against the design."""
     eventually: bool = False
-    """The assertion may be false for any time, but not for ever."""
+    """The assertion may be false for any time, but not for ever. It needs all three covers."""
     unless: str = ""
     """The label of a cover. The rule holds if some trace reaches it."""
     before: str = ""

@@ -15,6 +15,7 @@ from paircoder_rtl.formal.traces import Trace, box_behind, trace_of
 
 HORIZON = 32
 """Assumptions that no trace keeps for so many cycles contradict each other."""
+CONTRADICTORY = "the assumptions contradict each other"
 _GLANCE_SECONDS = 3
 _VACUITY_SECONDS = 5
 _AFTER_A_FAILURE_SECONDS = 10
@@ -51,17 +52,11 @@ def check(
     folder: Path,
     until: float,
     *,
-    eventual: Collection[Watch] = (),
     must_trigger: Collection[Watch] = (),
 ) -> Checked:
-    """`watches` are assertions and covers. The `eventual` ones fail only if they can stay broken for ever."""
+    """`watches` are assertions and covers."""
     aig, began = machine.aig, time.monotonic()
-    judged = [Judged(watch, machine) for watch in watches]
-    for each in judged:
-        if each.watch in eventual:
-            each.goal, each.looping = machine.for_ever(each.watch)
-        else:
-            each.goal = machine.goal(each.watch, each.watch.hit)
+    judged = [Judged(watch, machine, goal=machine.goal(watch, watch.hit)) for watch in watches]
     covers = [each for each in judged if each.watch.statement.kind == "cover"]
     triggers = {
         watch: machine.goal(watch, watch.triggered) for watch in must_trigger if watch.triggered != TRUE
@@ -80,11 +75,7 @@ def check(
             each.outcome, each.depth = "reached", seen[each.goal]
 
     assertions = [each for each in judged if each.watch.statement.kind == "assert"]
-    groups = [
-        [each for each in assertions if each.looping is None],
-        [each for each in assertions if each.looping is not None],
-        [each for each in covers if each.outcome != "reached"],
-    ]
+    groups = [assertions, [each for each in covers if each.outcome != "reached"]]
     groups, doubts = (
         list(filter(None, groups)),
         [goal for goal in (*lasting, *triggers.values()) if goal not in seen],
@@ -113,7 +104,7 @@ def check(
         statement, trigger = each.watch.statement, triggers.get(each.watch)
         each.may_be_vacuous = not undecided.isdisjoint([trigger, *lasting])
         if is_contradictory:
-            each.outcome, each.reason = "vacuous", "the assumptions contradict each other"
+            each.outcome, each.reason = "vacuous", CONTRADICTORY
         elif trigger in never and (statement.term or id(statement) not in taken):
             each.outcome, each.reason = "vacuous", "it is never triggered"
     return Checked(judged, is_contradictory)

@@ -1,7 +1,7 @@
 """AXI4-Lite, and the handshakes of full AXI4, from the AMBA AXI specification (IHI 0022), chapter A3."""
 
 from paircoder_rtl.design.buses import Bus
-from paircoder_rtl.formal.buses.rules import Must, Offer, Protocol, Side, channel, counter, kept_bytes
+from paircoder_rtl.formal.buses.rules import Count, Must, Offer, Protocol, Side, channel, kept_bytes
 
 _SENDER: dict[str, Side] = {"aw": "master", "w": "master", "b": "slave", "ar": "master", "r": "slave"}
 _ANSWERS = {"b": ("aw", "w"), "r": ("ar",)}
@@ -27,10 +27,11 @@ def protocol(bus: Bus, most_open: int) -> Protocol:
             Offer(_SENDER[name], valid, ["awready", "wready"] if is_lite and "w" in name else [ready])
         )
 
+    counts = {name: Count(most_open, ends[name], ends[it]) for it in answers for name in _ANSWERS[it]}
     for answer in answers:
         for name in _ANSWERS[answer]:
             logic += [
-                counter(f"{name}_open", most_open, ends[name], ends[answer]),
+                counts[name].register(f"{name}_open"),
                 f"reg {name}_held = 0;",
                 f"always @(posedge clk) {name}_held <= !rst && {name}valid && !{name}ready;",
             ]
@@ -59,8 +60,7 @@ def protocol(bus: Bus, most_open: int) -> Protocol:
         answer=f"{answers[0]}valid",
         active=" || ".join(f"{name}valid" for name in requests),
         willing="1" if bus.is_master else ready,
-        asked=" + ".join(taken[name] for name in requests if name != "w"),
-        answered=" + ".join(ends[name] for name in answers),
+        debts=[[counts[name] for name in _ANSWERS[answer]] for answer in answers],
         answering=" || ".join(f"{name}valid" for name in answers),
     )
 

@@ -8,7 +8,7 @@ from textwrap import dedent
 from paircoder_rtl.design.buses import Bus
 from paircoder_rtl.design.checkers import Checker, Rule
 from paircoder_rtl.formal.buses import apb, axi, stream, wishbone
-from paircoder_rtl.formal.buses.rules import MOST_HANDED_ON, MOST_OPEN, Offer, Protocol
+from paircoder_rtl.formal.buses.rules import MOST_HANDED_ON, MOST_OPEN, Count, Offer, Protocol
 
 DEFAULT_WAIT = 32
 _SHORT_WAIT = 6
@@ -35,15 +35,15 @@ wire off = rst || !settled;
 # A reset could come and go between two edges of this clock, and upset only the other side.
 _ONE_RESET = "always @* one_reset: assume (rst == all_rst && !(ran && rst));"
 _WAITING = """
-reg [7:0] lent = 0;  // requests that the design has put to others, and that they have yet to answer
 reg alone = 1;
+reg [2:0] streak = 0;
 reg [{top}:0] waited = 0;
 wire owed = !off && ({owed});
 wire moves = {moves};
-wire stuck = owed && !moves && !handed_on && !(lent != 0 && !answering) && !rivals && willing;
+wire stuck = owed && !moves && !handed_on && !(lent && !answering) && !rivals && willing;
 always @(posedge clk) begin
-    lent <= rst ? 8'd0 : lent + asked - answered;
     alone <= all_rst || (alone && !rivals);
+    streak <= stuck ? streak + (streak < 7) : 3'd0;
     waited <= stuck && alone ? waited + (waited < {wait}) : 0;
 end
 """
@@ -90,6 +90,7 @@ def checker(bus: Bus, buses: Sequence[Bus], timing: Timing, wait: int | None, *,
         made.lines.append(
             _WAITING.format(top=cycles.bit_length(), owed=own.owed, moves=own.moves, wait=cycles)
         )
+        made.state("cover", "lingers", f"stuck && streak == {min(cycles, _SHORT_WAIT)}")
         # A stream may have to wait for the design's other inputs, and another clock may be ever so slow.
         is_free = not bus.is_stream or all(each.is_master for each in others)
         if is_free and (wait is not None or not timing.has_other_clocks):
@@ -97,7 +98,6 @@ def checker(bus: Bus, buses: Sequence[Bus], timing: Timing, wait: int | None, *,
             rule = Rule(
                 text, port=own.answer, warns=wait is None or timing.has_other_clocks, only_after="lingers"
             )
-            made.state("cover", "lingers", f"stuck && alone && waited == {min(cycles, _SHORT_WAIT)}")
             made.prove("progress", f"!(stuck && alone && waited == {cycles})", rule)
         _prove_no_hang(made, own, timing)
     return made.checker()
@@ -168,7 +168,9 @@ def _prove_no_hang(made: _Module, own: Protocol, timing: Timing) -> None:
     made.state("cover", "goes_on", "owed && moves")
     made.state("cover", "gives_up", "!owed")
     text = "the design hangs. No answer ever comes, though the other side is ready and starts nothing new"
-    rule = Rule(text, port=own.answer, eventually=True, unless="goes_on", before="gives_up")
+    rule = Rule(
+        text, port=own.answer, eventually=True, unless="goes_on", before="gives_up", only_after="lingers"
+    )
     made.prove("no_hang", f"!{stuck}", rule)
 
 
@@ -190,10 +192,18 @@ def _protocol(bus: Bus, buses: Sequence[Bus]) -> Protocol:
 def _connect_others(made: _Module, others: Sequence[tuple[Bus, Protocol]]) -> None:
     """What the design's other buses do that excuses it from answering."""
     masters = [(bus, its) for bus, its in others if bus.is_master]
+    owing = []
+    # The same counts as in those buses' own checkers, so that the solver merges them.
+    for number, (bus, counts) in enumerate((bus, each) for bus, its in masters for each in its.debts):
+        names = [f"lent{number}_{n}" for n in range(len(counts))]
+        for name, count in zip(names, counts, strict=True):
+            pins = {f"{name}_{pin}": getattr(count, pin) for pin in ("up", "down", "clear")}
+            made.inputs |= {pin: (_in_top(expression, bus), 1) for pin, expression in pins.items()}
+            made.lines.append(Count(count.most, *pins).register(name))
+        owing.append(" && ".join(f"{name} != 0" for name in names))
+    made.lines.append(f"wire lent = {_any(owing)};")
     made.inputs |= {
         "handed_on": (_any([_in_top(its.active, bus) for bus, its in masters]), 1),
-        "asked": (" + ".join(["8'd0", *(_in_top(its.asked, bus) for bus, its in masters)]), 8),
-        "answered": (" + ".join(["8'd0", *(_in_top(its.answered, bus) for bus, its in masters)]), 8),
         "answering": (_any([_in_top(its.answering, bus) for bus, its in masters]), 1),
         "rivals": (_any([_in_top(its.active, bus) for bus, its in others if not bus.is_master]), 1),
         "willing": (" && ".join(["1'b1", *(_in_top(its.willing, bus) for bus, its in others)]), 1),

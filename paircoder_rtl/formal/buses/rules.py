@@ -37,6 +37,24 @@ class Offer:
 
 
 @dataclass(frozen=True)
+class Count:
+    """Of requests that are taken and not yet answered. An answer to none is left to its own rule."""
+
+    most: int
+    up: str
+    down: str
+    clear: str = "1'b0"
+
+    def register(self, name: str) -> str:
+        return f"""
+            reg [{self.most.bit_length() - 1}:0] {name} = 0;
+            always @(posedge clk)
+                if (rst || {self.clear}) {name} <= 0;
+                else if ({self.up} && !{self.down}) {name} <= {name} + 1;
+                else if ({self.down} && !{self.up} && {name} != 0) {name} <= {name} - 1;"""
+
+
+@dataclass(frozen=True)
 class Protocol:
     logic: str
     """What the rules remember."""
@@ -53,9 +71,8 @@ class Protocol:
     """The master asks for something."""
     willing: str = "1"
     """The other side takes all that the design has for it."""
-    asked: str = "0"
-    answered: str = "0"
-    """How many requests are taken, and how many answers are, in this cycle."""
+    debts: Sequence[Sequence[Count]] = ()
+    """The slave owes an answer while none of the counts of some group is 0."""
     answering: str = "0"
 
 
@@ -86,16 +103,6 @@ def channel(
             )
         )
     return rules
-
-
-def counter(name: str, most: int, up: str, down: str, clear: str = "rst") -> str:
-    """Of requests that are taken and not yet answered. An answer to none is left to its own rule."""
-    return f"""
-        reg [{most.bit_length() - 1}:0] {name} = 0;
-        always @(posedge clk)
-            if ({clear}) {name} <= 0;
-            else if ({up} && !{down}) {name} <= {name} + 1;
-            else if ({down} && !{up} && {name} != 0) {name} <= {name} - 1;"""
 
 
 def kept_bytes(data: str, width: int, strobes: Sequence[str]) -> str:

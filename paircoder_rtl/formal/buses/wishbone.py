@@ -1,7 +1,7 @@
 """Wishbone B4, classic and pipelined, from chapters 3 and 4 of its specification."""
 
 from paircoder_rtl.design.buses import Bus
-from paircoder_rtl.formal.buses.rules import Must, Offer, Protocol, counter
+from paircoder_rtl.formal.buses.rules import Count, Must, Offer, Protocol
 
 _WATCHDOG = 8
 """A master that gives up after this many cycles has timed out, which the specification recommends."""
@@ -50,9 +50,8 @@ def protocol(bus: Bus, most_open: int, *, is_bridge: bool) -> Protocol:
     if len(ends) > 1:
         text = "only one of " + ", ".join(f"{{{each}}}" for each in ends) + " may be high (rule 3.45)"
         rules.append(Must("one_answer", "slave", "ack", text, f"$onehot0({{{', '.join(ends)}}})"))
-    more_logic, more = (
-        _pipelined(bus, answer, taken, most_open) if is_pipelined else _classic(bus, answer, taken)
-    )
+    count = Count(most_open, taken, answer, "!cyc")
+    more_logic, more = _pipelined(bus, answer, taken, count) if is_pipelined else _classic(bus, answer, taken)
     return Protocol(
         logic + more_logic,
         rules + more,
@@ -61,8 +60,7 @@ def protocol(bus: Bus, most_open: int, *, is_bridge: bool) -> Protocol:
         moves=f"{answer} || {taken}",
         answer="ack",
         active="cyc && stb" if bus.is_master else "cyc",
-        asked=taken if is_pipelined else "0",
-        answered=f"(cyc && {answer})" if is_pipelined else "0",
+        debts=[[count]] * is_pipelined,
     )
 
 
@@ -85,8 +83,8 @@ def _classic(bus: Bus, answer: str, taken: str) -> tuple[str, list[Must]]:
     ]
 
 
-def _pipelined(bus: Bus, answer: str, taken: str, most_open: int) -> tuple[str, list[Must]]:
-    logic = f"""{counter("open", most_open, taken, answer, "rst || !cyc")}
+def _pipelined(bus: Bus, answer: str, taken: str, count: Count) -> tuple[str, list[Must]]:
+    logic = f"""{count.register("open")}
         reg was_cyc = 0, failed = 0;
         always @(posedge clk) begin
             was_cyc <= cyc;

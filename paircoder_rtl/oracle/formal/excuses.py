@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from paircoder_rtl.formal import solver
 from paircoder_rtl.formal.checking import Judged, conclude
-from paircoder_rtl.formal.goals import Reach, decide
+from paircoder_rtl.formal.goals import decide
 from paircoder_rtl.formal.machine import Machine
 from paircoder_rtl.formal.monitors import Watch
 from paircoder_rtl.oracle.formal.view import View
@@ -40,49 +40,60 @@ class Excuses:
     ) -> None:
         self._machine, self._covers, self._folder, self._until = machine, covers, folder, until
 
-    def unexcused(self, group: Sequence["Decided"]) -> list["Decided"]:
-        """Settle the rules whose cover some trace reaches. Give those that are ordinary assertions."""
-        asked = [each for each in group if each.rule.unless and not each.rule.before]
-        reached = self._reached(asked, [each.rule.unless for each in asked], self._end(0.25))
+    def settled(self, group: Sequence["Decided"]) -> dict[Watch, Judged]:
+        """The rules that hold if some trace reaches their cover. Where none does, they are plain assertions."""
+        asked = [each for each in group if each.rule.unless and not each.rule.only_after]
+        reached = self._reached(asked, [each.rule.unless for each in asked], self._end(0.2))
+        found = {}
         for each, is_reached in zip(asked, reached, strict=True):
             if is_reached:
-                each.result.outcome = "proved"
+                found[each.watch] = Judged(each.watch, self._machine, "proved")
             elif is_reached is None:
-                each.is_excused = True
-                each.result.reason = (
-                    "no trace was found in which it rises first, nor a proof that none exists"
-                )
-        return [
-            it for it in group if it.result.outcome == "unknown" and not (it.is_excused or it.rule.only_after)
-        ]
+                reason = "no trace was found in which it rises first, nor a proof that none exists"
+                found[each.watch], each.is_excused = Judged(each.watch, self._machine, reason=reason), True
+        return found
 
-    def waits(self, group: Sequence["Decided"]) -> list[tuple["Decided", Judged]]:
-        """Decide the rules that can fail only after their cover."""
-        machine, asked = self._machine, [each for each in group if each.rule.only_after]
-        judged = [Judged(it.watch, machine, goal=machine.goal(it.watch, it.watch.hit)) for it in asked]
-        end = self._end(0.3 if all(each.rule.warns for each in asked) else 1)
-        reached = self._reached(asked, [each.rule.only_after for each in asked], end)
-        goals = [
-            each.goal for each, is_reached in zip(judged, reached, strict=True) if is_reached is not False
-        ]
-        found = decide(machine.aig, goals, self._folder, max(end, self._end(0)), first=_LONG_GLANCE)
+    def waits(self, asked: Sequence["Decided"]) -> dict[Watch, Judged]:
+        """The rules that can fail only after their cover. A bus that hangs gets no word on its progress."""
+        machine = self._machine
+        found = {each.watch: Judged(each.watch, machine, "proved") for each in asked}
+        reached = self._reached(asked, [each.rule.only_after for each in asked], self._end(0.5))
+        left = [each for each, is_reached in zip(asked, reached, strict=True) if is_reached is not False]
+        hangs, bounds = ([it for it in left if it.rule.eventually == wanted] for wanted in (True, False))
+        for each in hangs:
+            goal, looping = machine.for_ever(each.watch)
+            found[each.watch] = Judged(each.watch, machine, goal=goal, looping=looping)
+        self._decide([found[each.watch] for each in hangs], self._end(0.7), ())
+        for each in hangs:
+            self._weigh(each, found[each.watch])
+        hung = [each.checker for each in hangs if found[each.watch].outcome == "failed"]
+        for each in bounds:
+            found[each.watch] = Judged(each.watch, machine, goal=machine.goal(each.watch, each.watch.hit))
+            if each.checker in hung:
+                del found[each.watch]
+        end = self._end(0.3 if all(each.rule.warns for each in bounds) else 1)
+        self._decide([found[each.watch] for each in bounds if each.watch in found], end, _LONG_GLANCE)
+        return found
+
+    def _decide(self, judged: Sequence[Judged], until: float, first: solver.Rounds) -> None:
+        goals, seconds = [each.goal for each in judged], until - time.monotonic()
+        found = decide(self._machine.aig, goals, self._folder, until, after_a_hit=seconds, first=first)
         for each in judged:
-            conclude(each, found.get(each.goal, Reach(is_never=True)))
-        return list(zip(asked, judged, strict=True))
+            conclude(each, found[each.goal])
 
-    def weigh(self, each: "Decided") -> None:
+    def _weigh(self, decided: "Decided", judged: Judged) -> None:
         """Keep a failure only if, from the end of its trace, no inputs reach `unless` ahead of `before`."""
-        if not (each.rule.before and each.judged and each.judged.rows):
+        if not judged.rows:
             return
-        ends = [self._goal(each, label) for label in (each.rule.unless, each.rule.before)]
-        aig, (escapes, gives_up) = self._machine.aig.resumed(each.judged.rows, ends)
+        ends = [self._goal(decided, label) for label in (decided.rule.unless, decided.rule.before)]
+        aig, (escapes, gives_up) = self._machine.aig.resumed(judged.rows, ends)
         gave_up = aig.register()
         aig.next[gave_up] = aig.either(gave_up, gives_up)
         goal = aig.both(escapes, gave_up ^ 1)
         reach = decide(aig, [goal], self._folder, self._end(0.5))[goal]
         if not reach.is_never:
-            each.result.outcome, each.result.depth, each.is_excused = "unknown", None, not reach.is_open
-            each.result.reason = (
+            judged.outcome, judged.depth, decided.is_excused = "unknown", None, not reach.is_open
+            judged.reason = (
                 "a request can wait for ever, and the solver could not tell whether other inputs end that"
                 if reach.is_open
                 else "a request can wait for as long as the design's other inputs hold it up"
@@ -93,10 +104,11 @@ class Excuses:
         if not (goals := list(map(self._goal, asked, labels))):
             return []
         aig = self._machine.aig
+        distinct = list(dict.fromkeys(goals))
         seen = solver.first_hits(
-            aig.aiger(*goals), _GLANCE_STEPS, self._folder, time.monotonic() + _SECONDS / 2
+            aig.aiger(*distinct), _GLANCE_STEPS, self._folder, time.monotonic() + _SECONDS / 2
         )
-        found = decide(aig, [goal for n, goal in enumerate(goals) if n not in seen], self._folder, until)
+        found = decide(aig, [goal for n, goal in enumerate(distinct) if n not in seen], self._folder, until)
         return [
             goal not in found or (None if found[goal].is_open else bool(found[goal].rows)) for goal in goals
         ]

@@ -155,24 +155,23 @@ def _decide(
         now = time.monotonic()
         end = now + (until - now) / (len(groups) - number)
         excuses = Excuses(machine, covers, job.folder("solver"), end)
-        group = excuses.unexcused(members)
+        settled = excuses.settled(members)
+        group = [each for each in members if each.watch not in settled and not each.rule.only_after]
+        waiting = [each for each in members if each.rule.only_after]
         checked = checking.check(
             machine,
             [each.watch for each in group],
             job.folder("solver"),
-            end,
-            eventual={each.watch for each in group if each.rule.eventually},
+            now + (end - now) * (0.6 if waiting else 1),
             must_trigger=[each.watch for each in group if each.must_trigger],
         )
         proofs.contradictory += binding * checked.is_contradictory
-        for each, judged in zip(group, checked.judged, strict=True):
-            _record(each, judged, binding)
-            excuses.weigh(each)
-        # A hang breaks every bound on progress, which is no news.
-        hung = [each.checker for each in group if each.rule.eventually and each.result.outcome == "failed"]
-        decided = [each for each in decided if not (each.rule.only_after and each.checker in hung)]
-        for each, judged in excuses.waits([it for it in members if it.checker not in hung]):
-            _record(each, judged, binding)
+        settled |= {each.watch: each for each in checked.judged} | excuses.waits(waiting)
+        decided = [each for each in decided if each.watch in settled or all(each is not it for it in waiting)]
+        for each in (it for it in members if it.watch in settled):
+            _record(each, settled[each.watch], binding)
+            if checked.is_contradictory and each.result.outcome == "proved":
+                each.result.outcome, each.result.reason = "vacuous", checking.CONTRADICTORY
     return decided
 
 
