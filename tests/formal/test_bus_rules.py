@@ -123,6 +123,11 @@ def test_each_bus_has_its_own_clock_edge_and_the_reset_its_real_level(tmp_path):
     assert unproved(tmp_path, text) == {"b_m.valid_holds": "error", "b_m.tdata_stable": "error"}
 
 
+def test_a_clear_stands_in_for_a_reset(tmp_path):
+    text = top({"": changed(bussed.CLASSIC_SLAVE, " && !@ack", "")}).replace("rst", "clr")
+    assert unproved(tmp_path, text) == {"wishbone.ack_needs_request": "error"}
+
+
 def test_a_user_sees_the_rule_and_can_disown_the_bus(tmp_path):
     (file := tmp_path / "top.v").write_text(top({"wb": changed(bussed.CLASSIC_SLAVE, " && !@ack", "")}))
     assert "1 bus went unproved" in verify([file]).stages[-1].not_checked[0]

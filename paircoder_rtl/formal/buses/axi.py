@@ -68,11 +68,11 @@ def protocol(bus: Bus, most_open: int) -> Protocol:
 def _answers_a_request(answer: str, ends: dict[str, str], is_lite: bool) -> list[Must]:
     valid, what = f"{answer}valid", "write's address and data have" if answer == "b" else "read's address has"
     earlier = " && ".join(f"{name}_open != 0" for name in _ANSWERS[answer])
-    by_now = " && ".join(f"({name}_open != 0 || {ends[name]})" for name in _ANSWERS[answer])
+    by_now = " && ".join(f"({name}_open != 0 || ({name}_held && {ends[name]}))" for name in _ANSWERS[answer])
     text = f"{{{valid}}} must rise once for each request, and only when the {what} been taken"
     late = f"{{{valid}}} rises in the cycle that takes the request, and AXI allows it only from the next"
     proved = f"{valid} |-> {by_now}" if is_lite else ""
     rules = [Must(f"{valid}_needs_request", "slave", valid, text, proved, f"{valid} |-> {earlier}")]
-    # Slaves in wide use do this, and most masters put up with it.
+    # Slaves in wide use see a request, then take and answer it at once. Most masters put up with that.
     early = Must(f"{valid}_early", "slave", valid, late, f"{valid} && {by_now} |-> {earlier}", "", warns=True)
     return [*rules, early] if is_lite else rules

@@ -12,6 +12,7 @@ from paircoder_rtl.formal.buses.rules import MOST_HANDED_ON, MOST_OPEN, Count, O
 
 DEFAULT_WAIT = 32
 _SHORT_WAIT = 6
+_FULL_RESET = 3
 _PREFIX = {
     "axi-lite": "axil",
     "axi-stream": "axis",
@@ -23,12 +24,12 @@ _PREFIX = {
 # between such a one and the next full one.
 _RESETS = """
 reg ran = 0, was_reset = 0, settled = 1;
-reg [1:0] held = 0;
+reg [3:0] held = 0;
 always @(posedge clk) begin
     ran <= ran || !all_rst;
     was_reset <= all_rst;
-    held <= all_rst ? held + (held < 2) : 2'd0;
-    if (rst) settled <= all_rst && (!ran || held == 2);
+    held <= all_rst ? held + (held < {last}) : 4'd0;
+    if (rst) settled <= all_rst && (!ran || held == {last});
 end
 wire off = rst || !settled;
 """
@@ -56,6 +57,7 @@ class Timing:
     clock: str
     """Empty if the design has none."""
     resets: Sequence[str]
+    reset_cycles: int
     clears: Sequence[str]
     """Inputs that drop what is under way, as a reset does."""
     has_own_reset: bool
@@ -64,6 +66,7 @@ class Timing:
     side_inputs: Sequence[str]
     """The other one-bit inputs that are on no bus."""
     has_assumptions: bool
+    has_valid_output: bool
 
 
 def checker(bus: Bus, buses: Sequence[Bus], timing: Timing, wait: int | None, *, proves: bool) -> Checker:
@@ -82,9 +85,7 @@ def checker(bus: Bus, buses: Sequence[Bus], timing: Timing, wait: int | None, *,
         elif proves:
             _prove_offer(made, offer, timing)
     others = [each for each in buses if each is not bus]
-    # A stream's receiver may refuse for ever, unless it has somewhere to send what it takes.
-    must_answer = not bus.is_stream or any(each.is_master for each in others)
-    if proves and own.owed and not bus.is_master and must_answer:
+    if proves and own.owed and not bus.is_master:
         _connect_others(made, [(each, _protocol(each, buses)) for each in others])
         cycles = DEFAULT_WAIT if wait is None else wait
         made.lines.append(
@@ -92,14 +93,16 @@ def checker(bus: Bus, buses: Sequence[Bus], timing: Timing, wait: int | None, *,
         )
         made.state("cover", "lingers", f"stuck && streak == {min(cycles, _SHORT_WAIT)}")
         # A stream may have to wait for the design's other inputs, and another clock may be ever so slow.
-        is_free = not bus.is_stream or all(each.is_master for each in others)
+        is_free = not bus.is_stream or {each.is_master for each in others} == {True}
         if is_free and (wait is not None or not timing.has_other_clocks):
             text = f"a request must not wait more than {cycles} cycles while the other side is ready"
             rule = Rule(
                 text, port=own.answer, warns=wait is None or timing.has_other_clocks, only_after="lingers"
             )
             made.prove("progress", f"!(stuck && alone && waited == {cycles})", rule)
-        _prove_no_hang(made, own, timing)
+        # A stream's receiver may refuse for ever, unless it has somewhere to send what it takes.
+        passes_on = timing.has_valid_output or any(each.is_master for each in others)
+        _prove_no_hang(made, own, timing, warns=bus.is_stream and not passes_on)
     return made.checker()
 
 
@@ -107,7 +110,10 @@ class _Module:
     def __init__(self, bus: Bus, timing: Timing) -> None:
         self.bus = bus
         self.lines = [] if timing.clock else ["(* gclk *) wire clk;"]
-        self.lines += [_RESETS, _ONE_RESET * timing.has_other_clocks]
+        self.lines += [
+            _RESETS.format(last=max(timing.reset_cycles, _FULL_RESET) - 1),
+            _ONE_RESET * timing.has_other_clocks,
+        ]
         self.inputs = {role: (signal.expression, signal.width) for role, signal in bus.signals.items()}
         self.inputs["rst"] = _any([*timing.resets, *timing.clears]), 1
         self.inputs["all_rst"] = " && ".join(timing.resets) or "1'b0", 1
@@ -133,6 +139,9 @@ class _Module:
         )
 
     def checker(self) -> Checker:
+        if self._rules:
+            # Were the design held in reset, every rule would hold.
+            self.state("cover", "out_of_reset", "!off")
         ports = ", ".join(f"input wire [{width - 1}:0] {name}" for name, (_, width) in self.inputs.items())
         source = "\n".join([f"module bus_rules({ports});", *self.lines, "endmodule\n"])
         connections = {name: expression for name, (expression, _) in self.inputs.items()}
@@ -158,7 +167,7 @@ def _prove_offer(made: _Module, offer: Offer, timing: Timing) -> None:
         made.prove(f"{valid}_leads_ready", f"!{valid}", Rule(text, port=valid, unless=f"{valid}_leads"))
 
 
-def _prove_no_hang(made: _Module, own: Protocol, timing: Timing) -> None:
+def _prove_no_hang(made: _Module, own: Protocol, timing: Timing, *, warns: bool) -> None:
     stuck = "stuck"
     # A hang that no input can end is still one while they toggle, and a wait for an enable is not.
     if (flags := timing.side_inputs) and not timing.has_assumptions:
@@ -169,7 +178,13 @@ def _prove_no_hang(made: _Module, own: Protocol, timing: Timing) -> None:
     made.state("cover", "gives_up", "!owed")
     text = "the design hangs. No answer ever comes, though the other side is ready and starts nothing new"
     rule = Rule(
-        text, port=own.answer, eventually=True, unless="goes_on", before="gives_up", only_after="lingers"
+        text,
+        port=own.answer,
+        warns=warns,
+        eventually=True,
+        unless="goes_on",
+        before="gives_up",
+        only_after="lingers",
     )
     made.prove("no_hang", f"!{stuck}", rule)
 

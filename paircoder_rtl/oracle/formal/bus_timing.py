@@ -7,11 +7,13 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from paircoder_rtl.design.buses import Bus
+from paircoder_rtl.design.handshakes import channels
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.formal.buses.checker import Timing
 from paircoder_rtl.formal.circuit import Circuit
 from paircoder_rtl.formal.explicit import UnprovableError
 from paircoder_rtl.formal.opening import Opening
+from paircoder_rtl.formal.resets import NO_RESET
 from paircoder_rtl.netlist import names
 from paircoder_rtl.netlist.clocks import clock_ports, inputs_behind, on_rising_edge
 from paircoder_rtl.netlist.cones import downstream, upstream
@@ -32,12 +34,15 @@ def timings(job: Job, buses: Sequence[Bus]) -> Iterator[Timing]:
     used = clock_ports(netlist) if netlist else []
     clocks = used or list(filter(names.is_clock, flags))
     levels = {name: names.active_level(name) for name in flags if names.is_bus_reset(name)}
+    found = NO_RESET
     if netlist:
         with contextlib.suppress(UnprovableError):
             circuit = Circuit.lower(netlist.copy(), job.folder("resets"), job.checks.timeout, largest=0)
-            levels |= Opening.of(circuit).reset.levels
+            found = Opening.of(circuit).reset
+    levels |= found.levels
+    levels = levels or {name: names.active_level(name) for name in flags if names.is_clear(name)}
     clears = {name: names.active_level(name) for name in flags if names.drops_work(name)} | levels
-    resets = [name for name in levels if name in flags and not names.drops_work(name)]
+    resets = [name for name in levels if name in flags]
     active = {name: "!" * (1 - level) + name for name, level in clears.items() if name in flags}
     for bus in buses:
         if bus.clock and bus.clock not in (*flags, *clocks):
@@ -46,11 +51,13 @@ def timings(job: Job, buses: Sequence[Bus]) -> Iterator[Timing]:
         yield Timing(
             clock="!" * bool(netlist and _falls(netlist, clock)) + clock,
             resets=[active[name] for name in resets],
+            reset_cycles=found.cycles,
             clears=[active[name] for name in active if name not in resets],
             has_own_reset=any(map(names.is_bus_reset, resets)),
             has_other_clocks=bool(set(used) - {clock}),
             side_inputs=[name for name in flags if name not in (*active, *clocks, clock)],
             has_assumptions=any(b"assume" in job.sources.files[name] for name in job.sources.origins),
+            has_valid_output=any(each.direction == "output" for each in channels(job.ports)),
         )
 
 

@@ -41,7 +41,7 @@ class Excuses:
         self._machine, self._covers, self._folder, self._until = machine, covers, folder, until
 
     def settled(self, group: Sequence["Decided"]) -> dict[Watch, Judged]:
-        """The rules that hold if some trace reaches their cover. Where none does, they are plain assertions."""
+        """The rules that hold if some trace reaches their cover. Where none does, they are assertions."""
         asked = [each for each in group if each.rule.unless and not each.rule.only_after]
         reached = self._reached(asked, [each.rule.unless for each in asked], self._end(0.2))
         found = {}
@@ -63,7 +63,8 @@ class Excuses:
         for each in hangs:
             goal, looping = machine.for_ever(each.watch)
             found[each.watch] = Judged(each.watch, machine, goal=goal, looping=looping)
-        self._decide([found[each.watch] for each in hangs], self._end(0.7), ())
+        is_binding = any(not (it.rule.warns or (it.checker and it.checker.is_guess)) for it in hangs)
+        self._decide([found[each.watch] for each in hangs], self._end(0.7 if is_binding else 0.2), ())
         for each in hangs:
             self._weigh(each, found[each.watch])
         hung = [each.checker for each in hangs if found[each.watch].outcome == "failed"]

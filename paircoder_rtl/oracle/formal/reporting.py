@@ -52,6 +52,10 @@ def report(job: Job, proofs: Proofs, *, asked: bool) -> StageResult:
     if not doubts and counts.keys() <= {"assumed"}:
         message = "there is nothing to prove: the design has no assertion or cover, and no bus rule binds it"
         doubts.append(job.finding("nothing-to-prove", message, None, blame="test"))
+    elif not (
+        doubts or failures or any(it.result.outcome == "proved" or _is_own_cover(it) for it in decided)
+    ):
+        doubts.append(job.finding("formal-unknown", "no rule of a bus was proved", None, blame="tool"))
     if asked:
         findings += doubts
     else:
@@ -84,6 +88,10 @@ def _may_follow_from_a_fault(job: Job, decided: Decided, failures: Sequence[Fail
         return False
     simulated = job.result("simulate")
     return any(not it.decided.rule.warns for it in failures) or bool(simulated and simulated.status == "fail")
+
+
+def _is_own_cover(decided: Decided) -> bool:
+    return decided.result.kind == "cover" and (not decided.checker or bool(decided.test))
 
 
 def _starts(decided: Sequence[Decided]) -> list[str]:
