@@ -1,6 +1,6 @@
 """What `verify --formal` says of the buses of modules that people wrote, with no property or hint given.
 
-    python benchmarks/buses_public.py CLONES [NAME...]
+    python benchmarks/buses_public.py CLONES [NAME...] [--timeout S]
 
 CLONES holds the repositories below, each at its commit.
 """
@@ -52,6 +52,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("clones", type=Path)
     parser.add_argument("names", nargs="*")
+    parser.add_argument("--timeout", type=float, default=300)
     options = parser.parse_args()
     for folder, designs in FOLDERS.items():
         for words in map(str.split, designs):
@@ -59,7 +60,7 @@ def main():
                 continue
             files = [options.clones / folder / f"{word}.v" for word in words if "=" not in word]
             parameters = {name: int(value) for name, _, value in (w.partition("=") for w in words) if value}
-            verdict = verify(files, parameters=parameters, formal=True)
+            verdict = verify(files, parameters=parameters, formal=True, timeout=options.timeout)
             (stage,) = (each for each in verdict.stages if each.name == "formal")
             rules = [each for each in stage.read(Formal).properties if each.checker and each.kind == "assert"]
             buses = ", ".join(dict.fromkeys(each.checker for each in rules))

@@ -39,11 +39,13 @@ def bus_gaps(job: Job) -> list[str]:
     from paircoder_rtl.formal.buses.rules import MOST_HANDED_ON
 
     gaps = [f"the bus `{name}`, which is declared and matches no port" for name in found.unused]
-    if full := [bus.name for bus in found.buses if bus.kind == "axi"]:
+    if full := [f"`{bus.name}`" for bus in found.buses if bus.kind == "axi"]:
         gaps.append(f"bursts, IDs and progress of the AXI4 bus {', '.join(full)}")
-    if far := [bus.name for bus in found.buses if hands_on(bus, found.buses)]:
+    if job.checks.bus_wait is not None and len(found.buses) > 1:
+        gaps.append("waits while another bus of the design is busy, which --bus-wait does not count")
+    if far := [f"`{bus.name}`" for bus in found.buses if hands_on(bus, found.buses)]:
         gaps.append(f"more than {MOST_HANDED_ON} requests open at once on {', '.join(far)}")
-    if trusted := [bus.name for bus in found.buses if bus.is_guess and not bus.is_master]:
+    if trusted := [f"`{bus.name}`" for bus in found.buses if bus.is_guess and not bus.is_master]:
         gaps.append(f"a sender on {', '.join(trusted)} that does not hold its valid and data until ready")
     return gaps
 

@@ -5,11 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from paircoder_rtl.netlist.bundles import Bundle, bundles
 from paircoder_rtl.netlist.crossings import UNSAFE, Crossing, Kind, crossings
 from paircoder_rtl.netlist.graph import Graph
 from paircoder_rtl.netlist.model import Netlist
-from paircoder_rtl.netlist.releases import releases
 from paircoder_rtl.netlist.yosys import TO_WORDS
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.oracle.stage import Stage
@@ -17,6 +15,7 @@ from paircoder_rtl.verdict import Finding, StageResult
 
 if TYPE_CHECKING:
     from paircoder_rtl.formal.jumps import Jump
+    from paircoder_rtl.netlist.bundles import Bundle
 
 _COMMANDS = (*TO_WORDS, "opt_clean", "opt_expr -mux_undef", "opt_clean", "write_json crossings.json")
 _PROOF_SECONDS = 4
@@ -58,12 +57,12 @@ def run(job: Job) -> StageResult:
     related = [group.replace(",", " ").split() for group in job.checks.related_clocks]
     graph = Graph(Netlist.load(folder / "crossings.json", job.top), related)
     is_several = len(graph.clocks) > 1
-    found = [*crossings(graph), *releases(graph)] if is_several else []
+    found = _crossings(graph) if is_several else []
     findings = [_finding(job, crossing) for crossing in found if crossing.kind in _TROUBLE]
     gaps = ["crossings from input ports and inside vendor cells"] if is_several else []
     kinds: dict[Crossing, Kind] = {}
     proofs: dict[Crossing, str] = {}
-    for bundle, jump in _proved(job, graph, bundles(graph, found), folder):
+    for bundle, jump in _proved(job, graph, found, folder) if found else ():
         if jump.proof == "unknown":
             why = "that depends on an input port" if bundle.comes_from_ports else "the proof did not end"
             gaps.append(f"whether {_named(bundle)} can change two bits at once: {why}")
@@ -88,8 +87,16 @@ def run(job: Job) -> StageResult:
     )
 
 
-def _proved(job: Job, graph: Graph, found: list[Bundle], folder: Path) -> "list[tuple[Bundle, Jump]]":
-    if not found:
+def _crossings(graph: Graph) -> list[Crossing]:
+    from paircoder_rtl.netlist.releases import releases
+
+    return [*crossings(graph), *releases(graph)]
+
+
+def _proved(job: Job, graph: Graph, crossed: list[Crossing], folder: Path) -> "list[tuple[Bundle, Jump]]":
+    from paircoder_rtl.netlist.bundles import bundles
+
+    if not (found := bundles(graph, crossed)):
         return []
     from paircoder_rtl.formal.jumps import Jump, jumps
 
@@ -99,7 +106,7 @@ def _proved(job: Job, graph: Graph, found: list[Bundle], folder: Path) -> "list[
     return [(bundle, known.get(bundle, Jump("unknown"))) for bundle in found]
 
 
-def _kind(crossing: Crossing, bundle: Bundle, jump: "Jump") -> Kind:
+def _kind(crossing: Crossing, bundle: "Bundle", jump: "Jump") -> Kind:
     if jump.proof == "refuted":
         return "jumping" if bundle.is_count and jump.is_certain else "bus"
     return "gray" if jump.proof == "proved" else crossing.kind
@@ -111,7 +118,7 @@ def _finding(job: Job, crossing: Crossing) -> Finding:
     return _at(job, crossing, rule, message)
 
 
-def _jumped(job: Job, bundle: Bundle, jump: "Jump") -> Finding:
+def _jumped(job: Job, bundle: "Bundle", jump: "Jump") -> Finding:
     first = bundle.crossings[0]
     step = f", as from {jump.before[::-1]} to {jump.after[::-1]}" if jump.before else ""
     advice = (
@@ -126,7 +133,7 @@ def _jumped(job: Job, bundle: Bundle, jump: "Jump") -> Finding:
     return _at(job, replace(first, kind=_kind(first, bundle, jump)), "multi-bit-crossing", message)
 
 
-def _apart(job: Job, graph: Graph, bundle: Bundle, jump: "Jump") -> Finding:
+def _apart(job: Job, graph: Graph, bundle: "Bundle", jump: "Jump") -> Finding:
     first, label = bundle.crossings[0], graph.netlist.label
     moved = [bit for bit, a, b in zip(bundle.bits, jump.before, jump.after, strict=False) if a != b]
     signals = list(dict.fromkeys(f"`{label(bit) or 'a register'}`" for bit in moved or bundle.bits))
@@ -151,7 +158,7 @@ def _doubt(jump: "Jump") -> str:
     return "" if jump.is_certain else ", unless logic further back prevents it"
 
 
-def _named(bundle: Bundle) -> str:
+def _named(bundle: "Bundle") -> str:
     return " with ".join(dict.fromkeys(f"`{each.signal}`" for each in bundle.crossings))
 
 
