@@ -43,5 +43,7 @@ class Checker:
     """By label."""
     test: StagedTest | None = None
     """The one that states it, and answers for it."""
+    resets: Mapping[str, int] = field(default_factory=dict)
+    """The design's reset ports and their active levels. The checker's own registers would sway a guess."""
     is_guess: bool = False
     """Its assumptions may not be what the design expects, so they bind none of its own assertions."""

@@ -20,8 +20,12 @@ class Opening:
     """The nodes that mean nothing until the reset has acted."""
 
     @classmethod
-    def of(cls, circuit: Circuit) -> "Opening":
-        reset = find_reset([circuit], {}, guess=False)
+    def of(cls, circuit: Circuit, levels: dict[str, int] | None = None) -> "Opening":
+        """`levels` are those of the resets, where they are known."""
+        if levels:
+            reset = Reset(levels, cleared(circuit, levels, {})[1])
+        else:
+            reset = find_reset([circuit], {}, guess=False)
         if not reset.levels:
             reset = _asynchronous(circuit)
         known = cleared(circuit, reset.levels, {})[0] - cleared(circuit, {}, {})[0] if reset.levels else ()

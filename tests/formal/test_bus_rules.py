@@ -123,6 +123,14 @@ def test_each_bus_has_its_own_clock_edge_and_the_reset_its_real_level(tmp_path):
     assert unproved(tmp_path, text) == {"b_m.valid_holds": "error", "b_m.tdata_stable": "error"}
 
 
+def test_one_register_is_enough_to_tell_the_level_of_the_reset(tmp_path):
+    text = """module top(input clk, input rst, output tvalid);
+        reg idle; always @(posedge clk) idle <= rst; assign tvalid = !idle; endmodule"""
+    job = job_of(design(tmp_path, text), Checks(formal=True))
+    rule, _ = prove(job, bus_checkers(job), 120, own=True).decided
+    assert (rule.result.outcome, rule.judged.machine.held.levels) == ("proved", {"rst": 1})
+
+
 def test_a_clear_stands_in_for_a_reset(tmp_path):
     text = top({"": changed(bussed.CLASSIC_SLAVE, " && !@ack", "")}).replace("rst", "clr")
     assert unproved(tmp_path, text) == {"wishbone.ack_needs_request": "error"}

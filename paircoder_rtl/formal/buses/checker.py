@@ -1,7 +1,7 @@
 """A bus's rules as a checker: proved on what the design drives, and assumed on what it is given."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from textwrap import dedent
 
@@ -56,9 +56,10 @@ class Timing:
 
     clock: str
     """Empty if the design has none."""
-    resets: Sequence[str]
+    resets: Mapping[str, int]
+    """Each port's active level."""
     reset_cycles: int
-    clears: Sequence[str]
+    clears: Mapping[str, int]
     """Inputs that drop what is under way, as a reset does."""
     has_own_reset: bool
     """One of the resets is named as that of the design or of a bus, and not of some part."""
@@ -108,15 +109,15 @@ def checker(bus: Bus, buses: Sequence[Bus], timing: Timing, wait: int | None, *,
 
 class _Module:
     def __init__(self, bus: Bus, timing: Timing) -> None:
-        self.bus = bus
+        self.bus, self._resets = bus, timing.resets
         self.lines = [] if timing.clock else ["(* gclk *) wire clk;"]
         self.lines += [
             _RESETS.format(last=max(timing.reset_cycles, _FULL_RESET) - 1),
             _ONE_RESET * timing.has_other_clocks,
         ]
         self.inputs = {role: (signal.expression, signal.width) for role, signal in bus.signals.items()}
-        self.inputs["rst"] = _any([*timing.resets, *timing.clears]), 1
-        self.inputs["all_rst"] = " && ".join(timing.resets) or "1'b0", 1
+        self.inputs["rst"] = _any(_active({**timing.resets, **timing.clears})), 1
+        self.inputs["all_rst"] = " && ".join(_active(timing.resets)) or "1'b0", 1
         self._edge = "negedge" if timing.clock.startswith("!") else "posedge"
         if timing.clock:
             self.inputs["clk"] = timing.clock.removeprefix("!"), 1
@@ -146,7 +147,15 @@ class _Module:
         source = "\n".join([f"module bus_rules({ports});", *self.lines, "endmodule\n"])
         connections = {name: expression for name, (expression, _) in self.inputs.items()}
         source = source.replace("posedge", self._edge)
-        return Checker(self.bus.name, source, connections, {}, self._rules, is_guess=self.bus.is_guess)
+        return Checker(
+            self.bus.name,
+            source,
+            connections,
+            {},
+            self._rules,
+            resets=self._resets,
+            is_guess=self.bus.is_guess,
+        )
 
 
 def _prove_offer(made: _Module, offer: Offer, timing: Timing) -> None:
@@ -232,6 +241,10 @@ def _in_top(expression: str, bus: Bus) -> str:
         return f"(({signal.expression} & {{{signal.width}{{1'b1}}}}) != 0)"
 
     return "(" + re.sub(r"\b[a-z]+\b", own_bits, expression) + ")"
+
+
+def _active(levels: Mapping[str, int]) -> list[str]:
+    return ["!" * (1 - level) + name for name, level in levels.items()]
 
 
 def _any(terms: Sequence[str]) -> str:

@@ -41,21 +41,22 @@ def timings(job: Job, buses: Sequence[Bus]) -> Iterator[Timing]:
             found = Opening.of(circuit).reset
     levels |= found.levels
     levels = levels or {name: names.active_level(name) for name in flags if names.is_clear(name)}
-    clears = {name: names.active_level(name) for name in flags if names.drops_work(name)} | levels
-    resets = [name for name in levels if name in flags]
-    active = {name: "!" * (1 - level) + name for name, level in clears.items() if name in flags}
+    resets = {name: level for name, level in levels.items() if name in flags}
+    clears = {
+        name: names.active_level(name) for name in flags if names.drops_work(name) and name not in resets
+    }
     for bus in buses:
         if bus.clock and bus.clock not in (*flags, *clocks):
             raise InputError(f"the bus {bus.name} names the clock `{bus.clock}`, which is no one-bit input.")
         clock = bus.clock or _clock(bus, netlist, clocks)
         yield Timing(
             clock="!" * bool(netlist and _falls(netlist, clock)) + clock,
-            resets=[active[name] for name in resets],
+            resets=resets,
             reset_cycles=found.cycles,
-            clears=[active[name] for name in active if name not in resets],
+            clears=clears,
             has_own_reset=any(map(names.is_bus_reset, resets)),
             has_other_clocks=bool(set(used) - {clock}),
-            side_inputs=[name for name in flags if name not in (*active, *clocks, clock)],
+            side_inputs=[name for name in flags if name not in (*resets, *clears, *clocks, clock)],
             has_assumptions=any(b"assume" in job.sources.files[name] for name in job.sources.origins),
             has_valid_output=any(each.direction == "output" for each in channels(job.ports)),
         )

@@ -79,7 +79,8 @@ class View:
         circuit, taps = tapped(
             self._read(_WHOLE), statements, job.folder("formal"), job.checks.timeout, largest
         )
-        opening = Opening.of(circuit)
+        resets = {name: level for each in self._checkers.values() for name, level in each.resets.items()}
+        opening = Opening.of(circuit, resets)
         # Nothing that Yosys has lost may pass for proved.
         found = Counter(id(tap.statement) for tap in taps)
         left_out = [
