@@ -9,6 +9,7 @@ from array import array
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 from paircoder_rtl.design.tokens import Edit, edited, tokens
@@ -99,6 +100,13 @@ class Unit:
     def has_inputs(self) -> bool:
         return any(direction != "output" for direction in self.ports.values())
 
+    @property
+    def only_binds(self) -> bool:
+        """A module that exists to hold `bind` statements, which simulators take as a second top."""
+        if self.kind != "module" or "bind" not in self.body or self.has_ports:
+            return False
+        return {word for before, word in pairwise(self.body) if before == ";" and word[0] != "`"} == {"bind"}
+
 
 @dataclass(frozen=True)
 class Outline:
@@ -113,6 +121,8 @@ class Outline:
     outer_instances: tuple[str, ...]
     """From outside any unit: the text of a header or of a macro."""
     outer_words: frozenset[str]
+    binds: tuple[tuple[str, str], ...]
+    """For each `bind` that holds wherever the file is read: where it starts from, and the module it adds."""
 
     @property
     def is_broken(self) -> bool:
@@ -181,7 +191,14 @@ def outline_of(source: str, path: Path = Path()) -> Outline:
         ),
         outer_instances=_instances(outer),
         outer_words=frozenset(outer),
+        binds=tuple(_binds([*outer, *(word for unit in units if unit.only_binds for word in unit.body)])),
     )
+
+
+def _binds(words: list[str]) -> Iterator[tuple[str, str]]:
+    for at in (at for at, word in enumerate(words[:-1]) if word == "bind"):
+        for module in _instances(words[at + 2 : _index(words, ";", at)])[:1]:
+            yield _name(words[at + 1]), module
 
 
 def _includes(words: list[str], macros: list[int]) -> Iterator[tuple[str, frozenset[str]]]:

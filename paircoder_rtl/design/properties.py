@@ -35,6 +35,7 @@ def written_assertions(sources: Sources, top: str) -> list[Place]:
     outlines = {name: outline_of(text) for name, text in code.items()}
     units = [(name, unit) for name, outline in outlines.items() for unit in outline.units]
     used = {top, *(name for outline in outlines.values() for name in outline.outer_instances)}
+    used |= {unit.name for _, unit in units if unit.only_binds}
     while more := {name for _, unit in units if unit.name in used for name in unit.instances} - used:
         used |= more
     unused = [(name, range(*unit.span)) for name, unit in units if unit.name not in used]
@@ -55,9 +56,22 @@ def checker_modules(sources: Sources) -> set[str]:
         unit.name
         for outline in outlines
         for unit in outline.units
-        if unit.name in used
-        and (unit.words & {"assert", "assume", "cover"} or "output" not in unit.ports.values())
+        if unit.only_binds
+        or (
+            unit.name in used
+            and (unit.words & {"assert", "assume", "cover"} or "output" not in unit.ports.values())
+        )
     }
+
+
+def _binders(sources: Sources) -> list[str]:
+    outlines = [outline_of(text) for text in sources.code().values()] if _may_bind(sources) else []
+    used = {name for outline in outlines for name in outline.instances}
+    return [it.name for outline in outlines for it in outline.units if it.only_binds and it.name not in used]
+
+
+def _may_bind(sources: Sources) -> bool:
+    return any(b"bind" in sources.files[name] for name in sources.origins)
 
 
 def checker_file(number: int) -> str:
@@ -98,6 +112,7 @@ def lower(
         checker_files=list(files),
         checker_instances=" ".join(instances),
         closed=[*found.black_boxes, *closed],
+        binders=_binders(sources) if own else [],
     )
     staged = replace(sources, files=sources.files | files)
     return TypeAdapter(Lowered).validate_json(

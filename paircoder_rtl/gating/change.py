@@ -23,7 +23,7 @@ from paircoder_rtl.toolchain.cache import digest
 from paircoder_rtl.verdict import Finding, StageResult, Verdict
 
 Check = Callable[[Design, Checks], Verdict]
-_NOT_FOR_MEASURING = ("lint", "netlist", "crossings")
+_NOT_FOR_MEASURING = ("lint", "netlist", "crossings", "formal")
 _INFORMAL_PROOF_SECONDS = 60
 
 

@@ -36,7 +36,7 @@ def run_commands(
     for number, test in enumerate(tests, 1):
         with temporary_folder() as scratch:
             copy, log = scratch / "repository", scratch / "output.log"
-            given = _copy(repository, copy)
+            given = copy_of(repository, copy)
             code = _run(test, repository.root, copy, log, checks.timeout)
             with log.open("rb") as stream:
                 output = stream.read(_MOST_OUTPUT_MB << 20).decode(errors="replace").replace(f"{copy}/", "")
@@ -47,7 +47,7 @@ def run_commands(
                 evidence.append(f"$ {test.command}\n{output[-1500:].strip()}")
                 if out:
                     kept = [log, *(path for path in made if path.suffix in _WAVEFORMS)]
-                    attachments += _keep(kept, out / f"command-{number}")
+                    attachments += keep(kept, out / f"command-{number}")
     return StageResult.judged(
         "command",
         findings,
@@ -59,7 +59,7 @@ def run_commands(
     )
 
 
-def _copy(repository: Repository, copy: Path) -> set[Path]:
+def copy_of(repository: Repository, copy: Path) -> set[Path]:
     copy.mkdir()
     given = {copy / path.relative_to(repository.root): path for path in repository.files}
     for place, path in given.items():
@@ -135,7 +135,7 @@ def _judge(command: str, code: int | None, output: str, checks: Checks, *, whole
     return Finding(rule=rule, blame=blame, message=f"`{clip(command, 200)}` {what}")
 
 
-def _keep(paths: list[Path], folder: Path) -> list[Attachment]:
+def keep(paths: list[Path], folder: Path) -> list[Attachment]:
     folder.mkdir(parents=True, exist_ok=True)
     return [
         Attachment(

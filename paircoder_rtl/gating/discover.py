@@ -39,6 +39,8 @@ class Plan:
     targets: list[Target] = field(default_factory=list)
     in_scope: list[Target] = field(default_factory=list)
     """Those that the folder which was asked for selects."""
+    sby_files: list[Path] = field(default_factory=list)
+    """Those in that folder, where the key `formal` asks for them."""
     tables: dict[str, Table] = field(default_factory=dict)
     unusable: dict[str, str] = field(default_factory=dict)
     """By file: why something that should be checked cannot be. Each keeps the gate from passing."""
@@ -193,6 +195,7 @@ class _Search:
                 self._cocotb_test(path, repository.text(path))
         # Taken now, or the first bench of a file would claim it from the second.
         taken = self._claimed | hierarchy.included_anywhere()
+        self._reached.update(unit for unit in hierarchy.units if unit.only_binds)
         cocotb_folders = {path.parent for path in cocotb}
         for bench in filter(hierarchy.is_for_testing, hierarchy.tops(hierarchy.units)):
             if not (bench in self._reached or bench.path in taken or repository.is_excluded(bench.path)):
@@ -286,6 +289,7 @@ class _Search:
             for unit in hierarchy.units
             if unit.kind == "module" and unit not in self._reached and unit not in helpers
             if not (hierarchy.is_for_testing(unit) or self._repository.is_excluded(unit.path))
+            if unit not in hierarchy.bound
         ]
 
     def tops(self) -> None:
@@ -397,5 +401,8 @@ class _Search:
                     f"{unit.name} is taken from {repository.name_of(unit.path)}, not from {others}. "
                     "To choose, list the file in a target's 'files'."
                 )
-        plan.notes = list(dict.fromkeys([*plan.notes, *unchecked.other_kinds(repository, self._scope)]))
+        if self._defaults.options.formal or any(target.checks.formal for target in plan.targets):
+            plan.sby_files = [it for it in repository.own_files(".sby") if it.is_relative_to(self._scope)]
+        kinds = unchecked.other_kinds(repository, self._scope, plan.sby_files)
+        plan.notes = list(dict.fromkeys([*plan.notes, *kinds]))
         return plan

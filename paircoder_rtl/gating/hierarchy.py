@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 from paircoder_rtl.design.outline import Outline, Unit
@@ -34,8 +35,10 @@ class Hierarchy:
         self._macro_files: dict[str, list[Path]] = defaultdict(list)
         self._branches: dict[tuple[Path, str], list[Unit]] = defaultdict(list)
         self._children: dict[Unit, list[Unit]] = {}
+        self._binds: list[tuple[Path, str, str]] = []
         for path in files:
             found = outline(path)
+            self._binds += [(path, *names) for names in found.binds]
             self._by_file_name[path.name].append(path)
             for unit in found.units:
                 self._branches[path, unit.name].append(unit)
@@ -56,6 +59,22 @@ class Hierarchy:
             else next(iter(declared.values()))
         )
         return None if name.isupper() and unit.is_empty and is_primitive(name) else unit
+
+    @cached_property
+    def bound(self) -> set[Unit]:
+        """The modules that a `bind` adds to others, which are no designs of their own."""
+        found = (self.find(module, path) for path, _, module in self._binds)
+        return {unit for unit in found if unit}
+
+    def assertions_bound_to(self, units: Collection[Unit]) -> list[Path]:
+        """The files that attach assertions to these modules from outside, with all that they need."""
+        files: list[Path] = []
+        for path, target, module in self._binds:
+            if self.find(target, path) in units and (checker := self.find(module, path)):
+                needed = self.below(checker)
+                if any(unit.words & {"assert", "assume", "cover"} for unit in needed):
+                    files += [*self.compile_order(needed)[0], path]
+        return list(dict.fromkeys(files))
 
     def _choose(self, namesakes: list[Unit], user: Path) -> Unit:
         """Real hardware first, then what a script names, then what can be built, then the nearest."""
@@ -177,7 +196,11 @@ class Hierarchy:
 
     def benches(self) -> list[Unit]:
         """The tops that drive a design."""
-        return [top for top in self.tops(self.units) if self.is_for_testing(top) and self.under_test(top)]
+        return [
+            top
+            for top in self.tops(self.units)
+            if self.is_for_testing(top) and not top.only_binds and self.under_test(top)
+        ]
 
     def under_test(self, bench: Unit) -> Unit | None:
         """The design that a bench drives: of several, the one in the bench's name, else the first."""

@@ -51,7 +51,7 @@ class TargetVerdict(Verdict):
     @property
     def tests_passed(self) -> str:
         """Such as `3/4`, or empty where none ran."""
-        counts = [stage.metrics for stage in self.stages if stage.name in ("simulate", "command")]
+        counts = [stage.metrics for stage in self.stages if stage.name in ("simulate", "command", "sby")]
         tests, failed = (sum(int(metrics.get(key, 0)) for metrics in counts) for key in ("tests", "failed"))
         return f"{tests - failed}/{tests}" if tests else ""
 

@@ -15,7 +15,7 @@ from paircoder_rtl.config import find_config
 from paircoder_rtl.design.model import Design
 from paircoder_rtl.design.readers.project import joined
 from paircoder_rtl.errors import InputError, PaircoderError
-from paircoder_rtl.gating import git
+from paircoder_rtl.gating import git, proofs
 from paircoder_rtl.gating.acceptance import Acceptance
 from paircoder_rtl.gating.baseline import write_baseline
 from paircoder_rtl.gating.budgets import judge_budgets
@@ -40,7 +40,7 @@ def run_gate(options: GateOptions) -> GateResult:
     path = options.path
     if options.update_baseline and options.base:
         raise InputError("--update-baseline needs every target, so it does not go with --base")
-    root, tree, targets = _open(path, options.only)
+    root, tree, targets, sby_files = _open(path, options.only)
     plan = tree.plan
     result = GateResult(
         status="inconclusive", targets=[], root=root, prefix=git.prefix(root), notes=plan.notes
@@ -59,19 +59,22 @@ def run_gate(options: GateOptions) -> GateResult:
         verdicts = {}
         try:
             for target, checked in stack.enter_context(
-                contextlib.closing(_side_by_side(targets, before or {}, tree, made, options))
+                contextlib.closing(_side_by_side(targets, sby_files, before or {}, tree, made, options))
             ):
-                verdict = _judged(acceptance.apply(checked), target, before)
+                verdict = _judged(acceptance.apply(checked), target, before) if target else checked
                 if made and options.artifacts:
                     _keep_artifacts(verdict, made, options.artifacts)
-                verdicts[target.name] = verdict
+                verdicts[verdict.name] = verdict
                 if options.on_target:
                     options.on_target(verdict)
         except KeyboardInterrupt:
             result.error = "interrupted"
 
     reason = "the run was interrupted before this target finished"
-    result.targets = [verdicts.get(t.name) or TargetVerdict.unchecked(t.name, reason) for t in targets]
+    names = [*(target.name for target in targets), *map(tree.repository.name_of, sby_files)]
+    result.targets = [verdicts.get(name) or TargetVerdict.unchecked(name, reason) for name in names]
+    if not result.unchanged:
+        result.targets += proofs.lacking(targets, result.targets)
     for name, reason in plan.unusable.items():
         if not options.only and joined(root, name).is_relative_to(_scope(path, root)):
             result.targets.append(
@@ -81,14 +84,19 @@ def run_gate(options: GateOptions) -> GateResult:
         baseline = acceptance.updated_baseline({target.name for target in plan.targets})
         write_baseline(root / tree.config.gate.baseline, baseline)
         result.notes.append(f"Wrote {baseline.total()} finding(s) to {tree.config.gate.baseline}.")
-    result.notes += acceptance.notes(whole_repository=len(verdicts) == len(plan.targets))
+    result.notes += acceptance.notes(whole_repository=all(it.name in verdicts for it in plan.targets))
     result.status = _status(result, _scope(path, root))
     return result
 
 
 def _side_by_side(
-    targets: list[Target], before: dict[str, Target], tree: Tree, made: Path | None, options: GateOptions
-) -> Generator[tuple[Target, TargetVerdict], None, None]:
+    targets: list[Target],
+    sby_files: list[Path],
+    before: dict[str, Target],
+    tree: Tree,
+    made: Path | None,
+    options: GateOptions,
+) -> Generator[tuple[Target | None, TargetVerdict], None, None]:
     """Each target with its verdict, as they finish. Leaving early, as on Ctrl-C, stops the tools."""
     abandoned = threading.Event()
     with contextlib.ExitStack() as stack:
@@ -97,15 +105,23 @@ def _side_by_side(
         pool = stack.enter_context(open_executor(jobs=jobs))
         stack.callback(abandoned.set)
 
-        def check(target: Target) -> tuple[Target, TargetVerdict]:
+        def check(target: Target) -> tuple[Target | None, TargetVerdict]:
             sandbox.cancellation.set(abandoned)
             if options.python:
                 target = replace(target, checks=replace(target.checks, python=options.python))
             return target, _check(target, before.get(target.name), tree, cluster, made, options.cache)
 
+        def prove(path: Path) -> tuple[Target | None, TargetVerdict]:
+            from paircoder_rtl.gating.sby import check_sby
+
+            sandbox.cancellation.set(abandoned)
+            out = made and made / _folder_name(tree.repository.name_of(path))
+            return None, check_sby(path, tree.repository, tree.config.defaults.options.timeout, out)
+
         # The largest first, so that no core is left with a long one at the end.
         by_size = sorted(targets, key=lambda target: -sum(len(unit.body) for unit in target.units))
         checks = [pool.submit(check, target) for target in by_size]
+        checks += [pool.submit(prove, path) for path in sby_files]
         with progress.working("targets", total=len(checks)) as work:
             for done in as_completed(checks):
                 work.done += 1
@@ -131,8 +147,8 @@ def _status(result: GateResult, scope: Path) -> Status:
     return worst([*(target.status for target in result.targets), "inconclusive" if result.error else "pass"])
 
 
-def _open(path: Path, only: Sequence[str]) -> tuple[Path, Tree, list[Target]]:
-    """The folder of the configuration, and the targets that `path` and `only` choose."""
+def _open(path: Path, only: Sequence[str]) -> tuple[Path, Tree, list[Target], list[Path]]:
+    """The folder of the configuration, and the targets and `.sby` files that `path` and `only` choose."""
     if not path.is_dir() and not (path.is_file() and path.name == "paircoder.toml"):
         raise InputError(f"{path} is not a folder. Give the repository's folder, or `verify` single files.")
     config = find_config(path)
@@ -140,7 +156,8 @@ def _open(path: Path, only: Sequence[str]) -> tuple[Path, Tree, list[Target]]:
     tree = Tree.read(root, _scope(path, root))
     targets = tree.plan.in_scope
     chosen = set()
-    names = [target.name for target in targets]
+    sby_files = {tree.repository.name_of(file): file for file in tree.plan.sby_files}
+    names = [*(target.name for target in targets), *sby_files]
     for pattern in only:
         found = [n for n in names if n == pattern or fnmatch.fnmatchcase(n.partition("(")[0], pattern)]
         if not found:
@@ -149,7 +166,12 @@ def _open(path: Path, only: Sequence[str]) -> tuple[Path, Tree, list[Target]]:
                 f"there is no target '{pattern}'" + (f"; did you mean '{close[0]}'?" if close else "")
             )
         chosen.update(found)
-    return root, tree, [target for target in targets if not only or target.name in chosen]
+    return (
+        root,
+        tree,
+        [target for target in targets if not only or target.name in chosen],
+        [file for name, file in sby_files.items() if not only or name in chosen],
+    )
 
 
 def _scope(path: Path, root: Path) -> Path:
@@ -208,6 +230,7 @@ def _check(
     verdict = TargetVerdict(
         **{**dict(check(target.design, target.checks)), "name": target.name, "file": file}
     )
+    verdict = proofs.excused(verdict, target, tree)
     if target.commands:
         stage = run_commands(target.commands, tree.repository, target.checks, out)
         verdict = verdict.with_stages([*verdict.stages, stage])

@@ -78,13 +78,18 @@ def resolve(name: str, settings: TargetSettings, repository: Repository) -> Targ
         listed = _as_built(listed, project, repository)
     hierarchy = repository.hierarchy_of(listed.files)
     entry = _entry(options.top or listed.top, listed.files, hierarchy, settings, repository)
-    if settings.search or not listed.files:
+    if is_searched := bool(settings.search or not listed.files):
         listed, hierarchy = _searched(entry, listed, settings, repository)
     wrapped = entry and not options.top and hierarchy.is_for_testing(entry)
     top = (hierarchy.under_test(entry) if entry and wrapped else None) or entry
     units = hierarchy.below(top) if top else []
 
     needed = {unit.path for unit in units}
+    if options.formal:
+        among = repository.hierarchy if is_searched else hierarchy
+        bound = among.assertions_bound_to(units)
+        bound = [path for path in bound if path in listed.files or not repository.is_excluded(path)]
+        listed, needed = listed.merged(Design(tuple(bound))), needed.union(bound)
     benches = [
         path for path in listed.files if path not in needed and _only_tests(path, hierarchy, repository)
     ]
@@ -143,7 +148,8 @@ def _entry(
 ) -> Unit | None:
     """The module named as top, else the only one there is. None where no module can be made out at all."""
     if name is None:
-        tops = listed.tops(unit for unit in listed.units if not listed.is_for_testing(unit))
+        designs = (unit for unit in listed.units if unit not in listed.bound)
+        tops = listed.tops(unit for unit in designs if not listed.is_for_testing(unit))
         driving = listed.benches()
         if len(driving) == 1 and settings.project:
             return driving[0]

@@ -11,14 +11,17 @@ from paircoder_rtl.gating.repository import Repository
 from paircoder_rtl.gating.targets import Target
 
 _MOST_NAMED = 5
-_AS_COMMAND = "give the command that runs {} as a test in paircoder.toml"
 _KINDS = (
     ((".vhd", ".vhdl"), "", "VHDL is not read"),
     ((".bsv", ".tlv", ".veryl", ".spade", ".fir"), "", "only Verilog and SystemVerilog are read"),
     ((".scala",), "chisel3", "Chisel is not read"),
     ((".scala",), "spinal.core", "SpinalHDL is not read"),
-    ((".sby",), "", _AS_COMMAND.format("a SymbiYosys proof")),
-    ((".cpp", ".cc", ".cxx"), "verilated", _AS_COMMAND.format("a C++ bench")),
+    ((".sby",), "", "set formal = true under [defaults] in paircoder.toml to run SymbiYosys"),
+    (
+        (".cpp", ".cc", ".cxx"),
+        "verilated",
+        "give the command that runs a C++ bench as a test in paircoder.toml",
+    ),
 )
 """Suffixes, a word that such a file holds, and the reason."""
 
@@ -28,9 +31,10 @@ def listed(names: Collection[str]) -> str:
     return ", ".join(sorted(names)[:_MOST_NAMED]) + more
 
 
-def other_kinds(repository: Repository, scope: Path) -> Iterator[str]:
+def other_kinds(repository: Repository, scope: Path, taken: Collection[Path]) -> Iterator[str]:
     for suffixes, word, reason in _KINDS:
         paths = [path for path in repository.own_files(*suffixes) if path.is_relative_to(scope)]
+        paths = [path for path in paths if path not in taken]
         if names := [repository.name_of(path) for path in paths if not word or word in repository.peek(path)]:
             yield f"Not checked: {listed(names)}: {reason}."
 

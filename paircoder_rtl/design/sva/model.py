@@ -57,6 +57,8 @@ class Request:
     checker_instances: str
     closed: list[str]
     """Modules that the prover does not look into."""
+    binders: list[str]
+    """Modules that hold nothing but `bind`, which counts though nothing instantiates them."""
 
 
 @dataclass

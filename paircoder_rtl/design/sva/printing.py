@@ -164,6 +164,9 @@ class Printer:
 
     def _module(self, node: Any, _: Names | None) -> str:
         name = node.header.name.valueText
+        if name != self._request.top and name in self._request.binders:
+            binds = "".join([self._render(member) for member in node.members])
+            return f"{self._render(node.header)}{self._render(node.endmodule)}{binds}"
         before = self._scope, self._driven, self._closed
         self._scope, self._driven = Scope(node, self._scope), set()
         head = "".join([self._render(each) for each in (*node.attributes, node.header)])
