@@ -97,7 +97,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--only", default="")
     given = parser.parse_args()
-    os.environ["PAIRCODER_ISOLATION"] = "none"
+    os.environ["PAIRCODER_SANDBOX"] = "none"
     smt = "smtbmc yices" if shutil.which("yices-smt2") else "smtbmc z3"
     start_up = timed(subprocess.run, [sys.executable, "-c", "pass"])[1]
     ratios = []
