@@ -60,7 +60,7 @@ class Machine:
         self.now = self._cycle(first) if self.by_cycles else self._sample(first)
         """What each literal of the circuit is at this step."""
         broken = {each: self.at_tick(each, each.hit) for each in assumptions}
-        has_broken = self._kept(lambda was: aig.any([was, *broken.values()]))
+        has_broken = self._kept(lambda was: aig.any([was, *broken.values()])) if broken else FALSE
         self.allowed = aig.any([has_broken, *broken.values()]) ^ 1
         """Every assumption has held, in this step too."""
         late = (literal for each, literal in broken.items() if self._is_late(each))
