@@ -29,6 +29,8 @@ def read_earlier(folder: Path, spec: str, options: GenerateOptions) -> tuple[Ear
     record = read_record(folder)
     if record.result is None:
         raise InputError(f"the run in {folder} left no design to update. Run generate without --update.")
+    if len(record.result.files) > 1 or "/" in record.result.name:
+        raise InputError(f"the run in {folder} works on files of yours. Change them with `fix --change`.")
     if options.given.get("domain", record.domain).lower() != record.domain:
         raise InputError(f"the run in {folder} is of the {record.domain} domain. Drop --domain.")
 

@@ -49,6 +49,8 @@ class Crossing:
     receiver: str
     span: Span | None
     lanes: tuple[Lane, ...] = ()
+    is_inner: bool = False
+    """Whether the sender and all its open ends are known to lie in one instance below the top."""
 
 
 def crossings(graph: Graph) -> list[Crossing]:
@@ -109,8 +111,19 @@ class _Receiver:
             kind: Kind = "unsynchronized" if bare else self._code(open_ends) if open_ends else "handshake"
             end = min(bare or open_ends or [store for store, _ in ways], key=lambda store: store.cell.name)
             lanes = tuple(self._lanes(open_ends)) if kind in ("gray", "synchronizer") else ()
+            # $flatten\u_sync.$procdff$12
+            homes = {it.name.rpartition(".$")[0] for it in (cell, *(store.cell for store in open_ends))}
+            is_inner = len(homes) == 1 and homes.pop().startswith("$flatten")
             yield Crossing(
-                self._name(bits[0]), source, self.clock, len(bits), kind, self._end(end), end.cell.span, lanes
+                self._name(bits[0]),
+                source,
+                self.clock,
+                len(bits),
+                kind,
+                self._end(end),
+                end.cell.span,
+                lanes,
+                is_inner,
             )
 
     def _lanes(self, first_stages: list[Store]) -> Iterator[Lane]:

@@ -6,8 +6,10 @@ from paircoder_rtl import InputError, fix, generate
 from paircoder_rtl.api.context import built_on, read_context
 from paircoder_rtl.design.interfaces import interface_of
 from paircoder_rtl.design.model import Design
+from paircoder_rtl.domains.rtl import RtlDomain, Setup
 from paircoder_rtl.models.transcript import read_transcript
 from paircoder_rtl.options import ContextOptions
+from paircoder_rtl.pair.domain import Candidate, Task
 from paircoder_rtl.pair.replies import MalformedReplyError
 from paircoder_rtl.pair.shelf import Reading
 from tests.generate.support import ACCEPT, TEST, edit, python, scripted, verilog
@@ -128,3 +130,24 @@ def test_an_interface_has_ports_and_comments_and_no_body():
     endmodule"""
     expected = "module m (a, y);\nparameter N = 2; // lanes\ninput [N-1:0] a;\noutput y;\nendmodule"
     assert interface_of(old_style) == expected
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [
+        ("relay r (.a(a), .b(b), .d(d), .q(q));", "pass"),
+        ("wire x; flop u (a, d, x); flop v (b, x, q);", "fail"),
+        ("needy n (.d(d), .q(q));", "inconclusive"),
+    ],
+)
+def test_a_design_answers_for_how_it_uses_a_module_and_not_for_the_module(here, body, status):
+    ports = "input a, input b, input d, output"
+    relay = "reg x; always @(posedge a) x <= d; always @(posedge b) q <= x;"
+    (here / "relay.v").write_text(f"module relay ({ports} reg q); {relay} endmodule")
+    flop = "module flop (input c, input d, output reg q); always @(posedge c) q <= d; endmodule"
+    (here / "flop.v").write_text(flop)
+    (here / "needy.v").write_text("module needy (input d, output q); absent u (d, q); endmodule")
+    design = Candidate(files={"top.v": f"module top ({ports} q); {body} endmodule"})
+    verdict = RtlDomain(Setup(context=context_of("."))).verify(Task("", here), design, [])
+    assert verdict.status == status

@@ -175,10 +175,9 @@ def _unknown_clocks(graph: Graph, related: list[list[str]]) -> Iterator[Finding]
 
 
 def _at(job: Job, crossing: Crossing, rule: str, message: str) -> Finding:
-    instance = crossing.receiver.rpartition(".")[0]
     # Between two clocks of one reused module, the crossing is that module's own work.
     is_reused = crossing.span and crossing.span.file in job.sources.reused
-    is_generated = job.checks.generated and not (is_reused and crossing.signal.startswith(f"{instance}."))
+    is_generated = job.checks.generated and not (is_reused and crossing.is_inner)
     return Finding(
         rule=rule,
         severity="error" if is_generated and crossing.kind in UNSAFE else "warning",
@@ -191,7 +190,9 @@ def _at(job: Job, crossing: Crossing, rule: str, message: str) -> Finding:
 def _listed(job: Job, crossing: Crossing, proof: str | None) -> dict[str, object]:
     span = crossing.span
     place = {"file": span and job.sources.origin(span.file), "line": span and span.line}
-    fields = {name: value for name, value in vars(crossing).items() if name not in ("span", "lanes")}
+    fields = {
+        name: value for name, value in vars(crossing).items() if name not in ("span", "lanes", "is_inner")
+    }
     return fields | place | {"safe": crossing.kind not in UNSAFE} | ({"proof": proof} if proof else {})
 
 

@@ -131,13 +131,17 @@ def _portability(job: Job, error: Diagnostic) -> Finding:
 
 def _unknown_modules(job: Job) -> list[Finding]:
     """A model must write every module it uses; a user may only have left out a file."""
+
+    def is_generated(place: tuple[str, int]) -> bool:
+        return job.checks.generated and place[0] not in job.sources.reused
+
     return [
         job.finding(
             "unknown-module",
             f"module {name} is not defined."
-            + ("" if job.checks.generated else " Add its file, or declare it with (* blackbox *)."),
+            + ("" if is_generated(place) else " Add its file, or declare it with (* blackbox *)."),
             place,
-            blame="artifact" if job.checks.generated else "tool",
+            blame="artifact" if is_generated(place) else "tool",
             missing=name,
         )
         for name, place in job.elaboration.unknown_modules.items()
