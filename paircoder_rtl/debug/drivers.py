@@ -5,12 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
+from paircoder_rtl.debug.account import SourceLine
 from paircoder_rtl.debug.moment import Moment
 from paircoder_rtl.design.outline import outline_of
+from paircoder_rtl.design.sources import Sources
 from paircoder_rtl.design.statements import Extent, Statements
 from paircoder_rtl.netlist import cones
 from paircoder_rtl.netlist.model import Bit, Cell, Netlist
 from paircoder_rtl.netlist.places import Place, spans_in
+from paircoder_rtl.verdict import clip
 
 _DECLARES_VARIABLE = re.compile(r"\b(?:reg|logic|integer|bit)\b[^;]*$")
 _MULTIPLEXERS = ("$mux", "$pmux")
@@ -131,6 +134,12 @@ class Drivers:
                 if owns:
                     found += _assignments(file, text, *module.span, signal.rpartition(".")[2])
         return found
+
+
+def source_line(sources: Sources, place: Place) -> SourceLine:
+    name, number = place
+    text = clip(" ".join(sources.line(name, number).split()), 140)
+    return SourceLine(file=sources.origin(name), line=number, text=text)
 
 
 def steering(moment: Moment, bit: Bit) -> Iterable[Bit]:

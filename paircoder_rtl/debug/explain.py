@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
-from paircoder_rtl.debug.account import Account, Machine, MachineRun, SourceLine
+from paircoder_rtl.debug.account import Account, Machine, MachineRun
 from paircoder_rtl.debug.digits import READ_AT_A_GLANCE, difference_of, excerpt, focus_of, in_words
-from paircoder_rtl.debug.drivers import Drivers, steering
+from paircoder_rtl.debug.drivers import Drivers, source_line, steering
 from paircoder_rtl.debug.failure import Failure, failure_of
 from paircoder_rtl.debug.machines import state_machines
 from paircoder_rtl.debug.moment import Moment
@@ -125,7 +125,7 @@ class _Inquiry:
         unknown_notes, unknown_place = self._unknown(timeline)
         runs = {name: self._transitions(name, machine) for name, machine in machines.items()}
         places = list(dict.fromkeys(filter(None, [unknown_place, *self._driving_lines(timeline, columns)])))
-        lines = [self._source_line(place) for place in places[:_MOST_LINES] if place[0] in self.files]
+        lines = [source_line(self.sources, place) for place in places[:_MOST_LINES] if place[0] in self.files]
         checked = (
             cones.cone(self.netlist, self.targets, across_clocks=False).names if self.netlist else columns
         )
@@ -266,11 +266,6 @@ class _Inquiry:
         for change in self.trace.changes(name, timeline.rows[row].time, 1):
             now = Moment(netlist, self.trace.at(self.names, max(change.time - 1, 0)))
         return drivers.taken(name, bit, now) or drivers.all_of(name), now, 0
-
-    def _source_line(self, place: Place) -> SourceLine:
-        name, number = place
-        text = clip(" ".join(self.sources.line(name, number).split()), 140)
-        return SourceLine(file=self.sources.origin(name), line=number, text=text)
 
 
 def _text(account: Account) -> str:

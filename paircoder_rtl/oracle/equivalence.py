@@ -6,6 +6,9 @@ from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
+from paircoder_rtl.debug.account import Account, Column, Table
+from paircoder_rtl.debug.digits import READ_AT_A_GLANCE, difference_of, in_words
+from paircoder_rtl.debug.drivers import Drivers, source_line
 from paircoder_rtl.design.elaborate import Elaboration, elaborate, require_top
 from paircoder_rtl.design.model import Design
 from paircoder_rtl.design.sources import Sources, stage
@@ -17,12 +20,13 @@ from paircoder_rtl.formal.proof import Kind, Proof, assumptions, prove
 from paircoder_rtl.formal.sums import reorder_like
 from paircoder_rtl.netlist.model import Netlist
 from paircoder_rtl.netlist.yosys import TO_WORDS, Reader
-from paircoder_rtl.oracle.differences import port_differences, shown, table
+from paircoder_rtl.oracle.differences import ROWS, port_differences, shown, table
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.sim.vcd import write_vcd
 from paircoder_rtl.verdict import Finding, Record, StageResult
 
 _NAME = "equivalence"
+_MOST_DRIVERS = 4
 _COMMANDS = (*TO_WORDS, "opt_clean", "wreduce -keepdc -memx", "opt_clean", "write_json flat.json")
 _STEP_NS = 10
 
@@ -190,14 +194,58 @@ def _refuted(job: Job, proof: Proof, found: Counterexample) -> StageResult:
     path = job.folder("equivalence-waves") / "counterexample.vcd"
     write_vcd(path, job.top, {name: widths[name.rpartition(".")[2]] for name in changes[0][1]}, changes)
     file, line = job.elaboration.modules[job.top]
+    account = _account(job, found, message, unit)
     return _result(
         Equivalence(proof="refuted", unit=proof.unit),
         [Finding(rule="not-equivalent", message=message, file=job.sources.origin(file), line=line)],
         summary=message,
         metrics={"steps": len(rows)},
-        evidence=f"Inputs that part the two designs, from power-up.{legend}\n{table(rows, 2)}",
+        evidence="\n".join(
+            [f"Inputs that part the two designs, from power-up.{legend}", table(rows, 2), *account.notes]
+        ),
         attachments=[job.keep(path, "waveform")],
-        details={"output": output, "trace": rows[-1000:]},
+        details={"output": output, "trace": rows[-1000:], "failures": [account.model_dump()]},
+    )
+
+
+def _account(job: Job, found: Counterexample, headline: str, unit: str) -> Account:
+    """For a report to draw, with the old design's output as the expected one."""
+    output, steps, count = found.output, found.steps[-ROWS:], len(found.steps)
+    widths = {port.name: port.width for port in job.ports}
+
+    def column(name: str, width: int, values: list[int], role: str = "") -> Column:
+        return Column(name=name, width=width, values=[f"{value:x}" for value in values], role=role)
+
+    new, old = [step.new[output] for step in steps], [step.old[output] for step in steps]
+    width = widths.get(output) or max(1, *(value.bit_length() for value in new + old))
+    inputs = [
+        column(name, widths[name], [step.inputs[name] for step in steps])
+        for name in steps[0].inputs
+        if name in widths
+    ]
+    difference = difference_of(f"{new[-1]:0{width}b}", f"{old[-1]:0{width}b}")
+    synthesis = None if "synthesize" in job.checks.skip else job.synthesis()
+    netlist = synthesis.elaborated if synthesis and synthesis.is_elaborated else None
+    drivers = Drivers(job.sources.code(), netlist, job.top)
+    return Account(
+        test="against the old design",
+        headline=headline,
+        time=0,
+        notes=[in_words(difference)] if width > READ_AT_A_GLANCE else [],
+        table=Table(
+            times=[f"{unit} {number}" for number in range(count - len(steps), count)],
+            failing=len(steps) - 1,
+            clock=None,
+            columns=[
+                *inputs,
+                column(output, width, new, "failing"),
+                column("old design", width, old, "expected"),
+            ],
+        ),
+        difference=difference,
+        lines=[source_line(job.sources, place) for place in drivers.all_of(output)[:_MOST_DRIVERS]],
+        machines=[],
+        traces=[],
     )
 
 

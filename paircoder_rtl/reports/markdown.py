@@ -3,6 +3,7 @@
 import re
 
 from paircoder_rtl.gating.result import METRIC_STAGES, GateResult, TargetVerdict
+from paircoder_rtl.reports.reason import reason_of
 from paircoder_rtl.reports.terminal import printable
 from paircoder_rtl.toolchain.stamp import Stamp
 from paircoder_rtl.verdict import clip
@@ -33,7 +34,7 @@ def markdown(result: GateResult) -> str:
         rows = [_row(target, metrics)[: len(header)] for target in targets[:_MOST_ROWS]]
         if any(target.status != "pass" or target.has_weak_test for target in targets):
             header.append("Reason")
-            rows = [[*row, _text(it.reason or it.caveat)] for row, it in zip(rows, targets, strict=False)]
+            rows = [[*row, _text(reason_of(it) or it.caveat)] for row, it in zip(rows, targets, strict=False)]
         lines += [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)] + [""]
     if len(targets) > _MOST_ROWS:
         lines += [f"and {len(targets) - _MOST_ROWS} more targets", ""]

@@ -272,3 +272,15 @@ endmodule
     assert texts(broken, ".lane text")[-1] == "4"
     page.locator("header a").click()
     assert page.locator(".line:target").inner_text().startswith("below_four")
+
+
+def test_a_wide_difference_from_the_old_design_is_marked(tmp_path, opened):
+    design = "module w(input [99:0] d, output [99:0] y);\nassign y = d{};\nendmodule\n"
+    (tmp_path / "old.v").write_text(design.format(""))
+    (tmp_path / "new.v").write_text(design.format(" ^ (100'd1 << 80)"))
+    verify(tmp_path / "new.v", against=[tmp_path / "old.v"], html=tmp_path / "r.html")
+    page = opened(tmp_path / "r.html", 360)
+    assert "1 of 25 hex digits: [83:80]" in page.inner_text("header")
+    assert page.locator(".digits mark").count() == 2
+    page.locator("header a").click()
+    assert page.locator(".line:target").inner_text().startswith("assign y")

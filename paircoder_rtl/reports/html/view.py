@@ -9,7 +9,6 @@ from typing import Annotated
 from pydantic import BeforeValidator
 
 from paircoder_rtl.debug.account import Account, Machine
-from paircoder_rtl.debug.digits import READ_AT_A_GLANCE, in_words
 from paircoder_rtl.design.files import shown
 from paircoder_rtl.design.sources import PRELUDE, without_comments
 from paircoder_rtl.formal.results import Formal
@@ -18,6 +17,7 @@ from paircoder_rtl.oracle.mutation.survivors import Survivor
 from paircoder_rtl.reports.html.diagram import Diagram, diagram_of
 from paircoder_rtl.reports.html.listing import Listing, Note, listing_of
 from paircoder_rtl.reports.html.waveform import Waveform, waveform_of
+from paircoder_rtl.reports.reason import reason_of
 from paircoder_rtl.toolchain.scratch import temporary_folder
 from paircoder_rtl.verdict import Built, Finding, Record, StageResult, Verdict, by_severity
 
@@ -70,18 +70,7 @@ class View:
 
     @property
     def reason(self) -> str:
-        """A test prints two wide values so that they look alike, so their difference is told instead."""
-        cause = self.verdict.cause
-        for account, _ in self.failures[:1] if cause and cause.rule == "test-failed" else ():
-            if (
-                (found := account.difference)
-                and found.wrong
-                and found.width > READ_AT_A_GLANCE
-                and account.table
-            ):
-                port = next((it.name for it in account.table.columns if it.role == "failing"), "a port")
-                return f"{account.test}: `{port}` is not the expected value. {in_words(found)}"
-        return self.verdict.reason
+        return reason_of(self.verdict)
 
     @property
     def to_change(self) -> tuple[str, int] | None:
@@ -91,7 +80,8 @@ class View:
         if not (cause and stage):
             return None
         places = [(it.file, it.line) for it in stage.findings if it.rule == "failing-driver"]
-        if cause.test and cause.blame == "artifact" and not self._is_built(cause.file):
+        is_of_a_test = cause.test and cause.blame == "artifact" and not self._is_built(cause.file)
+        if is_of_a_test or cause.rule == "not-equivalent":
             places += [(it.file, it.line) for each in stage.read(_Drawn).failures for it in each.lines]
         else:
             places = []
