@@ -2,10 +2,11 @@
 
     python benchmarks/formal_speed.py SBY_CHECKOUT [--seconds S] [--only TEXT]
 
-Both get the same sources, and SymbiYosys runs once with each engine: ABC, and smtbmc with the first of
+Both get the same sources and top. SymbiYosys runs once with each engine: ABC, and smtbmc with the first of
 Yices and Z3 that is on PATH. Its time is that of its quickest engine to give an answer. Ours is that of the
-stage `formal` with the elaboration before it. Neither counts the start of Python. Times are CPU seconds, with
-no sandbox, which would hide them.
+stage `formal`, from the sources to the evidence; the elaboration that all stages share is timed apart.
+Neither counts the start of Python, and ours leaves out its imports. Times are CPU seconds, with no sandbox,
+which would hide them.
 """
 
 import argparse
@@ -24,9 +25,11 @@ from typing import TypeVar
 
 from paircoder_rtl.design.model import Design
 from paircoder_rtl.gating.sby import run_sby
-from paircoder_rtl.oracle import stages
-from paircoder_rtl.oracle.check import check
 from paircoder_rtl.oracle.checks import Checks
+from paircoder_rtl.oracle.inputs import Inputs
+from paircoder_rtl.oracle.job import Job
+from paircoder_rtl.oracle.stages import formal
+from paircoder_rtl.verdict import StageResult
 
 T = TypeVar("T")
 
@@ -70,13 +73,12 @@ def timed(work: Callable[..., T], *arguments: object) -> tuple[T, float]:
     return work(*arguments), used() - before
 
 
-def ours(example: Example, source: Path, seconds: float) -> tuple[str, str]:
+def ours(example: Example, source: Path, seconds: float) -> tuple[StageResult, float, float]:
+    """With the time of the stage, and that of the elaboration."""
     design = Design((source,), top=example.top, defines=example.defines, root=source.parent)
-    others = tuple(name for name in stages.NAMES if name != "formal")
-    checks = Checks(formal=True, skip=others, timeout=5 * seconds)
-    stage = check(design, checks, cache=False, out=source.parent / "out").stage("formal")
-    assert stage
-    return stage.status, stage.summary or stage.findings[0].message
+    checks, work = Checks(formal=True, timeout=5 * seconds), Path(tempfile.mkdtemp(dir=source.parent))
+    job, shared = timed(Job, design, checks, Inputs.read(design, checks).sources, [], work)
+    return *timed(formal.run, job), shared
 
 
 def theirs(example: Example, source: Path, mode: str, engine: str, seconds: float) -> str:
@@ -106,7 +108,9 @@ def main() -> None:
             source = Path(folder, "design.sv")
             text = (given.checkout / "docs/examples" / example.file).read_text()
             source.write_text(text.rpartition("[file demo.v]")[2])
-            (status, summary), our_time = timed(ours, example, source, given.seconds)
+            if not ratios:
+                ours(example, source, given.seconds)
+            stage, our_time, shared = ours(example, source, given.seconds)
             best = []
             for mode in example.modes:
                 engines = ["abc pdr"] * (mode == "prove") + [smt]
@@ -115,13 +119,15 @@ def main() -> None:
         answers = {run[0] for run in best}
         their_status = "fail" if "fail" in answers else "none" if "" in answers else "pass"
         their_time = sum(run[1] - start_up for run in best)
-        ratios += [our_time / their_time] * (their_status != "none")
+        ratios += [(our_time / their_time, (our_time + shared) / their_time)] * (their_status != "none")
         print(
-            f"{example.file} {' '.join(example.defines)}: ours {status} in {our_time:.2f} s ({summary}); "
+            f"{example.file} {' '.join(example.defines)}: ours {stage.status} in {our_time:.2f} s "
+            f"({stage.summary}); "
             f"SymbiYosys {their_status} in {their_time:.2f} s ({', '.join(run[2] for run in best)})",
             flush=True,
         )
-    print(f"median of our time over theirs: {statistics.median(ratios):.2f}, on {len(ratios)} examples")
+    alone, whole = map(statistics.median, zip(*ratios, strict=True))
+    print(f"our time over theirs, median of {len(ratios)}: {alone:.2f}; with the elaboration {whole:.2f}")
 
 
 if __name__ == "__main__":

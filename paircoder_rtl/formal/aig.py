@@ -18,6 +18,7 @@ class Aig:
         """Each register, which starts at 0, and what it takes at the next step."""
         self.gates: dict[tuple[int, int], int] = {}
         self._last = 0
+        self._operands: dict[int, tuple[int, int]] = {}
 
     def copy(self) -> "Aig":
         twin = Aig()
@@ -116,7 +117,9 @@ class Aig:
 
     def cone(self, literals: Iterable[int]) -> set[int]:
         """The nodes that the literals depend on, over any number of steps."""
-        operands = {gate: pair for pair, gate in self.gates.items()}
+        # Gates are only ever added, so what an earlier call listed still holds.
+        operands = self._operands
+        operands.update((gate, pair) for pair, gate in islice(self.gates.items(), len(operands), None))
         found: set[int] = set()
         waiting = list(literals)
         while waiting:

@@ -5,6 +5,7 @@ import pytest
 from paircoder_rtl import fix, generate
 from paircoder_rtl.domains.rtl import RtlDomain, kept_assertions, rules
 from paircoder_rtl.models.transcript import read_transcript
+from paircoder_rtl.oracle.stages import formal as formal_stage
 from paircoder_rtl.pair import domain
 from tests.generate.support import ACCEPT, GOOD, TEST, edit, python, scripted, verilog
 from tests.generate.support import rules as broken
@@ -18,6 +19,13 @@ CHECKED = """module m(input clk, a, output reg [1:0] n = 0);
     wire [1:0] last = 2;
 `endif
     always @* if (a) low: assert (n != 3);
+endmodule
+"""
+STAGE = """module stage(input clk, rst, s_axis_tvalid, m_axis_tready, input [1:0] s_axis_tdata,
+             output s_axis_tready, output reg m_axis_tvalid, output reg [1:0] m_axis_tdata);
+    assign s_axis_tready = !m_axis_tvalid || m_axis_tready;
+    always @(posedge clk) m_axis_tvalid <= !rst && (s_axis_tvalid || !s_axis_tready);
+    always @(posedge clk) if (s_axis_tvalid) m_axis_tdata <= s_axis_tdata;
 endmodule
 """
 
@@ -62,6 +70,28 @@ def test_fix_mends_the_design_and_not_its_assertion(here):
     found = [broken(each.verdict) for each in result.history]
     assert found == [{"assertion-failed"}, {"assertion-changed"}, set()]
     assert result.status == "pass" and "n == 2 ? 0" in result.patch.read_text()
+
+
+def judged(folder, text, **task):
+    candidate = domain.Candidate(files={"stage.v": text})
+    return RtlDomain().verify(domain.Task("", folder, **task), candidate, [])
+
+
+@pytest.mark.slow
+def test_unasked_a_counterexample_is_evidence_except_in_an_old_recording(tmp_path):
+    verdict = judged(tmp_path, STAGE)
+    assert verdict.status == "fail" and "m_axis_tdata" in verdict.stage("formal").evidence
+    assert verdict.stage("formal").evidence in verdict.evidence
+    old = judged(tmp_path, STAGE, is_of_version_1=True)
+    assert old.status == "pass" and "2 buses went unproved" in " ".join(old.not_checked)
+
+
+@pytest.mark.slow
+def test_unasked_an_open_proof_changes_no_status(tmp_path, monkeypatch):
+    monkeypatch.setattr(formal_stage, "_UNASKED_SECONDS", 0)
+    verdict = judged(tmp_path, STAGE.replace("if (s_axis_tvalid)", "if (s_axis_tready)"))
+    assert (verdict.status, verdict.stage("formal").status) == ("pass", "skipped")
+    assert any(gap.startswith("bus rules") for gap in verdict.not_checked)
 
 
 @pytest.mark.parametrize(

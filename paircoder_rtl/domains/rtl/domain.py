@@ -115,7 +115,7 @@ class RtlDomain:
         )
         if is_new and status_of(changes) == "fail":
             return _refused(changes)
-        checks = replace(setup.checks, proves_buses=is_new and not setup.editing)
+        checks = replace(setup.checks, proves_buses=is_new and setup.checks.generated and not setup.editing)
         if any(test.generated for test in tests):
             checks = replace(checks, mutants=0, min_kill=None, coverage=False)
         verdict = self._proving_once(task, candidate, tests, checks)
