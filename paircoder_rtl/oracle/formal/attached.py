@@ -3,17 +3,17 @@
 import re
 from typing import TYPE_CHECKING
 
-from paircoder_rtl.design.checkers import Checker
 from paircoder_rtl.netlist import names
 from paircoder_rtl.oracle.job import Job
 
 if TYPE_CHECKING:
     from paircoder_rtl.design.buses import Found
+    from paircoder_rtl.design.checkers import Checker
 
 _OF_ANY_BUS = re.compile("valid|vld|cyc|p_?enable", re.IGNORECASE)
 
 
-def bus_checkers(job: Job, *, proves_guesses: bool = True) -> list[Checker]:
+def bus_checkers(job: Job, *, proves_guesses: bool = True) -> "list[Checker]":
     """A guessed pair that is not proved is still assumed where it comes in: a bus may hand it on."""
     if not (found := _found(job)) or not any(proves_guesses or not bus.is_guess for bus in found.buses):
         return []

@@ -34,13 +34,19 @@ def _standard_buses(job: Job) -> StageResult:
 
 
 def _may_have_properties(job: Job) -> bool:
-    return bool(bus_count(job)) or any(b"assert" in job.sources.files[name] for name in job.sources.origins)
+    return bool(bus_count(job)) or _may_assert(job)
+
+
+def _may_assert(job: Job) -> bool:
+    return any(b"assert" in job.sources.files[name] for name in job.sources.origins)
 
 
 def _unproved(job: Job, buses: int) -> StageResult:
-    from paircoder_rtl.design.properties import written_assertions
+    counts = {"assertion": 0, "bus": buses}
+    if _may_assert(job):
+        from paircoder_rtl.design.properties import written_assertions
 
-    counts = {"assertion": len(written_assertions(job.sources, job.top)), "bus": buses}
+        counts["assertion"] = len(written_assertions(job.sources, job.top))
     plural = {"assertion": "assertions", "bus": "buses"}
     what = " and ".join(f"{n} {word if n == 1 else plural[word]}" for word, n in counts.items() if n)
     gaps = [f"{what} went unproved; --formal proves them"] * bool(what)
