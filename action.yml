@@ -28,6 +28,8 @@ outputs:
 runs:
   using: composite
   steps:
+    # The job's own Python is left alone. So each step below puts this one's library first in LD_LIBRARY_PATH: on many
+    # runners it is found in no other way, and an earlier setup-python may have put another release's there.
     - id: python
       uses: actions/setup-python@v5
       with:
@@ -41,6 +43,7 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         PACKAGES: ${{ inputs.packages }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         read -r -d '' -a packages <<< "$PACKAGES" || true
         "$PYTHON" -m venv "$RUNNER_TEMP/paircoder-venv"
         "$RUNNER_TEMP/paircoder-venv/bin/pip" install --quiet "${GITHUB_ACTION_PATH}[fusesoc]" "${packages[@]}"
@@ -59,7 +62,10 @@ runs:
       shell: bash
       env:
         PAIRCODER_PROGRAMS: ${{ runner.temp }}/paircoder-programs
-      run: '"$RUNNER_TEMP/paircoder-venv/bin/paircoder-rtl" doctor --install'
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        "$RUNNER_TEMP/paircoder-venv/bin/paircoder-rtl" doctor --install
 
     # Saved before the gate runs, so that a failing design does not cost the next run its tools.
     - if: steps.tools.outputs.cache-hit != 'true'
@@ -84,7 +90,9 @@ runs:
         FOLDER: ${{ inputs.path }}
         BASE: ${{ inputs.base }}
         REPORTS: ${{ runner.temp }}/${{ inputs.artifact-name }}
+        PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         PATH="$PATH:$RUNNER_TEMP/paircoder-venv/bin" "$RUNNER_TEMP/paircoder-venv/bin/paircoder-rtl" gate \
           ${BASE:+"--base=$BASE"} --junit "$REPORTS/junit.xml" --sarif "$REPORTS/gate.sarif" \
           --html "$REPORTS/gate.html" --artifacts "$REPORTS/waveforms" -- "$FOLDER"

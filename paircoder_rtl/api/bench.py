@@ -44,8 +44,8 @@ def bench(options: BenchOptions) -> BenchResult:
     chosen = [
         replace(each, python=options.python) for each in read_problems(suite, options.data, options.problems)
     ]
-    if options.python and suite != "cocotb":
-        raise InputError(f"--python is for the graders of the cocotb suite, not for {suite}.")
+    if options.python and suite not in ("cocotb", "cvdp"):
+        raise InputError(f"--python is for the graders of the cocotb and cvdp suites, not for {suite}.")
     work = [Job(problem, REFERENCES, given=problem.reference) for problem in chosen if problem.reference]
     setup, seats = Setup(suite=suite), []
     if options.references:

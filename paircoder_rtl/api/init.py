@@ -6,6 +6,7 @@ from paircoder_rtl.config import FILE_NAME, Config
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.gating import git, starter
 from paircoder_rtl.gating.discover import make_plan
+from paircoder_rtl.gating.origin import installed_action
 from paircoder_rtl.gating.repository import Repository
 from paircoder_rtl.option_kinds import PathLike
 from paircoder_rtl.verdict import Status, Versioned
@@ -29,14 +30,16 @@ def init(
     if not root.is_dir():
         raise InputError(f"{path} is not a folder. Give the repository's folder.")
     texts: dict[Path, str] = {}
-    notes = []
+    notes: list[str] = []
     if workflow or action:
-        action = action or starter.installed_action()
+        if not (action := action or installed_action()):
+            raise InputError(
+                "a workflow has to fetch paircoder-rtl, and this copy came from no place that a runner can "
+                f"reach. Nothing was written. Add --action with {starter.ACTION_FORMS}."
+            )
         inside = Path(git.prefix(root))
         top = root.parents[len(inside.parts) - 1] if inside.parts else root
         texts[top / ".github/workflows/paircoder.yml"] = starter.workflow(action, inside.as_posix())
-        if action == starter.UNKNOWN_ACTION:
-            notes.append("In the workflow, replace OWNER with the GitHub account that holds paircoder-rtl.")
 
     targets: list[str] = []
     if force or not texts or not (root / FILE_NAME).exists():

@@ -3,6 +3,7 @@
 import re
 import secrets
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,10 +12,10 @@ from paircoder_rtl.design.outline import outline_of
 from paircoder_rtl.design.tokens import edited, tokens
 from paircoder_rtl.sim import simulator
 from paircoder_rtl.toolchain import sandbox
-from paircoder_rtl.toolchain.catalog import ProgramSpec
+from paircoder_rtl.toolchain.catalog import CATALOG, ProgramSpec
 from paircoder_rtl.toolchain.executor import Files, unpack
 
-ICARUS_13 = ProgramSpec("iverilog", "grading RTLLM and CVDP", ("-V",), "13.0", "iverilog=13_0")
+ICARUS_13 = replace(CATALOG["iverilog"], purpose="grading RTLLM and CVDP", minimum="13.0")
 SOLUTION = "solution.sv"
 ENDED = "the solution ends the simulation itself"
 
@@ -60,8 +61,9 @@ def simulate(
     phrase: str,
     work: Path,
     seconds: float,
+    fatal: str = "",
 ) -> list[str]:
-    """What follows `phrase` on each line where the testbench printed it.
+    """What follows `phrase` on each line where the testbench printed it. No line may hold `fatal`.
 
     The testbench prints a secret in place of the phrase, so that the solution cannot print it too.
     """
@@ -80,6 +82,8 @@ def simulate(
     output = outcome.output
     if ENDED in output:
         raise RejectedError(ENDED)
+    if fatal and fatal in output:
+        raise RejectedError(f"the run prints {fatal}")
     if phrase in output:
         raise RejectedError("prints the testbench's own message")
     if not (results := re.findall(f"{secret}(.*)", output)):

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -11,6 +10,7 @@ from pathlib import Path
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.toolchain.catalog import ProgramSpec
 from paircoder_rtl.toolchain.programs import Program, locate
+from paircoder_rtl.toolchain.remedies import extra_line, system_line, which
 
 _DISTRIBUTIONS = {"PIL": "pillow", "skimage": "scikit-image"}
 
@@ -48,13 +48,11 @@ class Needs:
 
 def install_line(extra: str | None, packages: str = "") -> str:
     """For an extra of this project and some Debian packages."""
-    pip = [f'pip install ".[{extra}]"'] if extra else []
-    apt = [f"sudo apt install --no-install-recommends {packages}"] if packages else []
-    return " && ".join(pip + apt)
+    return " && ".join(filter(None, [extra and extra_line(extra), packages and system_line(packages)]))
 
 
 def find_program(name: str) -> Program | None:
     """By its override variable, else on PATH. It is not run: few agree on how to be asked for a version."""
     chosen = os.environ.get(ProgramSpec(name, purpose="").override)
-    found = shutil.which(chosen or name)
+    found = which(chosen or name)
     return Program(name, Path(found).absolute(), "", "override" if chosen else "PATH") if found else None

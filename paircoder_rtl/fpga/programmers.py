@@ -12,16 +12,17 @@ from paircoder_rtl.errors import InputError, UnavailableError
 from paircoder_rtl.fpga import usb
 from paircoder_rtl.fpga.boards import Board, Memory, Programmer, board_files, load_board
 from paircoder_rtl.toolchain.catalog import ProgramSpec
+from paircoder_rtl.toolchain.remedies import pip_line, system_line, which
 from paircoder_rtl.verdict import clip
 
 INSTALL = {
-    "openFPGALoader": "apt install openfpgaloader, or brew install openfpgaloader",
-    "iceprog": "apt install fpga-icestorm",
+    "openFPGALoader": system_line("openfpgaloader", brew="openfpgaloader"),
+    "iceprog": system_line("fpga-icestorm", brew="icestorm"),
     "icesprog": "build it from tools/src of github.com/wuxx/icesugar",
-    "tinyprog": "pip install tinyprog",
-    "dfu-util": "apt install dfu-util, or brew install dfu-util",
+    "tinyprog": pip_line("tinyprog"),
+    "dfu-util": system_line("dfu-util", brew="dfu-util"),
     "iCEburn": "install it from github.com/davidcarne/iceBurn",
-    "black-iceprog": "pip install blackiceprog",
+    "black-iceprog": pip_line("blackiceprog"),
 }
 _SECONDS = 600
 _NO_PORT = "PORT"
@@ -107,7 +108,8 @@ def _override(programmer: Programmer) -> str:
 
 
 def _executable(programmer: Programmer) -> str:
-    return os.environ.get(_override(programmer)) or programmer.tool
+    tool = programmer.tool
+    return os.environ.get(_override(programmer)) or (tool if shutil.which(tool) else which(tool) or tool)
 
 
 def _arguments(programmer: Programmer, memory: Memory, serial: str | None) -> list[str]:
@@ -144,8 +146,8 @@ def load(plan: Plan) -> str:
     programmer = plan.programmer
     if not shutil.which(plan.command[0]):
         raise UnavailableError(
-            f"The programmer {plan.command[0]} is not installed: {INSTALL[programmer.tool]}. "
-            f"If it is not on PATH, set {_override(programmer)} to its path."
+            f"The programmer {plan.command[0]} is not installed, or neither on PATH nor in "
+            f"{_override(programmer)}. To install: {INSTALL[programmer.tool]}"
         )
     devices = [device for device in usb.attached(programmer.usb) if plan.serial in (None, device.serial)]
     if len(devices) > 1:

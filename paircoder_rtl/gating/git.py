@@ -45,6 +45,16 @@ def prefix(folder: Path) -> str:
     return _ask(folder, "rev-parse", "--show-prefix") or ""
 
 
+def published(clone: Path, commit: str) -> tuple[str, str] | None:
+    """The address that a clone came from, and the newest ancestor of `commit` that is known to be there."""
+    if not (clone / ".git").exists():
+        return None
+    url = _ask(clone, "config", "--get", "remote.origin.url")
+    branches = (_ask(clone, "for-each-ref", "--format=%(objectname)", "refs/remotes/origin") or "").split()
+    shared = _ask(clone, "merge-base", commit, *branches) if branches else None
+    return (url, shared) if url and shared else None
+
+
 def ignored(folder: Path) -> set[Path]:
     """The untracked files and folders below `folder` that git is told to ignore."""
     if _ask(folder, "check-ignore", ".") is not None:

@@ -18,6 +18,7 @@ from paircoder_rtl.gating.command import copy_of, keep
 from paircoder_rtl.gating.repository import Repository
 from paircoder_rtl.gating.result import TargetVerdict
 from paircoder_rtl.toolchain import programs, sandbox
+from paircoder_rtl.toolchain.remedies import extra_line
 from paircoder_rtl.toolchain.scratch import temporary_folder
 from paircoder_rtl.verdict import Blame, Finding, StageResult, clip
 
@@ -77,7 +78,9 @@ def check_sby(path: Path, repository: Repository, timeout: float, out: Path | No
 def run_sby(work: Path, file: Path, arguments: Sequence[str], timeout: float) -> sandbox.Outcome:
     """The file lies in `work`. Each task gets a folder beside it."""
     if find_spec("yowasp_yosys") is None:
-        raise UnavailableError(".sby files need SymbiYosys: install paircoder-rtl with its [sby] extra")
+        raise UnavailableError(
+            f".sby files need SymbiYosys, from the [sby] extra. To install: {extra_line('sby')}"
+        )
     yosys, launcher = programs.require("yosys"), [sys.executable, sby_launcher.__file__]
     commands: dict[str, list[str | Path]] = {
         "--yosys": [yosys.path],

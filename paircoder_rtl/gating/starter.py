@@ -2,14 +2,13 @@
 
 import json
 import re
-from importlib.metadata import distribution
 from typing import Any
 
 from paircoder_rtl.config import VERSION
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.gating.discover import Plan
 
-UNKNOWN_ACTION = "OWNER/paircoder-rtl@main"
+ACTION_FORMS = "OWNER/REPOSITORY@REF on GitHub, https://HOST/PATH.git@REF, or ./FOLDER in your repository"
 _HEAD = f"version = {VERSION}\n\n[gate]\ndiscover = true  # also check tops and tests that are added later"
 _WORKFLOW = """\
 name: RTL gate
@@ -27,9 +26,16 @@ jobs:
         with:
           fetch-depth: 0 # a pull request is compared with its base
           submodules: recursive
-      - uses: {action}
+{fetching}      - uses: {action}
         with:
           path: {path}
+"""
+# `uses` takes only GitHub's repositories and the job's own folder. The gate passes over hidden folders.
+_FETCHING = """\
+      - name: Fetch paircoder-rtl
+        run: |
+          git clone --quiet {url} .paircoder-rtl
+          git -C .paircoder-rtl checkout --quiet {ref}
 """
 
 
@@ -56,14 +62,9 @@ def _value(value: Any) -> str:
 
 
 def workflow(action: str, path: str) -> str:
-    if not re.fullmatch(r"[\w.-]+/[\w./-]+@[\w./-]+|\./[\w./-]*", action):
-        raise InputError(f"--action takes OWNER/REPOSITORY@REF or ./FOLDER, not {action!r}")
-    return _WORKFLOW.format(action=action, path=json.dumps(path))
-
-
-def installed_action() -> str:
-    """The action in the GitHub repository that this copy was installed from, at the same commit."""
-    origin = json.loads(distribution("paircoder-rtl").read_text("direct_url.json") or "{}")
-    hosted = re.search(r"github\.com[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", origin.get("url", ""))
-    commit = origin.get("vcs_info", {}).get("commit_id")
-    return f"{hosted[1]}@{commit}" if hosted and commit else UNKNOWN_ACTION
+    fetching = ""
+    if elsewhere := re.fullmatch(r"(https://[\w.:/~%-]+)@(\w[\w./-]*)", action):
+        fetching, action = _FETCHING.format(url=elsewhere[1], ref=elsewhere[2]), "./.paircoder-rtl"
+    elif not re.fullmatch(r"[\w.-]+/[\w./-]+@[\w./-]+|\./[\w./-]*", action):
+        raise InputError(f"--action takes {ACTION_FORMS}, not {action!r}")
+    return _WORKFLOW.format(fetching=fetching, action=action, path=json.dumps(path))

@@ -5,12 +5,13 @@ import importlib.util
 import os
 
 from paircoder_rtl.errors import UnavailableError
+from paircoder_rtl.toolchain.remedies import extra_line
 
 
 def mcp(folder: str | os.PathLike[str] = ".") -> None:
     """Serve over standard input and output until the client leaves, working in `folder` meanwhile."""
     if importlib.util.find_spec("mcp") is None:
-        raise UnavailableError("the MCP server needs the `mcp` extra. In a clone, run: pip install '.[mcp]'")
+        raise UnavailableError(f"the MCP server needs the `mcp` extra. To install: {extra_line('mcp')}")
     from paircoder_rtl.mcp_server.server import build_server
 
     with contextlib.chdir(folder):

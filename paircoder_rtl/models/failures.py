@@ -3,13 +3,12 @@
 import os
 import random
 import re
-import shlex
-import sys
 from dataclasses import dataclass
 
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.models.providers import key_advice, litellm
 from paircoder_rtl.models.seat import ContextOverflowError
+from paircoder_rtl.toolchain.remedies import pip_line
 from paircoder_rtl.verdict import clip
 
 SERVER_KEY = "PAIRCODER_API_KEY"
@@ -59,7 +58,7 @@ class Failure:
         """What to call a failure that another try may cure. Any other is raised."""
         to, words, status = self._endpoint, self.words, self._status
         if _NO_GOOGLE_CLIENT.search(words):
-            command = shlex.join([sys.executable, "-m", "pip", "install", "litellm[google]"])
+            command = pip_line("litellm[google]")
             raise UnavailableError(f"{to.name} needs Google's client. Run: {command}")
         if status in (401, 403) or (status != 429 and _NO_KEY.search(words)):
             advice = f"set {SERVER_KEY}" if to.api_base else key_advice(to.route, to.provider)

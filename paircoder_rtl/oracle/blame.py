@@ -13,10 +13,11 @@ from paircoder_rtl.sim.tags import untagged
 from paircoder_rtl.testkit.trace import Case
 from paircoder_rtl.verdict import Blame, Finding, clip
 
-_COCOTB_1 = re.compile(
+COCOTB_1 = re.compile(
     r"'fork'|BinaryValue|cocotb\.binary|TestFailure|TestError|TestSuccess"
     r"|'coroutine'|'integer'|'binstr'|'signed_integer'"
-    r"|'units'|cocotb\.(?:scoreboard|drivers|monitors|decorators|log)\b|operand type.*'Logic(?:Array)?'"
+    r"|'units'|cocotb\.(?:scoreboard|drivers|monitors|decorators|log|runner|result)\b"
+    r"|operand type.*'Logic(?:Array)?'"
     r"|between instances of .*'Logic(?:Array)?'|'<=' not supported|cannot be cast to bool"
 )
 _DOES_NOT_FIT = re.compile("out of range for assignment|Cannot assign")  # in cocotb's words
@@ -118,14 +119,14 @@ def _of_case(job: Job, run: TestRun, case: Case) -> Finding:
     elif (case.missing or _DOES_NOT_FIT.search(message)) and job.checks.generated and not run.test.generated:
         # The user's test defines the interface that a model must meet.
         rule, blame = "interface-mismatch", "artifact"
-    elif case.error == "ModuleNotFoundError" and not run.test.generated and not _COCOTB_1.search(message):
+    elif case.error == "ModuleNotFoundError" and not run.test.generated and not COCOTB_1.search(message):
         remedy = (
             f"Install it in {run.test.python}"
             if run.test.python
             else "Name a Python that has it with --python"
         )
         message = f"{case.error}: {message}. {remedy}"
-    elif _COCOTB_1.search(message):
+    elif COCOTB_1.search(message):
         rule = "cocotb-1"
         message = (
             f"{case.error}: {message}. This is cocotb 1 style, and the test ran "

@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime
 from urllib.parse import quote
 
+from paircoder_rtl.config import FILE_NAME
 from paircoder_rtl.gating.baseline import Fingerprints
 from paircoder_rtl.gating.result import GateResult, Located
 from paircoder_rtl.toolchain.cache import digest
@@ -37,24 +38,34 @@ def sarif(result: GateResult) -> str:
                 ],
             }
         ],
-        "results": [_result(located, fingerprints) for located in found],
+        "results": [_result(located, fingerprints, _place(result, located)) for located in found],
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=1) + "\n"
 
 
-def _result(located: Located, fingerprints: Fingerprints) -> dict[str, object]:
+def _place(result: GateResult, located: Located) -> dict[str, object]:
+    """GitHub refuses an upload for one result with no location, and shows none outside the repository."""
+    path, line = located.path, located.finding.line
+    if not path or path.startswith("../"):
+        own = [target.file for target in result.targets if target.name in located.targets]
+        files = [*own, FILE_NAME, *(target.file for target in result.targets)]
+        inside = [file for file in files if file and not file.startswith(("../", "/"))]
+        home = next((file for file in inside if (result.root / file).is_file()), FILE_NAME)
+        path, line = result.prefix + home, 1
+    return {
+        "artifactLocation": {"uri": quote(path, errors="surrogateescape")},
+        "region": {"startLine": max(line or 1, 1)},
+    }
+
+
+def _result(located: Located, fingerprints: Fingerprints, place: dict[str, object]) -> dict[str, object]:
     finding = located.finding
-    entry: dict[str, object] = {
+    return {
         "ruleId": finding.rule,
         "level": finding.severity,
         # Square brackets would otherwise start a link.
         "message": {"text": finding.message.replace("[", "\\[").replace("]", "\\]")},
         "partialFingerprints": {"paircoder/v1": digest(fingerprints.entry("", located.stage, finding))},
         "properties": {"targets": located.targets, "stage": located.stage, "blame": finding.blame},
+        "locations": [{"physicalLocation": place}],
     }
-    if located.path:
-        place = {"artifactLocation": {"uri": quote(located.path, errors="surrogateescape")}}
-        entry["locations"] = [
-            {"physicalLocation": {**place, "region": {"startLine": max(finding.line or 1, 1)}}}
-        ]
-    return entry

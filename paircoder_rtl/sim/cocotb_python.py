@@ -12,6 +12,7 @@ from pathlib import Path
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.toolchain import sandbox
 from paircoder_rtl.toolchain.cache import cache_dir, digest
+from paircoder_rtl.toolchain.remedies import pip_line, system_line
 from paircoder_rtl.verdict import clip
 
 _DESCRIBE = (
@@ -76,7 +77,8 @@ def cocotb_python(interpreter: Path | None = None) -> CocotbPython:
         raise UnavailableError(f"the test's Python, {interpreter}, does not run: {error}") from error
     except ValueError:
         reason = clip(done.stderr.strip().rpartition("\n")[2], 300)
-        raise UnavailableError(f"{interpreter} cannot import cocotb ({reason}). Install it there.") from None
+        line = pip_line("cocotb", python=str(interpreter))
+        raise UnavailableError(f"{interpreter} cannot import cocotb ({reason}). To install: {line}") from None
     # The hook leans on the internals of one minor version of cocotb.
     hooked = language >= [3, 11] and version.split(".")[:2] == metadata.version("cocotb").split(".")[:2]
     folders = (*([_this_package_alone()] if hooked else []), *path)
@@ -123,7 +125,7 @@ def _this_package_alone() -> str:
 def _required(libpython: str | None) -> str:
     if libpython is None:
         raise UnavailableError(
-            "cocotb needs Python's shared library, and this Python has none. Install it "
-            "(Debian and Ubuntu: apt install libpython3-dev), or use a Python built with --enable-shared."
+            "cocotb needs Python's shared library, and this Python has none. Use one that was built with "
+            f"--enable-shared, or for the system's own Python: {system_line('libpython3-dev')}"
         )
     return libpython

@@ -18,6 +18,9 @@ class ProgramSpec:
     """The override variable, where it is not PAIRCODER_<NAME>."""
     search_path: bool = True
     """False where only the pinned version will do."""
+    debian: str = ""
+    """With `brew`, its package where conda-forge has no build."""
+    brew: str = ""
 
     @property
     def override(self) -> str:
@@ -27,15 +30,28 @@ class ProgramSpec:
 CATALOG = {
     spec.name: spec
     for spec in (
-        ProgramSpec("iverilog", "simulation", ("-V",), "12.0", "iverilog=13_0"),
+        ProgramSpec(
+            "iverilog",
+            "simulation",
+            ("-V",),
+            "12.0",
+            "iverilog=13_0",
+            debian="iverilog",
+            brew="icarus-verilog",
+        ),
         # cocotb 2 needs 5.036.
         ProgramSpec(
-            "verilator", "lint, coverage and fast simulation", minimum="5.036", package="verilator=5.052"
+            "verilator",
+            "lint, coverage and fast simulation",
+            minimum="5.036",
+            package="verilator=5.052",
+            debian="verilator",
+            brew="verilator",
         ),
         # Its built-in SystemVerilog reader takes what read_verilog cannot.
         ProgramSpec("yosys", "synthesis, mutants and proofs", ("-V",), "0.69", "yosys=0.69"),
         # 0.7 brought --size for the private /tmp.
-        ProgramSpec("bwrap", "isolation", minimum="0.7", package="bubblewrap=0.11.1"),
+        ProgramSpec("bwrap", "isolation", minimum="0.7", package="bubblewrap=0.11.1", debian="bubblewrap"),
     )
 }
 ICARUS_12 = ProgramSpec(

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from paircoder_rtl.errors import InputError, UnavailableError
+from paircoder_rtl.toolchain.remedies import extra_line
 
 Files = dict[str, bytes]
 """A folder's content by relative name."""
@@ -64,7 +65,7 @@ def _cluster(address: str) -> Iterator[Executor]:
         from distributed import Client
     except ImportError as error:
         raise UnavailableError(
-            "--scheduler needs Dask: install paircoder-rtl with its [cluster] extra"
+            f"--scheduler needs Dask, from the [cluster] extra. To install: {extra_line('cluster')}"
         ) from error
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]

@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import Literal
 
 from paircoder_rtl.errors import UnavailableError
+from paircoder_rtl.toolchain import yowasp
 from paircoder_rtl.toolchain.cache import cache_dir, digest
 from paircoder_rtl.toolchain.catalog import CATALOG, ProgramSpec
-from paircoder_rtl.toolchain.install import install, installed
+from paircoder_rtl.toolchain.install import NoBuildError, install, installed
 from paircoder_rtl.toolchain.permissions import NO_INSTALL, install_allowed
+from paircoder_rtl.toolchain.remedies import pip_line, system_line
 
 Origin = Literal["override", "PATH", "cache"]
 
@@ -61,7 +63,7 @@ def locate(program: str | ProgramSpec) -> Program | None:
     found = _on_path(spec)
     if found and _numbers(found.version) >= _numbers(spec.minimum):
         return found
-    prefix = installed(spec.package) if spec.package else None
+    prefix = _in_the_cache(spec)
     return _probe(spec, prefix / "bin" / spec.name, "cache") if prefix else None
 
 
@@ -69,7 +71,7 @@ def require(program: str | ProgramSpec) -> Program:
     spec = _spec(program)
     found = locate(spec)
     if found is None and spec.package and install_allowed():
-        found = _probe(spec, install(spec.package) / "bin" / spec.name, "cache")
+        found = _probe(spec, _install(spec, spec.package) / "bin" / spec.name, "cache")
     if found is None:
         raise UnavailableError(f"{spec.name} is needed for {spec.purpose}. {remedy(spec)}")
     return found
@@ -78,9 +80,7 @@ def require(program: str | ProgramSpec) -> Program:
 def remedy(program: str | ProgramSpec) -> str:
     """What was tried, and what to do about it."""
     spec = _spec(program)
-    old = _on_path(spec)
-    tried = f"{old.path} is {old.version}, older than {spec.minimum}" if old else "It is not on PATH"
-    prefix = installed(spec.package) if spec.package else None
+    prefix = _in_the_cache(spec)
     if prefix:
         action = f"The copy in {prefix} does not run: delete that folder"
     elif spec.package and install_allowed():
@@ -89,7 +89,41 @@ def remedy(program: str | ProgramSpec) -> str:
         action = f"Installing is forbidden: allow it by dropping --no-install and {NO_INSTALL}"
     else:
         action = spec.remedy.rstrip(".") or f"Install {spec.name}"
-    return f"{tried}. {action}, or set {spec.override} to its path."
+    return f"{_tried(spec)}. {action}, or set {spec.override} to its path."
+
+
+def _tried(spec: ProgramSpec) -> str:
+    old = _on_path(spec)
+    return f"{old.path} is {old.version}, older than {spec.minimum}" if old else "It is not on PATH"
+
+
+def _in_the_cache(spec: ProgramSpec) -> Path | None:
+    prefix = installed(spec.package) if spec.package else None
+    return prefix or (yowasp.prepared() if spec.name == "yosys" else None)
+
+
+def _install(spec: ProgramSpec, package: str) -> Path:
+    try:
+        return install(package)
+    except NoBuildError as error:
+        if spec.name == "yosys" and (prefix := yowasp.prepare()):
+            return prefix
+        raise UnavailableError(
+            f"{spec.name} is needed for {spec.purpose}, and {error}. {_without_conda(spec, package)}"
+        ) from error
+
+
+def _without_conda(spec: ProgramSpec, package: str) -> str:
+    if spec.name == "yosys":
+        return f"YoWASP's runs anywhere: {pip_line(yowasp.REQUIREMENT)}"
+    if not spec.search_path:
+        version = package.partition("=")[2].replace("_", ".")
+        return f"Build version {version} from its source, and set {spec.override} to its path."
+    build = f"build {spec.minimum} or later from its source, and put it on PATH or in {spec.override}"
+    # Whatever is on PATH most likely is the system's package.
+    if _on_path(spec) or not spec.debian:
+        return f"{_tried(spec)}. Upgrade it, or {build}."
+    return f"If the system's is too old, {build}. Otherwise: {system_line(spec.debian, spec.brew)}"
 
 
 def _spec(program: str | ProgramSpec) -> ProgramSpec:

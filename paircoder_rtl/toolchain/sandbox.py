@@ -90,7 +90,7 @@ def start(
         process = subprocess.Popen(
             isolation.wrap(_limited(words, limits), work, visible),
             cwd=work,
-            env={**_environment(work, tools), **(env or {})},
+            env=_with_libpython({**_environment(work, tools), **(env or {})}),
             stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=stderr,
@@ -209,6 +209,15 @@ def _environment(work: Path, tools: Sequence[Program]) -> dict[str, str]:
         "LANG": "C.UTF-8",
         "PYTHONHASHSEED": "0",
     }
+
+
+def _with_libpython(env: dict[str, str]) -> dict[str, str]:
+    """A Python that was moved, as on many GitHub runners, starts only with its folder in LD_LIBRARY_PATH."""
+    own = Path(sys.base_prefix, "lib")
+    folders = os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)
+    if not any(os.path.realpath(folder) == os.path.realpath(own) for folder in folders if folder):
+        return env
+    return {**env, "LD_LIBRARY_PATH": os.pathsep.join(filter(None, [env.get("LD_LIBRARY_PATH"), str(own)]))}
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:

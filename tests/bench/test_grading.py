@@ -8,7 +8,7 @@ from paircoder_rtl.benchmarking.grading import rejection
 from paircoder_rtl.benchmarking.suites import read_problems
 from paircoder_rtl.design.outline import outline_of
 from paircoder_rtl.design.tokens import renamed
-from paircoder_rtl.errors import InputError
+from paircoder_rtl.errors import InputError, UnavailableError
 from tests.bench.suites import adder, write_cvdp, write_humaneval, write_rtllm, write_verilog_eval
 
 WRITERS = {
@@ -70,6 +70,31 @@ def test_a_wrong_design_fails_whatever_it_tries(grade, suite, body, words):
 def test_a_design_cannot_blind_the_reference_through_a_turned_port(grade, direction):
     solution = adder("TopModule", 2, "assign a = 4'bx;").replace("input", direction)
     assert grade("verilog-eval", solution) == "does not declare a as an input"
+
+
+def test_verilog_evals_timeout_fails_a_run_with_no_mismatch(tmp_path):
+    bench = next(write_verilog_eval(tmp_path).rglob("*_test.sv"))
+    watchdog = 'initial begin #8 $display("TIMEOUT"); $finish; end\nendmodule'
+    bench.write_text(bench.read_text().replace("endmodule", watchdog))
+    [problem] = read_problems("verilog-eval", tmp_path)
+    assert rejection("verilog-eval", problem, problem.reference, 120) == "the run prints TIMEOUT"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("cocotb_tools.runner", "cocotb.runner", "written for cocotb 1.*--python"),
+        ("dut.a.value = 3", "cocotb.fork(None)", "written for cocotb 1.*--python"),
+        ("import os", "import os, absent.part", "imports absent, "),
+    ],
+)
+def test_a_cvdp_harness_that_cannot_run_here_fails_no_solution(tmp_path, old, new, cause):
+    rows = write_cvdp(tmp_path / "suite") / "problems.jsonl"
+    rows.write_text(rows.read_text().replace(old, new))
+    [problem] = read_problems("cvdp", rows, ["*copilot*"])
+    with pytest.raises(UnavailableError, match=cause):
+        rejection("cvdp", problem, problem.reference, 120)
 
 
 def test_a_design_that_hangs_the_simulator_fails(grade):

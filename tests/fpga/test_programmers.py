@@ -73,7 +73,7 @@ def test_real_programmers_take_the_command_as_far_as_the_missing_device(name, tm
 
 def test_no_programmer(monkeypatch):
     monkeypatch.setenv("PATH", "")
-    with pytest.raises(UnavailableError, match="not installed: apt install openfpgaloader"):
+    with pytest.raises(UnavailableError, match=r"not installed.*To install: .*openfpgaloader"):
         programmers.load(programmers.plan(load_board("icebreaker"), FILE))
 
 

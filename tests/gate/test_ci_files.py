@@ -1,15 +1,19 @@
 """The action, the workflows, the pre-commit hook and the GitLab snippet."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
 
 from paircoder_rtl.api.init import init
+from paircoder_rtl.errors import InputError
+from paircoder_rtl.gating import origin, starter
 from paircoder_rtl.gating.change import Tree
 from paircoder_rtl.gating.git import environment
 from paircoder_rtl.toolchain import programs
@@ -45,6 +49,8 @@ def test_actionlint_accepts_the_action_and_every_workflow(tmp_path):
         "jobs": {"a": {"runs-on": "ubuntu-latest", "steps": STEPS}},
     }
     write(tmp_path, {".github/workflows/steps.yml": yaml.safe_dump(as_workflow)})
+    elsewhere = starter.workflow("https://git.example/tools/paircoder-rtl.git@v1", ".")
+    write(tmp_path, {".github/workflows/elsewhere.yml": elsewhere})
     actionlint = [programs.require(ACTIONLINT).path]
     done = shell(actionlint, tmp_path)
     assert done.returncode == 0, done.stdout
@@ -60,9 +66,11 @@ def test_the_actions_gate_step_runs_as_written(tmp_path, base):
     (tmp_path / "paircoder-venv/bin").symlink_to(Path(sys.executable).parent)
     (script,) = [step["run"] for step in STEPS if step.get("id") == "gate"]
     reports = tmp_path / "reports"
-    done = shell(
-        ["bash", "-ec", script], root, RUNNER_TEMP=tmp_path, FOLDER="my hw", BASE=base, REPORTS=reports
-    )
+    # As an earlier setup-python leaves it: another build of our Python's library comes first.
+    write(tmp_path, {f"other/libpython3.{sys.version_info.minor}.so.1.0": "not this one"})
+    runner = {"PYTHON": f"{sys.base_prefix}/bin/python", "LD_LIBRARY_PATH": tmp_path / "other"}
+    given = {"RUNNER_TEMP": tmp_path, "FOLDER": "my hw", "BASE": base, "REPORTS": reports}
+    done = shell(["bash", "-ec", script], root, **runner, **given)
     assert done.returncode == 1, done.stdout
     assert {"junit.xml", "gate.sarif", "gate.html"} <= {path.name for path in reports.iterdir()}
 
@@ -73,6 +81,44 @@ def test_the_gitlab_job_writes_the_report_that_it_declares(tmp_path):
     done = shell(["sh", "-ec", job["script"][-1]], tmp_path, CI_MERGE_REQUEST_DIFF_BASE_SHA="main")
     assert done.returncode == 0, done.stdout
     assert (tmp_path / job["artifacts"]["reports"]["junit"]).is_file()
+
+
+def installed_from(monkeypatch, **record):
+    stand_in = SimpleNamespace(read_text=lambda name: json.dumps(record) if record else None)
+    monkeypatch.setattr(origin, "distribution", lambda name: stand_in)
+
+
+@pytest.mark.parametrize(
+    ("url", "action"),
+    [
+        ("https://github.com/some/copy.git", "some/copy@abc"),
+        ("ssh://git@github.com/some/copy", "some/copy@abc"),
+        ("https://github.com/some/copy/archive/refs/tags/v1.2.tar.gz", "some/copy@v1.2"),
+        ("https://me:secret@git.example:8443/some/copy.git", "https://git.example:8443/some/copy.git@abc"),
+        ("https://github.com.example/some/copy", "https://github.com.example/some/copy@abc"),
+    ],
+)
+def test_the_action_is_where_this_copy_came_from(monkeypatch, url, action):
+    installed_from(monkeypatch, url=url, vcs_info={"commit_id": "abc"})
+    assert origin.installed_action() == action
+
+
+def test_an_install_from_a_clone_names_a_commit_that_was_pushed(tmp_path, monkeypatch):
+    clone, chip = (
+        commit(write(tmp_path / "my clone", {"a": ""})),
+        write(tmp_path / "chip", {"adder.v": ADDER}),
+    )
+    for record in ({}, {"url": clone.as_uri()}):
+        installed_from(monkeypatch, **record)
+        with pytest.raises(InputError, match="Add --action"):
+            init(chip, workflow=True)
+    assert [path.name for path in chip.iterdir()] == ["adder.v"]
+
+    pushed = git(clone, "rev-parse", "HEAD")
+    git(clone, "remote", "add", "origin", "git@github.com:some/copy.git")
+    git(clone, "update-ref", "refs/remotes/origin/main", pushed)
+    git(write(clone, {"a": "only here"}), "commit", "-am", "Not pushed")
+    assert f"uses: some/copy@{pushed}\n" in init(chip, workflow=True).written[-1].read_text()
 
 
 def test_the_hook_stops_a_bad_commit_through_pre_commit(tmp_path):

@@ -49,6 +49,18 @@ def test_sarif_is_valid_and_names_each_finding_once(result):
     assert not validator.is_valid(document)
 
 
+def test_every_sarif_result_has_a_place_in_the_repository(result):
+    def places():
+        results = json.loads(sarif(result))["runs"][0]["results"]
+        return [each["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] for each in results]
+
+    result.targets[2:] += [TargetVerdict.unchecked("e", "in a library", "../../library/e.v")]
+    (result.root / "a.v").touch()
+    assert places()[1:3] == ["hw/a.v"] * 2
+    (result.root / "paircoder.toml").touch()
+    assert places()[1:3] == ["hw/paircoder.toml"] * 2
+
+
 def test_junit_is_well_formed_and_tells_failure_from_error(result):
     suites = ElementTree.fromstring(junit(result).encode())
     assert [suites.get(count) for count in ("tests", "failures", "errors")] == ["6", "2", "1"]

@@ -1,10 +1,14 @@
+import os
 import subprocess
 import sys
+import time
 
 import pytest
 
 from paircoder_rtl import UnavailableError
-from paircoder_rtl.toolchain import cache, install, programs
+from paircoder_rtl.formal import solver
+from paircoder_rtl.netlist.yosys import run_script
+from paircoder_rtl.toolchain import cache, install, programs, yowasp
 from paircoder_rtl.toolchain.catalog import CATALOG, ProgramSpec
 
 SPEC = ProgramSpec("widget", "a test", minimum="5.036", package="widget=6")
@@ -64,3 +68,60 @@ def test_a_damaged_cache_entry_is_a_miss_and_is_replaced(tmp_path, monkeypatch):
     assert cache.fetch("kind", "key") is None
     cache.store("kind", "key", made)
     assert "Widget" in (cache.fetch("kind", "key") / "result").read_text()
+
+
+@pytest.fixture
+def on_arm(tmp_path, monkeypatch):
+    """A channel that answers, and has no package."""
+    for platform in ("linux-aarch64", "noarch"):
+        (tmp_path / "channel" / platform).mkdir(parents=True)
+        (tmp_path / "channel" / platform / "repodata.json").write_text('{"packages": {}}')
+    monkeypatch.setenv("PAIRCODER_CONDA_CHANNEL", (tmp_path / "channel").as_uri())
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setattr(install, "platform", lambda: "linux-aarch64")
+
+
+def test_with_no_build_for_the_platform_the_remedy_is_the_systems_own(on_arm, tmp_path, monkeypatch):
+    monkeypatch.setattr(yowasp, "_wheel", lambda: None)
+    with pytest.raises(UnavailableError, match=r"no build of yosys.*linux-aarch64.*install.*yowasp-yosys"):
+        programs.require("yosys")
+    for manager, words in [
+        ("brew", "brew install icarus-verilog$"),
+        ("apt-get", "apt-get install .*iverilog$"),
+    ]:
+        stand_in(tmp_path / "bin" / manager, "1")
+        with pytest.raises(UnavailableError, match=words):
+            programs.require("iverilog")
+    stand_in(tmp_path / "bin" / "iverilog", "11.0")
+    with pytest.raises(UnavailableError, match=r"11\.0, older than 12\.0\. Upgrade it, or build"):
+        programs.require("iverilog")
+
+
+@pytest.fixture(scope="module")
+def native_yosys():
+    return programs.require("yosys").path
+
+
+@pytest.mark.slow
+def test_yowasps_yosys_stands_in_for_yosys_and_abc(native_yosys, on_arm, tmp_path, monkeypatch):
+    """The real wheel takes minutes to compile. This one runs the native Yosys, and like it falls silent."""
+    wheel = tmp_path / "site/yowasp_yosys"
+    (wheel / "share").mkdir(parents=True)
+    (wheel / "__init__.py").write_text(
+        "import subprocess\ndef run_yosys(argv):\n"
+        f"    return subprocess.run([{str(native_yosys)!r}, *argv], capture_output=argv != ['-V']).returncode"
+    )
+    monkeypatch.setattr(yowasp, "_wheel", lambda: wheel)
+    monkeypatch.setenv("PATH", os.defpath)
+    monkeypatch.setenv("PAIRCODER_SANDBOX", "none")
+    monkeypatch.setattr(programs, "_on_path", lambda spec: None)
+    found = programs.require("yosys")
+    assert programs.locate("yosys") == found and "yowasp" in found.path.parts[-3]
+
+    (tmp_path / "m.v").write_text("module m(input a, b, output y); assign y = a ^ b; endmodule")
+    late = run_script(tmp_path, ["read_verilog m.v", "techmap", "abc", "hierarchy -top absent"], 120)
+    assert not late.ok and "ERROR: Module `absent' not found" in late.output
+    # One input and one register, which keeps its 0 or takes the input.
+    problems = [b"aig 2 1 1 1 0\n%d\n4\n" % follows for follows in (4, 2)]
+    never, reached = solver.solve(problems, solver.STATELESS, tmp_path, time.monotonic() + 120)
+    assert never.proven and not reached.proven and reached.inputs

@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-import sys
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -14,9 +13,12 @@ from paircoder_rtl.benchmarking.problem import Problem, RejectedError, json_line
 from paircoder_rtl.design.outline import outline_of, without_modules
 from paircoder_rtl.domains.needs import Needs, install_line
 from paircoder_rtl.errors import UnavailableError
+from paircoder_rtl.oracle.blame import COCOTB_1
+from paircoder_rtl.sim.cocotb_python import CocotbPython, cocotb_python
 from paircoder_rtl.toolchain import programs, sandbox
 from paircoder_rtl.toolchain.executor import unpack
-from paircoder_rtl.verdict import Record
+from paircoder_rtl.toolchain.remedies import pip_line
+from paircoder_rtl.verdict import Record, clip
 
 LAYOUT = "the dataset's *code_generation_no_commercial*.jsonl files"
 _COMPOSE = "docker-compose.yml"
@@ -44,7 +46,11 @@ def read(folder: Path) -> list[Problem]:
 
 
 def grade(problem: Problem, solution: str, work: Path, seconds: float) -> None:
-    Needs(modules=["pytest"], install=install_line("python")).require()
+    if problem.python is None:
+        Needs(modules=["pytest"], install=install_line("python")).require()
+    elif not problem.python.with_name("pytest").exists():
+        line = pip_line("pytest", python=str(problem.python))
+        raise UnavailableError(f"the harnesses need pytest beside {problem.python}. To install: {line}")
     given, wanted, harness = (json.loads(problem.grader[part]) for part in ("given", "wanted", "harness"))
     simulator = programs.require(icarus.ICARUS_13)
     kept = {name: text for name, text in given.items() if _is_rtl(name) and name not in wanted}
@@ -59,7 +65,7 @@ def grade(problem: Problem, solution: str, work: Path, seconds: float) -> None:
     tools = [simulator]
     tools += [programs.require(name) for name in ("yosys", "verilator") if name in "".join(harness.values())]
     for service in yaml.safe_load(harness[_COMPOSE])["services"].values():
-        _run_service(_Service.model_validate(service), harness, tools, work, seconds)
+        _run_service(_Service.model_validate(service), harness, tools, problem.python, work, seconds)
 
 
 def _problem(path: Path, row: dict[str, Any]) -> Problem | None:
@@ -108,6 +114,7 @@ def _run_service(
     service: _Service,
     harness: dict[str, str],
     tools: list[programs.Program],
+    interpreter: Path | None,
     work: Path,
     seconds: float,
 ) -> None:
@@ -117,21 +124,22 @@ def _run_service(
     folder.mkdir(parents=True, exist_ok=True)
     command = service.command if isinstance(service.command, str) else shlex.join(service.command)
     env = dict(re.findall(r"(?m)^[ \t]*(\w+)[ \t]*=[ \t]*(.*?)\s*$", harness.get("src/.env", "")))
-    path = [*(tool.path.parent for tool in tools), Path(sys.executable).parent, "/usr/bin", "/bin"]
+    python = cocotb_python(interpreter)
+    path = [*(tool.path.parent for tool in tools), python.executable.parent, "/usr/bin", "/bin"]
     outcome = sandbox.run(
         ["/bin/sh", "-c", f"cd {shlex.quote(str(folder))} && {command}"],
         work,
-        readable=[part for tool in tools for part in tool.readable],
+        readable=[*python.readable, *(part for tool in tools for part in tool.readable)],
         env={
             **env,
             "PATH": ":".join(map(str, path)),
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
-            "COCOTB_RANDOM_SEED": "1",
+            "COCOTB_RANDOM_SEED" if _is_cocotb_2(python) else "RANDOM_SEED": "1",
         },
         limits=sandbox.Limits(seconds=seconds),
     )
-    if missing := re.search(r"ModuleNotFoundError: No module named '(\w+)", outcome.output):
-        raise UnavailableError(f"this problem's harness needs the Python package {missing[1]}: install it")
+    if not outcome.ok:
+        _require_fitting_python(outcome.output, python)
     if outcome.timed_out:
         raise RejectedError(f"runs past {seconds:g} s")
     if icarus.ENDED in outcome.output:
@@ -140,3 +148,27 @@ def _run_service(
         raise RejectedError(
             f"the harness says: {''.join(outcome.output.strip().splitlines()[-1:]).strip('= ')}"
         )
+
+
+def _is_cocotb_2(python: CocotbPython) -> bool:
+    return python.package.with_name("cocotb_tools").is_dir()
+
+
+def _require_fitting_python(output: str, python: CocotbPython) -> None:
+    """A harness that breaks on its own packages says nothing of the solution."""
+    # E   ModuleNotFoundError: No module named 'cocotb.runner'
+    for error in re.findall(r"\b(?:ModuleNotFound|Import|Attribute|Type)Error: .*", output):
+        if _is_cocotb_2(python) and COCOTB_1.search(error):
+            raise UnavailableError(
+                f"this problem's harness is written for cocotb 1 ({clip(error, 120)}). "
+                "Name a Python that has cocotb 1.9 and pytest with --python"
+            )
+        if missing := re.search(r"No module named '([\w.]+)", error):
+            if missing[1].startswith("cocotb_tools"):
+                raise UnavailableError(
+                    "this problem's harness is written for cocotb 2: run it without --python"
+                )
+            raise UnavailableError(
+                f"this problem's harness imports {missing[1]}, which {python.executable} lacks. Install its "
+                "package there, or name another Python with --python"
+            )

@@ -20,7 +20,10 @@ def read(folder: Path) -> list[Problem]:
 
 def grade(problem: Problem, solution: str, work: Path, seconds: float) -> None:
     order = list(problem.grader)
-    results = icarus.simulate(solution, ICARUS_12, problem.grader, order, "Mismatches:", work, seconds)
+    # Its own analysis fails a log that holds TIMEOUT, even with no mismatch up to then.
+    results = icarus.simulate(
+        solution, ICARUS_12, problem.grader, order, "Mismatches:", work, seconds, "TIMEOUT"
+    )
     # Mismatches: 0 in 439 samples
     if not re.fullmatch(r"\s*0 in [1-9]\d* samples\s*", results[-1]):
         raise RejectedError(f"mismatches:{results[-1]}")

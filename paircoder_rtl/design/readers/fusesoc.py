@@ -11,6 +11,7 @@ from paircoder_rtl.design.outline import outline_of
 from paircoder_rtl.design.readers.filelist import Arguments
 from paircoder_rtl.design.readers.project import Project, existing, joined
 from paircoder_rtl.errors import InputError, UnavailableError
+from paircoder_rtl.toolchain.remedies import extra_line
 
 _DESIGN_TARGETS = ("lint", "synth", "default")
 _SIMULATORS = ("icarus", "verilator", "modelsim", "questa", "xsim", "vcs", "xcelium", "rivierapro")
@@ -26,7 +27,7 @@ class Cores:
             from fusesoc.librarymanager import Library
         except ImportError as error:
             raise UnavailableError(
-                ".core files are not read without FuseSoC: install paircoder-rtl with its [fusesoc] extra"
+                f".core files are not read without the [fusesoc] extra. To install: {extra_line('fusesoc')}"
             ) from error
         # Its warnings are about every core that it meets; those that matter are raised below.
         logging.getLogger("fusesoc").addHandler(logging.NullHandler())

@@ -11,6 +11,7 @@ from paircoder_rtl.domains.running import absent_package
 from paircoder_rtl.domains.workspace import BUILT, Workspace
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.toolchain.programs import Program
+from paircoder_rtl.toolchain.remedies import system_line
 from paircoder_rtl.verdict import Finding
 
 REACT_PACKAGES = "esbuild node-react node-react-dom"
@@ -54,7 +55,7 @@ def bundle(work: Workspace) -> list[Finding]:
     folders = [*filter(None, os.environ.get("NODE_PATH", "").split(os.pathsep)), "/usr/share/nodejs"]
     libraries = [Path(folder).absolute() for folder in folders if Path(folder, "react-dom").is_dir()]
     if not libraries or not find_program("esbuild"):
-        remedy = f"sudo apt install --no-install-recommends {REACT_PACKAGES}"
+        remedy = system_line(REACT_PACKAGES)
         raise UnavailableError(f"a component needs esbuild and React. To install: {remedy}")
     if not re.search(r"\b(export|as)\s+default\b|\bexports\b", work.candidate.text):
         return [work.fault("no-export", "the component must be the file's default export")]

@@ -22,6 +22,7 @@ from paircoder_rtl.fpga.families.family import (
 )
 from paircoder_rtl.toolchain import programs, sandbox
 from paircoder_rtl.toolchain.catalog import ProgramSpec
+from paircoder_rtl.toolchain.remedies import system_line
 from paircoder_rtl.verdict import clip
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ _SET_IO = re.compile(
 )
 _SET_FREQUENCY = re.compile(r"set_frequency\s+(\S+)\s+(\d+\.?\d*)", re.IGNORECASE | re.ASCII)
 _ICEBOX_VLOG = ProgramSpec(
-    "icebox_vlog", "simulating an iCE40 bitstream", remedy="apt install fpga-icestorm fpga-icestorm-chipdb"
+    "icebox_vlog", "simulating an iCE40 bitstream", remedy=system_line("fpga-icestorm fpga-icestorm-chipdb")
 )
 _NOT_DECODED = ("ICESTORM_DSP", "ICESTORM_SPRAM")
 # SB_RAM40_4KNW #(
