@@ -135,6 +135,7 @@ def test_a_real_failure_is_drawn_and_linked_to_its_line(tmp_path, opened):
     page = opened(write_html(verdict, tmp_path / "r.html", root=tmp_path, files=[tmp_path / "dut.sv"]), 390)
     assert page.locator("h1").inner_text() == "FAIL uart_tx"
     assert "STOP" in page.locator(".wave").first.text_content()
+    assert page.locator(".lane:is(.failing, .expected) text").all_text_contents() == ["0", "1"]
     marked = page.locator(".wave .mark").first.bounding_box()
     assert 0 < marked["x"] < 390 - marked["width"]
     assert page.locator(".state text").all_text_contents() == ["IDLE", "START", "DATA", "STOP"]

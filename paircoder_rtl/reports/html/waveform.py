@@ -95,7 +95,9 @@ def _shapes(column: Column, cell: int, failing: int, rivals: list[str]) -> list[
         right = left + cell * len(list(run))
         level = {"0": _LOW, "1": _HIGH}.get(value) if column.width == 1 else None
         if level:
-            shapes.append(Shape(f"M{left} {level_before or level}V{level}H{right}", "level"))
+            label = value if column.role and left <= cell * failing < right else ""
+            path = f"M{left} {level_before or level}V{level}H{right}"
+            shapes.append(Shape(path, "level", label, value, cell * (failing + 0.5)))
         elif value:
             outline = (
                 f"M{left} {_MIDDLE}L{left + _SLOPE} {_HIGH}H{right - _SLOPE}"
