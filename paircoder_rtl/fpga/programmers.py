@@ -11,6 +11,7 @@ from pathlib import Path
 from paircoder_rtl.errors import InputError, UnavailableError
 from paircoder_rtl.fpga import usb
 from paircoder_rtl.fpga.boards import Board, Memory, Programmer, board_files, load_board
+from paircoder_rtl.toolchain import progress
 from paircoder_rtl.toolchain.catalog import ProgramSpec
 from paircoder_rtl.toolchain.remedies import pip_line, system_line, which
 from paircoder_rtl.verdict import clip
@@ -159,15 +160,16 @@ def load(plan: Plan) -> str:
     if plan.command[-2] == _NO_PORT:
         raise UnavailableError(_absent(plan))
     try:
-        done = subprocess.run(
-            plan.command,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-            timeout=_SECONDS,
-        )
+        with progress.working("loading the board", like=plan.command[:-1]):
+            done = subprocess.run(
+                plan.command,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+                errors="replace",
+                timeout=_SECONDS,
+            )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise UnavailableError(
             f"{programmer.tool} did not finish: {error}. Replug the board and retry."

@@ -17,6 +17,7 @@ from paircoder_rtl.formal.results import PropertyResult
 from paircoder_rtl.oracle.formal.excuses import Excuses, covers_named
 from paircoder_rtl.oracle.formal.view import Model, UnreadableError, View
 from paircoder_rtl.oracle.job import Job
+from paircoder_rtl.toolchain import progress
 from paircoder_rtl.verdict import Finding
 
 MEMORY_BITS = (1024, 65_536)
@@ -115,7 +116,8 @@ def _prove_view(
         model = view.model(MEMORY_BITS[0])
         until = time.monotonic() + seconds
         wanted = [each for each in model.watches if is_wanted(view.checker_of(each.statement))]
-        decided = _decide(job, view, model, wanted, until, proofs)
+        with progress.working(f"proving {len(wanted)} properties", limit=seconds):
+            decided = _decide(job, view, model, wanted, until, proofs)
     except UnprovableError as error:
         proofs.troubles.append(error)
         return False
