@@ -70,6 +70,7 @@ def testbench(options: TestbenchOptions) -> RunRecord:
         cache=options.cache,
         given=project.sources,
         beside=project.contents,
+        plain=options.plain,
     )
     start = Start(
         tests=read_tests(options.tests),
@@ -79,7 +80,7 @@ def testbench(options: TestbenchOptions) -> RunRecord:
     )
     task = task_from(spec, options)
     task = replace(task, options={**task.options, "plain": options.plain})
-    domain, tell = ExistingDesign(setup, before.top, options.plain), options.on_event or (lambda event: None)
+    domain, tell = ExistingDesign(setup, before.top), options.on_event or (lambda event: None)
     with open_pair(options) as pair:
         out = options.out or default_folder(f"testbench-{before.top}", task, settings, start, "rtl", pair)
         _refuse_as_folder(out, options, project.root)

@@ -50,6 +50,8 @@ class Setup:
     only_mending: bool = False
     """No change of behaviour was asked for."""
     new_ports: bool = False
+    plain: bool = False
+    """The generated test is asked to do without our testkit."""
     scratch: Path | None = None
     """Where candidates are laid out, if nothing outside one folder may be read."""
     root: Path | None = None
@@ -88,7 +90,7 @@ class RtlDomain:
             file_name="design.v",
             writing=writing,
             reviewing=render("reviewing"),
-            testing=testing(task.spec)
+            testing=testing(task.spec, setup.plain)
             + bus_guide(task.spec, checks.python)
             + render("properties") * checks.formal,
             test_file_name="test_design.py",

@@ -3,27 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from paircoder_rtl.domains.rtl.buses import bus_guide
 from paircoder_rtl.domains.rtl.domain import RtlDomain, Setup
-from paircoder_rtl.domains.rtl.prompts import testing
 from paircoder_rtl.oracle.mutation.survivors import Survivors, seen_at_the_ports
 from paircoder_rtl.pair.domain import Brief, Candidate, Task, Test
 from paircoder_rtl.verdict import Finding, StageResult, Verdict
 
 
 class ExistingDesign:
-    def __init__(self, setup: Setup, top: str, plain: bool) -> None:
-        self._setup, self._rtl, self._top, self._plain = setup, RtlDomain(setup), top, plain
+    def __init__(self, setup: Setup, top: str) -> None:
+        self._setup, self._rtl, self._top = setup, RtlDomain(setup), top
         self.interface = self._rtl.interface
 
     def brief(self, task: Task) -> Brief:
         name = "".join(letter if letter.isalnum() else "_" for letter in self._top)
-        told = testing(task.spec, self._plain) + bus_guide(task.spec, self._setup.checks.python)
-        return replace(self._rtl.brief(task), testing=told, test_file_name=f"test_{name}.py")
+        return replace(self._rtl.brief(task), test_file_name=f"test_{name}.py")
 
     def verify(self, task: Task, candidate: Candidate, tests: Sequence[Test]) -> Verdict:
         for test in tests:
-            if self._plain and test.generated and "paircoder_rtl" in test.text:
+            if self._setup.plain and test.generated and "paircoder_rtl" in test.text:
                 message = "the test must run without paircoder_rtl. Use plain cocotb in place of its kit."
                 finding = Finding(rule="not-plain", blame="test", message=message, test=test.name)
                 return Verdict.of([StageResult.judged("simulate", [finding])])
