@@ -83,7 +83,7 @@ def check(
     for number, group in enumerate(groups, 1):
         if any(each.outcome == "failed" for each in judged):
             until = min(until, time.monotonic() + _AFTER_A_FAILURE_SECONDS)
-        end = _share(until, 0.65 if number < len(groups) else 0.85 if doubts else 1)
+        end = _share(until, 0.75 if number < len(groups) else 0.85 if doubts else 1)
         haste = None if group[0].watch.statement.kind == "cover" else _AFTER_A_FAILURE_SECONDS
         found = decide(aig, [each.goal for each in group], folder, end, after_a_hit=haste)
         for each in group:

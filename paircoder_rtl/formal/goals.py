@@ -99,21 +99,20 @@ def decide(
     def still_open() -> list[int]:
         return [goal for goal, reach in found.items() if reach.is_open]
 
-    seconds = _FIRST_SECONDS
+    seconds, survivors = _FIRST_SECONDS, list[int]()
     while (group := still_open()) and (left := until - time.monotonic()) > 0:
         is_small = len(aig.cone(group) & aig.next.keys()) <= _FEW_REGISTERS
+        quick = (*first, *solver.FEW_STATES * is_small, *solver.PROPERTY)
+        rounds = solver.PATIENT if group == survivors else quick
         # Some time is kept to try them one by one.
-        attempt(
-            [group],
-            (*first, *solver.FEW_STATES * is_small, *solver.PROPERTY),
-            min(seconds, left * (0.7 if group[1:] else 1)),
-        )
+        attempt([group], rounds, min(seconds, left * (0.8 if group[1:] else 1)))
         if len(group) > 1 and still_open() == group:
-            attempt([[goal] for goal in group], solver.MANY if len(group) > 3 else solver.PROPERTY, seconds)
+            alone = solver.MANY if len(group) > 3 else solver.PROPERTY
+            attempt([[goal] for goal in group], alone, seconds / 2)
         if still_open() == group:
             if seconds >= left:
                 break
-            seconds *= 4
+            seconds, survivors = seconds * 8, group
         if after_a_hit is not None and any(reach.rows for reach in found.values()):
             until = min(until, time.monotonic() + after_a_hit)
     return found

@@ -49,6 +49,12 @@ PROPERTY = (
     ("read {n}.aig; dprove -T {t}", 0.4),
     ("read {n}.aig; bmc3 -F 100000 -T {t}", 0.65),
 )
+# PDR keeps nothing from one run to the next, so what survived a first try gets one long run.
+PATIENT = (
+    ("read {n}.aig; &get; &scorr" + _SAVE + "; pdr -T {t}", 0.55),
+    ("read {n}.aig; dprove -T {t}", 0.45),
+    ("read {n}.aig; bmc3 -F 100000 -T {t}", 0.65),
+)
 # Output 3 was asserted in frame  2 (solved 4 out of 9 outputs).
 _HIT = re.compile(r"Output +(\d+) was (?:trivially )?asserted in frame +(\d+)")
 

@@ -27,6 +27,8 @@ _PREFIX = "paircoder_sby"
 _ENGINES = ("suprove", "avy", "aigbmc", "btormc", "btorsim", "pono", "rIC3")
 #   cell $assert $assert$fifo.sv:31$12   |   parameter \FLAVOR "cover"
 _PROPERTY = r'cell \$(?:{0})\b|FLAVOR "(?:{0})"'
+# engine_0: starting process "cd paircoder_sby; avy --cex - a.aig"  ...  engine_0: COMMAND NOT FOUND. ERROR.
+_NOT_FOUND = re.compile(r'(?s)\] (\S+): starting process "cd \S+; (\S+) .*\] \1: COMMAND NOT FOUND')
 _FLAVORS = {"bmc": "assert", "prove": "assert", "cover": "cover", "live": "live"}
 
 
@@ -169,6 +171,8 @@ def _judge(task: _Task, file: str, repository: Repository, limit: float | None) 
     elif task.status == "TIMEOUT" and (limit or (task.folder / "status").exists()):
         words = f"did not finish in {limit:g} s; raise 'timeout'" if limit else "ran into its own timeout"
         yield finding("formal-unknown", "tool", words)
+    elif absent := _NOT_FOUND.search(task.text("logfile.txt")):
+        yield finding("sby-error", "tool", f"needs {absent[2]}, which is not on PATH")
     else:
         # SBY 12:00:01 [paircoder_sby] base: fifo.sv:3: ERROR: syntax error, unexpected TOK_ID
         said = re.findall(r"(?m)\] (.*(?:ERROR|NOT FOUND|unsatisfiable).*)$", task.text("logfile.txt"))
