@@ -101,12 +101,11 @@ def _isolation(install: bool) -> Tool:
 def _router(name: str) -> Tool:
     tool = _program(tools.SPECS[name])
     if tool.state == "missing" and not os.environ.get(tools.SPECS[name].override):
-        tool.state, tool.origin, tool.version, tool.remedy = (
-            "ready",
-            "Python package",
-            tools.version(name),
-            "",
-        )
+        try:
+            tool.version = tools.version(name)
+            tool.state, tool.origin, tool.remedy = "ready", "Python package", ""
+        except UnavailableError as error:
+            tool.remedy = str(error)
     return tool
 
 

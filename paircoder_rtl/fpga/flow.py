@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from paircoder_rtl.errors import InputError, UnavailableError
-from paircoder_rtl.fpga import constraints, tools
+from paircoder_rtl.fpga import constraints, pll, tools
 from paircoder_rtl.fpga.boards import Board
 from paircoder_rtl.fpga.families.family import Family, Pad
 from paircoder_rtl.fpga.settings import DEFAULTS, BuildSettings
-from paircoder_rtl.netlist.model import Netlist
+from paircoder_rtl.netlist.model import Bit, Netlist
 from paircoder_rtl.netlist.yosys import FLATTEN, Reader, run_script
 from paircoder_rtl.toolchain import cache, programs, progress, sandbox
 from paircoder_rtl.verdict import clip
@@ -41,7 +41,10 @@ _DERIVED = re.compile(r"Derived frequency constraint of ([\d.]+) MHz for net (\S
 _NO_ROOM = re.compile(r"(?i)unable to (place|find)|failed to (place|route|expand)|no BELs remaining")
 # ERROR: package does not have a pin named '99' (on line 1)
 # ERROR: IO pin 'led$tr_io' constrained to pin 'Z9', which does not exist for package 'CABGA381'.
-_BAD_PIN = re.compile(r"(?i)does not have a pin|does not exist for package|unsupported package|IO voltages")
+# ERROR: Pin 99 not found (pin# style)
+_BAD_PIN = re.compile(
+    r"(?i)does not have a pin|does not exist for package|unsupported package|IO voltages|Pin \w+ not found"
+)
 
 
 @dataclass(frozen=True)
@@ -141,18 +144,19 @@ def synthesize(
 
     With `from_zero`, a register that has no initial value starts at 0. Left undefined, Yosys may
     start it anywhere, and recodes state machines so that they power up in no state at all.
-    With `timing_only`, there is no NETLIST.
+    With `timing_only`, there is no NETLIST, and the ports have no buffers.
     """
     if not all(re.fullmatch(r"[\w.$/][\w.$/-]*", word) for word in (*files, top)):
         raise InputError(f"'{top}' cannot be built for a board: give the top module a plain name.")
     script = [f"read_rtlil {name}" if name.endswith(".il") else f"read_verilog -sv {name}" for name in files]
     family = board.family
     flags = settings.words_for("synthesis", family)
-    synth = " ".join([family.synthesis(board), f"-top {top} -latches warn", *flags])
+    command = family.synthesis(board, any_pins=timing_only)
+    synth = " ".join([command, f"-top {top}", *family.synthesis_flags, *flags])
     script += settings.words_for("script", family)
     script += [f"{synth} -run :{family.mapping_starts_at}", "proc -latches warn"]
     if from_zero:
-        script += ["tribuf", "opt_clean", "zinit -all"]
+        script += ["tribuf", "opt_clean", f"zinit -all {family.can_start_at_zero}".strip()]
     script += ["design -save whole", _MARK_REGISTERS, *FLATTEN, "opt_clean", "memory_collect"]
     script += [f"json -o {GENERIC} A:top"]
     if from_zero:
@@ -161,6 +165,7 @@ def synthesize(
         "design -load whole",
         f"{synth} -run {family.mapping_starts_at}:check",
         *FLATTEN,
+        *family.after_mapping,
         "blackbox =A:whitebox",
         f"write_json {MAPPED}",
     ]
@@ -200,11 +205,18 @@ def place_and_route(
     seed = seed if settings.seed is None else settings.seed
     pins = folder / f"pins{family.constraints_suffix}"
     pins.write_text(constraints.render(family, pads, clocks))
+    made = {}
+    if not family.times_as_mapped:
+        mapped = Netlist.load(folder / netlist)
+        made, netlist = _made_clocks(mapped, board, clocks), "timeable.json"
+        family.make_timeable(mapped)
+        (folder / netlist).write_text(mapped.text(), encoding="utf-8")
+    fastest = max([*clocks.values(), *made.values()], default=board.clock.mhz)
     arguments = [
         *family.nextpnr_arguments(board, pins.name, any_pins=any_pins),
         *settings.words_for("nextpnr", family),
         *("--json", netlist, *(["--pack-only"] if pack_only else ["--report", "report.json", "--sdf", SDF])),
-        *("--seed", str(seed % 2**31), "--freq", f"{max(clocks.values(), default=board.clock.mhz):g}"),
+        *("--seed", str(seed % 2**31), "--freq", f"{fastest:g}"),
         # A latch becomes a loop of logic on these parts. Synthesis has refused all unintended ones.
         *("--timing-allow-fail", "--ignore-loops"),
     ]
@@ -221,7 +233,7 @@ def place_and_route(
         return Build(folder, pins, use)
     if outcome.ok:
         derived = {_plain(net, family): float(mhz) for mhz, net in _DERIVED.findall(outcome.output)}
-        return Build(folder, pins, use, _timing(folder / "report.json", family), derived)
+        return Build(folder, pins, use, _timing(folder / "report.json", family), derived | made)
     errors = _errors(outcome)
     if _BAD_PIN.search(errors):
         raise InputError(f"The pins do not suit the {board.part} in {board.package}: {errors}")
@@ -232,10 +244,18 @@ def place_and_route(
 
 def pack(routed: Build, board: Board, timeout: float) -> Build:
     family = board.family
-    outcome = tools.run(family.packer, family.pack_arguments, routed.folder, timeout)
+    arguments = family.pack_arguments(board)
+    outcome = tools.run(family.packer, arguments, routed.folder, timeout)
     if not outcome.ok:
         raise UnavailableError(f"{family.packer} stopped: {_errors(outcome)}")
-    return replace(routed, bitstream=routed.folder / family.pack_arguments[-1])
+    return replace(routed, bitstream=routed.folder / arguments[-1])
+
+
+def _made_clocks(mapped: Netlist, board: Board, clocks: Mapping[str, float]) -> dict[str, float]:
+    """By each name of each net that a PLL or an oscillator drives and something reads."""
+    made = pll.made_clocks(mapped, board, clocks)
+    read: dict[Bit, float] = {bit: mhz for bit, mhz in made.items() if mapped.readers[bit]}
+    return {label: mhz for label, bit in mapped.by_label.items() if (mhz := read.get(bit))}
 
 
 def _size_class(folder: Path, *names: str) -> int:

@@ -31,9 +31,9 @@ def oscillator(board: Board, mhz: float) -> ClockSource | None:
     return found and ClockSource(*found, f"the FPGA's own oscillator gives {found[0]} MHz, to within 10%")
 
 
-def pll(board: Board, reference: str, mhz: float) -> ClockSource | None:
+def pll(board: Board, reference: str, mhz: float, passed: str = "") -> ClockSource | None:
     """The setting nearest to `mhz`, if there is one, fed by the board's clock on `reference`."""
-    found = board.family.pll(board, reference, mhz)
+    found = board.family.pll(board, reference, mhz, passed)
     given = board.clock.mhz
     return found and ClockSource(*found, f"a PLL makes {found[0]:.6g} MHz from the board's {given:g} MHz")
 

@@ -41,13 +41,18 @@ class _Primitive:
 
 def for_modules(names: Collection[str]) -> Primitives | None:
     """The primitives among these undefined modules, of the family that has the most of them."""
-    if not any(name.isupper() for name in names):
+    # Gowin has rPLL and pROM.
+    if not any(name[1:].isupper() for name in names):
         return None
-    family = max(FAMILIES.values(), key=lambda family: len(_primitives(family).keys() & set(names)))
+    telling = {
+        family: sum(not re.fullmatch(family.common_names, name) for name in _primitives(family).keys() & names)
+        for family in FAMILIES.values()
+    }
+    family = max(telling, key=telling.__getitem__)
+    if not telling[family]:
+        return None
     known = _primitives(family)
     modules = sorted(known.keys() & set(names))
-    if not modules:
-        return None
     return Primitives(
         family,
         frozenset(modules),
@@ -68,7 +73,9 @@ def library(family: Family, netlist: str | None = None) -> str:
 
 def _instantiated(text: str, known: Collection[str]) -> set[str]:
     return {
-        name for name in re.findall(r"(?<![.\w])([A-Z]\w+)\s+(?:#|[\\\w]\S*\s*\()", text) if name in known
+        name
+        for name in re.findall(r"(?<![.\w])([a-z]?[A-Z]\w+)\s+(?:#|[\\\w]\S*\s*\()", text)
+        if name in known
     }
 
 
@@ -119,7 +126,13 @@ def _our_models(family: Family) -> dict[str, str]:
             r"\{\{(\w+) (\d+)\}\}",
             lambda bus: "{" + ", ".join(f"{bus[1]}{bit}" for bit in reversed(range(int(bus[2])))) + "}",
             body,
-        ).replace("{{INITVAL}}", "{" + ", ".join(f"INITVAL_{row:02X}" for row in reversed(range(64))) + "}")
+        )
+        # {{INITVAL}} stands for a block RAM's 64 rows, {INITVAL_3F, ..., INITVAL_00}.
+        body = re.sub(
+            r"\{\{(INIT\w+)\}\}",
+            lambda rows: "{" + ", ".join(f"{rows[1]}_{row:02X}" for row in reversed(range(64))) + "}",
+            body,
+        )
         for name in names.split():
             bodies[name] = bodies.get(name, "") + body + "\n"
     return bodies

@@ -24,6 +24,8 @@ _Edge = tuple[Bit, bool]
 class Enclosed:
     registers: list[Cell]
     added_clock: bool
+    ports: list[str]
+    """Those that are left."""
 
 
 def enclose(mapped: Netlist, family: Family, target: Path) -> Enclosed:
@@ -64,8 +66,21 @@ def enclose(mapped: Netlist, family: Family, target: Path) -> Enclosed:
     ]
     registers = [_register(f"{PREFIX}{number}", family, *each) for number, each in enumerate(added)]
     enclosed.cells += registers
+    _add_pad_buffers(enclosed, family)
     target.write_text(enclosed.text(), encoding="utf-8")
-    return Enclosed(registers, not edges)
+    return Enclosed(registers, not edges, list(enclosed.ports))
+
+
+def _add_pad_buffers(enclosed: Netlist, family: Family) -> None:
+    buffered = nets(*(bits for c in enclosed.cells if c.type.endswith("BUF") for bits in c.pins.values()))
+    for label, port in list(enclosed.ports.items()):
+        if (kind := family.pad_buffers.get(port.direction)) and port.bits[0] not in buffered:
+            # The inner net keeps the port's name, by which its timing is known.
+            outside = enclosed.wire(1)
+            enclosed.ports[label] = Wire(outside, port.direction)
+            ends = (outside, port.bits) if port.direction == "input" else (port.bits, outside)
+            pins = dict(zip("IO", ends, strict=True))
+            enclosed.cells.append(Cell(f"$buffer${label}", kind, pins, {"I": "input", "O": "output"}))
 
 
 def _edge(cell: Cell) -> _Edge:

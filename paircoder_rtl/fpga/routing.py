@@ -139,6 +139,10 @@ def route_enclosed(
     # A PLL that is fed from its own pad can only be placed once that pad is.
     on_pad = [port for port in reference_ports(mapped) if mapped.by_label[port] in mapped.pad_nets]
     pads = {port: board.pad_at(board.clock.pin) for port in on_pad[:1]}
+    if board.family.pad_buffers:
+        sites = dict.fromkeys(resource.pad.site for resource in board.resources.values())
+        in_order = sorted(enclosed.ports, key=lambda port: port not in at_ports)
+        pads = {port: board.pad_at(site) for port, site in zip(in_order, sites, strict=False)}
     routed = flow.place_and_route(
         folder,
         board,

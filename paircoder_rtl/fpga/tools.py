@@ -1,5 +1,6 @@
 """nextpnr and the packers: native ones where they are installed, else those of the YoWASP wheels."""
 
+import shlex
 import shutil
 import sys
 import tempfile
@@ -32,7 +33,16 @@ def _native(name: str) -> programs.Program | None:
 
 def version(name: str) -> str:
     native = _native(name)
-    return native.version if native else f"{metadata.version(_WHEELS[name])} (YoWASP)"
+    return native.version if native else f"{_wheel_version(name)} (YoWASP)"
+
+
+def _wheel_version(name: str) -> str:
+    try:
+        return metadata.version(_WHEELS[name])
+    except metadata.PackageNotFoundError:
+        family = _FAMILY_OF[name]
+        install = shlex.join([sys.executable, "-m", "pip", "install", family.wheel.replace("_", "-")])
+        raise UnavailableError(f"{name} comes with the extra `{family.extra}`. Add it: {install}") from None
 
 
 def run(name: str, arguments: Sequence[str], folder: Path, timeout: float) -> sandbox.Outcome:
@@ -40,6 +50,9 @@ def run(name: str, arguments: Sequence[str], folder: Path, timeout: float) -> sa
     limits = sandbox.Limits(timeout, memory_mb=8192, output_mb=64)
     if native := _native(name):
         outcome = sandbox.run([native, *arguments], folder, limits=limits)
+    elif name == _FAMILY_OF[name].packer and (module := _FAMILY_OF[name].packer_module):
+        argv = [sys.executable, "-P", "-m", module, *arguments]
+        outcome = sandbox.run(argv, folder, env={"OPENBLAS_NUM_THREADS": "1"}, limits=limits)
     else:
         # The tool gets a copy of its machine code, so nothing it does reaches a later run.
         with tempfile.TemporaryDirectory(prefix=".wasm-", dir=folder) as code:
@@ -70,7 +83,7 @@ def remembered(
 
 def _copy_machine_code(name: str, target: Path) -> None:
     """Compile the tool once, in a run that sees no design, and keep the result."""
-    key = cache.digest(name, metadata.version(_WHEELS[name]), metadata.version("wasmtime"))
+    key = cache.digest(name, _wheel_version(name), metadata.version("wasmtime"))
     if kept := cache.fetch("wasm", key):
         shutil.copytree(kept, target, dirs_exist_ok=True)
         return

@@ -56,7 +56,9 @@ def test_reset_is_timed_on_a_clock_that_the_design_makes(tmp_path, source, cycle
     assert f"== {cycles - 1})" in wrapped(tmp_path, verilog, "icebreaker", {}).verilog
 
 
-@pytest.mark.parametrize(("board", "mhz"), [("icestick", 50), ("icebreaker", 36), ("ulx3s-12f", 133)])
+@pytest.mark.parametrize(
+    ("board", "mhz"), [("icestick", 50), ("icebreaker", 36), ("ulx3s-12f", 133), ("tangnano20k", 50)]
+)
 def test_a_plls_settings_are_read_back_as_its_frequency(tmp_path, board, mhz):
     found = load_board(board)
     source = pll.pll(found, "clk", mhz)

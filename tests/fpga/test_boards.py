@@ -31,9 +31,11 @@ UPSTREAM = {
     "orangecrab-85f": "orangecrab_r0_2.OrangeCrabR0_2_85FPlatform",
     "tinyfpga-bx": "tinyfpga_bx.TinyFPGABXPlatform",
     **{f"ulx3s-{size}f": f"ulx3s.ULX3S_{size}F_Platform" for size in (12, 25, 45, 85)},
+    "tangnano9k": "tang_nano_9k.TangNano9kPlatform",
     "upduino3": "upduino_v3.UpduinoV3Platform",
     **{name: source.platform for name, source in write_boards.BOARDS.items()},
 }
+LATTICE = [name for name in UPSTREAM if not name.startswith("tang")]
 # Ours to amaranth-boards', where the names differ.
 CONNECTORS = {
     "icebreaker": {"pmod1a": "pmod0", "pmod1b": "pmod1"},
@@ -57,6 +59,7 @@ BUILT = (
         "ecpix5-45f",
         "ecp5-evn",
     ),
+    *("tangnano9k", "tangnano20k"),
 )
 BLINKY = """module blinky(input clk, output led);
   reg [3:0] count = 0;
@@ -74,7 +77,7 @@ def upstream(name):
 
 
 def test_every_shipped_board_is_held_against_amaranth_boards():
-    assert board_files().keys() == UPSTREAM.keys()
+    assert board_files().keys() - UPSTREAM.keys() == {"tangnano20k"}
 
 
 def test_every_ice40_and_ecp5_platform_is_shipped():
@@ -98,8 +101,15 @@ def test_written_board_is_up_to_date(name):
 def test_pins_match_amaranth_boards(name):
     board, platform = load_board(name), upstream(name)
     wired = list(write_boards.wired(platform))
-    assert (board.part, board.package) == (platform.device, platform.package)
-    assert board.speed == int(getattr(platform, "speed", 6))
+    if board.family.name == "gowin":
+        device = board.family.nextpnr_arguments(board, "", any_pins=True)[1]
+        assert (board.part, device) == (platform.family, platform.part)
+        # Its LEDs and buttons are in the 1.8 V bank, and Sipeed pulls the buttons up.
+        own = {"led": {"IO_TYPE": "LVCMOS18"}, "button": {"IO_TYPE": "LVCMOS18", "PULLUP": 1}}
+        wired = [pin._replace(attributes=own.get(pin.resource, pin.attributes)) for pin in wired]
+    else:
+        assert (board.part, board.package) == (platform.device, platform.package)
+        assert board.speed == int(getattr(platform, "speed", 6))
     clocks = {
         (pin.site, resource.clock.frequency)
         for resource in platform.resources.values()
@@ -153,7 +163,7 @@ def test_pins_match_amaranth_boards(name):
             assert pins.items() <= theirs.items() if name == "butterstick" else pins == theirs
 
 
-@pytest.mark.parametrize("name", UPSTREAM)
+@pytest.mark.parametrize("name", LATTICE)
 def test_each_bank_has_its_voltage(name):
     """Also on a connector, and on a pin that the board file does not name."""
     board = load_board(name)
@@ -182,7 +192,7 @@ def package_pins(part, package):
     return {row.split()[0] for row in rows.splitlines()}
 
 
-@pytest.mark.parametrize("name", UPSTREAM)
+@pytest.mark.parametrize("name", LATTICE)
 def test_every_pin_is_in_its_package(name):
     board = load_board(name)
     sites = {resource.pad.site for resource in board.resources.values()} - {"OSC"}
@@ -199,7 +209,8 @@ def test_constraints_file_matches_the_board(name):
         port: board.resource(port).pad.site for port in found.pads
     }
     assert len(found.pads) == len(board.resources) - board.clock.is_internal
-    assert found.clocks == ({} if board.clock.is_internal else {"clk": board.clock.mhz})
+    has_no_clock = board.clock.is_internal or path.suffix == ".cst"
+    assert found.clocks == ({} if has_no_clock else {"clk": board.clock.mhz})
 
 
 def test_each_part_is_built():
@@ -212,8 +223,10 @@ def test_blinky_builds(name, tmp_path):
     board = load_board(name)
     result = route(tmp_path, BLINKY, name, to_flash=True, pins={} if board.leds else {"led": "leds_0"})
     assert result.status == "pass", result.findings
-    head = bitstream(result)[:200]
-    assert b"\x7e\xaa\x99\x7e" in head if board.family.name == "ice40" else board.part.encode() in head
+    # The family's sync word, the part's name, or its JTAG id in binary digits.
+    ids = {"GW1NR-9C": f"{0x1100481B:032b}", "GW2AR-18C": f"{0x81B:032b}"}
+    mark = b"\x7e\xaa\x99\x7e" if board.family.name == "ice40" else ids.get(board.part, board.part).encode()
+    assert mark in bitstream(result)[:400]
     has_driver = "SB_RGBA_DRV" in next(tmp_path.rglob("mapped.v")).read_text()
     assert has_driver == any(led.current_sink for led in board.leds[:1])
 

@@ -4,7 +4,9 @@ from importlib import import_module
 
 from paircoder_rtl.fpga.families.family import Family
 
-FAMILIES: dict[str, Family] = {name: import_module(f"{__name__}.{name}").FAMILY for name in ("ice40", "ecp5")}
+FAMILIES: dict[str, Family] = {
+    name: import_module(f"{__name__}.{name}").FAMILY for name in ("ice40", "ecp5", "gowin")
+}
 FAMILY_OF_PART = {part: family for family in FAMILIES.values() for part in family.parts}
 ROOMIEST = FAMILIES["ecp5"]
 """For timing a design that names no board."""

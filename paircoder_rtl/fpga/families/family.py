@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Literal
@@ -13,7 +13,7 @@ from paircoder_rtl.toolchain.catalog import ProgramSpec
 if TYPE_CHECKING:
     from paircoder_rtl.fpga.boards import Board
     from paircoder_rtl.fpga.flow import Build
-    from paircoder_rtl.netlist.model import Cell
+    from paircoder_rtl.netlist.model import Cell, Netlist
 
 Pull = Literal["up", "down"]
 Clocking = tuple[float, str]
@@ -119,6 +119,16 @@ def number(cell: "Cell", name: str, default: int) -> int:
     return int(digits, 2) if re.fullmatch("[01]+", digits) else default
 
 
+def statements(text: str) -> Iterator[tuple[int, str]]:
+    """Of a constraint file that ends each with a semicolon: its line, and its words one space apart."""
+    row = 1
+    for piece in re.sub(r"(#|//).*", "", text).split(";"):
+        if words := piece.split():
+            blank = len(piece) - len(piece.lstrip())
+            yield row + piece.count("\n", 0, blank), re.sub(" ?= ?", "=", " ".join(words))
+        row += piece.count("\n")
+
+
 class NoReadBack(Exception):
     """The bitstream cannot be turned back into Verilog. The message says why."""
 
@@ -133,12 +143,23 @@ class Family(ABC):
     wheel: ClassVar[str]
     nextpnr: ClassVar[str]
     packer: ClassVar[str]
-    pack_arguments: ClassVar[tuple[str, ...]]
-    """From what nextpnr wrote to the bitstream, which is the last."""
+    extra: ClassVar[str] = ""
+    """The extra that brings the wheel, where it is not always installed."""
+    packer_module: ClassVar[str] = ""
+    """Where the packer is a Python module, and not in the wheel."""
     constraints_suffix: ClassVar[str]
     comment_mark: ClassVar[str] = "#"
     mapping_starts_at: ClassVar[str]
     """The label in Yosys's script before which the design is still as it was written."""
+    synthesis_flags: ClassVar[tuple[str, ...]] = ("-latches warn",)
+    after_mapping: ClassVar[tuple[str, ...]] = ()
+    """Commands for Yosys."""
+    can_start_at_zero: ClassVar[str] = ""
+    """A selection of Yosys's registers, where not all can."""
+    pad_buffers: ClassVar[Mapping[str, str]] = {}
+    """By direction, the cell that nextpnr wants on each port. It then also wants a pin for each."""
+    times_as_mapped: ClassVar[bool] = True
+    """nextpnr times the netlist as Yosys leaves it, and works out the frequency of a PLL's outputs."""
     net_marks: ClassVar[str]
     """A pattern for what nextpnr adds to a net's name for I/O cells and global buffers."""
     cell_marks: ClassVar[str]
@@ -155,6 +176,8 @@ class Family(ABC):
     """As Yosys selects them."""
     pad_cells: ClassVar[str]
     """A pattern for the primitives that must sit on a pin."""
+    common_names: ClassVar[str] = ""
+    """A pattern for the primitives whose names people and other makers use too."""
     untimed_cells: ClassVar[tuple[str, ...]] = ()
     """Primitives whose inner delay nextpnr does not know."""
 
@@ -193,12 +216,16 @@ class Family(ABC):
     def costs(self, board: "Board") -> Costs: ...
 
     @abstractmethod
-    def synthesis(self, board: "Board") -> str:
+    def synthesis(self, board: "Board", *, any_pins: bool) -> str:
         """The Yosys command, with the options that the part needs."""
 
     @abstractmethod
     def nextpnr_arguments(self, board: "Board", constraints: str, *, any_pins: bool) -> list[str]:
         """The part, its constraints file, and the file for the packer unless any pins will do."""
+
+    @abstractmethod
+    def pack_arguments(self, board: "Board") -> list[str]:
+        """From what nextpnr wrote to the bitstream, which is the last."""
 
     @abstractmethod
     def pad_constraint(self, port: str, pad: Pad) -> str: ...
@@ -213,8 +240,15 @@ class Family(ABC):
     def flip_flop(self, falling: bool) -> FlipFlop: ...
 
     @abstractmethod
-    def pll(self, board: "Board", reference: str, mhz: float) -> Clocking | None:
-        """The setting nearest to `mhz`, fed by the board's clock on `reference`."""
+    def pll(self, board: "Board", reference: str, mhz: float, passed: str = "") -> Clocking | None:
+        """The setting nearest to `mhz`, fed by the board's clock on `reference`.
+
+        A PLL may take that pin for itself, so logic that needs the board's clock names a wire in `passed`.
+        """
+
+    def make_timeable(self, mapped: "Netlist") -> None:
+        """Where not `times_as_mapped`: change the netlist, but not what it does, so that nextpnr can."""
+        raise NotImplementedError
 
     def oscillator(self, board: "Board", mhz: float) -> Clocking | None:
         """The setting nearest to `mhz`, if the part has an oscillator that is fit to clock a design."""
