@@ -147,7 +147,7 @@ class CheckOptions(PythonOptions):
 
     board: Value[str | None] = Value("B", "Place and route for this board or board file.", toml=True)
     pins: Pairs[str] = Pairs("PORT=RESOURCE", "Connect a port to the board.", flags="--pin", toml=True)
-    constraints: File = File("FILE", "Your own .pcf or .lpf file.", toml=True)
+    constraints: File = File("FILE", "Your own .pcf, .lpf or .cst file.", toml=True)
     build: Pairs[int | str] = Pairs(
         "NAME=VALUE", "A setting for Yosys or nextpnr, such as seed=7.", toml=True
     )

@@ -17,7 +17,7 @@ def command(
     *,
     name: Annotated[str | None, Argument(metavar="[BOARD]", help="Show one board's pins.")] = None,
     constraints: Annotated[
-        bool, Option("--constraints", help="Print the board's .pcf or .lpf file.")
+        bool, Option("--constraints", help="Print the board's .pcf, .lpf or .cst file.")
     ] = False,
     as_json: Json = False,
 ) -> None:

@@ -8,10 +8,11 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 
 from paircoder_rtl.netlist.cones import in_order, walk
+from paircoder_rtl.netlist.vendor import CLOCK_BUFFERS
 
 Pin = tuple[str, str]
 """A cell as nextpnr names it after packing, and one of its pins."""
@@ -26,6 +27,7 @@ _Arrivals = dict[Pin, dict[_Edge, tuple[float, Pin | None]]]
 # (SETUPHOLD (posedge CE) (negedge CLK) (0:0:0) (144:147:151))
 _SLOWEST = r"\(-?\d+:-?\d+:(-?\d+)\)"
 _WIRE = re.compile(rf"\(INTERCONNECT (\S+)/(\S+) (\S+)/(\S+) {_SLOWEST}")
+_BUFFER = re.compile(rf'\(CELLTYPE "({"|".join(CLOCK_BUFFERS)})"\)\s+\(INSTANCE (\S+)\)')
 _ARC = re.compile(rf"\(IOPATH (\S+) (\S+) {_SLOWEST}")
 _SETUP = re.compile(rf"\(SETUPHOLD \(posedge (\S+)\) \((pos|neg)edge (\S+)\) {_SLOWEST}")
 
@@ -55,8 +57,19 @@ class Ending:
     arrivals: _Arrivals = field(repr=False, compare=False)
 
 
+@dataclass(frozen=True)
+class Gating:
+    """How much later than the clock that they come from the clocks made by logic reach their registers."""
+
+    earliest_ns: float = 0
+    latest_ns: float = 0
+    enable_ns: float = 0
+    """How long after the clock's edge a gate's other inputs have settled."""
+
+
 class Delays:
     def __init__(self, sdf: str) -> None:
+        self._buffers = {_unescaped(cell): CLOCK_BUFFERS[kind] for kind, cell in _BUFFER.findall(sdf)}
         wires, *cells = sdf.split("(INSTANCE ")[1:]
         self._before: dict[Pin, dict[Pin, float]] = defaultdict(dict)
         self._after: dict[Pin, list[Pin]] = defaultdict(list)
@@ -81,6 +94,41 @@ class Delays:
 
     def clock_of(self, pin: Pin) -> Pin | None:
         return self._clock((pin[0], self._setups[pin][0]))[0][0] if pin in self._setups else None
+
+    def gating(self) -> Gating:
+        entered: set[Pin] = set()
+
+        @cache
+        def arrivals(pin: Pin) -> dict[tuple[Pin, bool], float]:
+            """The latest time, by where it starts and whether it has passed a register."""
+            if pin in entered:  # a latch's loop
+                return {}
+            entered.add(pin)
+            if pin in self._launches:
+                clock_pin, delay = self._launches[pin]
+                earlier = arrivals((pin[0], clock_pin))
+                edges = {root: earlier.get((root, False), time) for (root, _), time in earlier.items()}
+                found = {(root, True): time + delay for root, time in edges.items()}
+            else:
+                # nextpnr gives some clock buffers no delay at all.
+                inlet = (pin[0], self._buffers.get(pin[0], ""))
+                before = self._before.get(pin) or ({inlet: 0.0} if inlet in self._before else {})
+                found = {} if before else {(pin, False): 0.0}
+                for source, delay in before.items():
+                    for start, time in arrivals(source).items():
+                        found[start] = max(found.get(start, 0), time + delay)
+            return found
+
+        times = [arrivals((pin[0], clock_pin)) for pin, (clock_pin, _) in self._setups.items()]
+        plain: dict[Pin, float] = {}
+        for each in (each for each in times if not any(late for _, late in each)):
+            plain |= {root: min(time, plain.get(root, time)) for (root, _), time in each.items()}
+        lags, enables = [], [0.0]
+        for each in times:
+            for root in (root for root, late in each if late and root in plain):
+                lags.append(each.get((root, False), each[root, True]) - plain[root])
+                enables.append(each[root, True] - plain[root] - lags[-1])
+        return Gating(min(lags, default=0), max(lags, default=0), max(enables))
 
     def endings(self, within: Collection[str] | None = None) -> Iterator[Ending]:
         """Of all paths, or of those that both start and end in these cells."""

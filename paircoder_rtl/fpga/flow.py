@@ -119,12 +119,13 @@ def build(
     top: str,
     pads: Mapping[str, Pad],
     clocks: Mapping[str, float],
+    other_mhz: float | None = None,
     seed: int = 1,
     timeout: float = 300,
 ) -> Build:
     """The whole flow. Every port bit needs a pad. A design that misses timing still gets its bitstream."""
-    synthesize(folder, board, files, top, timeout=timeout)
-    routed = place_and_route(folder, board, pads, clocks, seed=seed, timeout=timeout)
+    synthesize(folder, board, files, top, timeout=timeout, traceable=False)
+    routed = place_and_route(folder, board, pads, clocks, other_mhz=other_mhz, seed=seed, timeout=timeout)
     return pack(routed, board, timeout) if routed.fits else routed
 
 
@@ -138,6 +139,7 @@ def synthesize(
     from_zero: bool = False,
     settings: BuildSettings = DEFAULTS,
     timing_only: bool = False,
+    traceable: bool = True,
     cached: bool = False,
 ) -> None:
     """Map `.v`, `.sv` and `.il` files in `folder` to the board's part.
@@ -145,27 +147,27 @@ def synthesize(
     With `from_zero`, a register that has no initial value starts at 0. Left undefined, Yosys may
     start it anywhere, and recodes state machines so that they power up in no state at all.
     With `timing_only`, there is no NETLIST, and the ports have no buffers.
+    Unless `traceable`, there is no GENERIC or COARSE.
     """
     if not all(re.fullmatch(r"[\w.$/][\w.$/-]*", word) for word in (*files, top)):
         raise InputError(f"'{top}' cannot be built for a board: give the top module a plain name.")
     script = [f"read_rtlil {name}" if name.endswith(".il") else f"read_verilog -sv {name}" for name in files]
     family = board.family
     flags = settings.words_for("synthesis", family)
-    command = family.synthesis(board, any_pins=timing_only)
-    synth = " ".join([command, f"-top {top}", *family.synthesis_flags, *flags])
+    synth = " ".join([family.synthesis(board), f"-top {top}", *family.synthesis_flags, *flags])
     script += settings.words_for("script", family)
     script += [f"{synth} -run :{family.mapping_starts_at}", "proc -latches warn"]
     if from_zero:
         script += ["tribuf", "opt_clean", f"zinit -all {family.can_start_at_zero}".strip()]
-    script += ["design -save whole", _MARK_REGISTERS, *FLATTEN, "opt_clean", "memory_collect"]
-    script += [f"json -o {GENERIC} A:top"]
-    if from_zero:
-        script += ["rename -top paircoder_reference", f"write_verilog -noattr {REFERENCE}"]
+    if traceable:
+        script += ["design -save whole", _MARK_REGISTERS, *FLATTEN, "opt_clean", "memory_collect"]
+        script += [f"json -o {GENERIC} A:top"]
+        if from_zero:
+            script += ["rename -top paircoder_reference", f"write_verilog -noattr {REFERENCE}"]
+        script += ["design -load whole"]
     script += [
-        "design -load whole",
-        f"{synth} -run {family.mapping_starts_at}:check",
+        *family.mapping(synth, any_pins=timing_only),
         *FLATTEN,
-        *family.after_mapping,
         "blackbox =A:whitebox",
         f"write_json {MAPPED}",
     ]
@@ -173,11 +175,17 @@ def synthesize(
         # Memory with no contents is loaded with zeros, and single nets simulate faster than buses.
         script += ["setundef -zero -params " + " ".join(f"t:{kind}" for kind in family.memory_cells)]
         script += ["splitnets", "opt_clean -purge", f"write_verilog -noattr {NETLIST}"]
-    # Stopping the first run here to look would change how it maps the design.
-    script += ["design -load whole", f"{synth} -run {family.mapping_starts_at}:map_ram"]
-    script += [_MARK_REGISTERS, *FLATTEN, f"json -o {COARSE} A:top"]
+    if traceable:
+        # Stopping the first run here to look would change how it maps the design.
+        script += ["design -load whole", f"{synth} -run {family.mapping_starts_at}:map_ram"]
+        script += [_MARK_REGISTERS, *FLATTEN, f"json -o {COARSE} A:top"]
     key = _key(folder, files, script, programs.require("yosys").version) if cached else None
-    outputs = [GENERIC, COARSE, MAPPED, *[NETLIST] * (not timing_only), *[REFERENCE] * from_zero]
+    outputs = [
+        *[GENERIC, COARSE] * traceable,
+        MAPPED,
+        *[NETLIST] * (not timing_only),
+        *[REFERENCE] * from_zero,
+    ]
     with progress.working("mapping", like=(board.part, top, _size_class(folder, *files))):
         outcome = tools.remembered(key, folder, outputs, lambda: run_script(folder, script, timeout))
     if outcome.timed_out:
@@ -194,13 +202,17 @@ def place_and_route(
     *,
     seed: int,
     timeout: float,
+    other_mhz: float | None = None,
     netlist: str = MAPPED,
     any_pins: bool = False,
     settings: BuildSettings = DEFAULTS,
     pack_only: bool = False,
     cached: bool = False,
 ) -> Build:
-    """With `any_pins`, nextpnr chooses the pins that `pads` leaves out: for timing only."""
+    """With `any_pins`, nextpnr chooses the pins that `pads` leaves out: for timing only.
+
+    `other_mhz` is its aim for clocks made by logic, by default the fastest of the rest.
+    """
     family = board.family
     seed = seed if settings.seed is None else settings.seed
     pins = folder / f"pins{family.constraints_suffix}"
@@ -211,7 +223,7 @@ def place_and_route(
         made, netlist = _made_clocks(mapped, board, clocks), "timeable.json"
         family.make_timeable(mapped)
         (folder / netlist).write_text(mapped.text(), encoding="utf-8")
-    fastest = max([*clocks.values(), *made.values()], default=board.clock.mhz)
+    fastest = other_mhz or max([*clocks.values(), *made.values()], default=board.clock.mhz)
     arguments = [
         *family.nextpnr_arguments(board, pins.name, any_pins=any_pins),
         *settings.words_for("nextpnr", family),
@@ -232,7 +244,7 @@ def place_and_route(
     if outcome.ok and pack_only:
         return Build(folder, pins, use)
     if outcome.ok:
-        derived = {_plain(net, family): float(mhz) for mhz, net in _DERIVED.findall(outcome.output)}
+        derived = {plain(net, family): float(mhz) for mhz, net in _DERIVED.findall(outcome.output)}
         return Build(folder, pins, use, _timing(folder / "report.json", family), derived | made)
     errors = _errors(outcome)
     if _BAD_PIN.search(errors):
@@ -274,7 +286,7 @@ def _timing(path: Path, family: Family) -> list[ClockTiming]:
             Step(
                 step["type"],
                 step["delay"],
-                _plain(step.get("net", ""), family),
+                plain(step.get("net", ""), family),
                 step["to"]["cell"],
                 step["to"]["port"],
             )
@@ -283,12 +295,13 @@ def _timing(path: Path, family: Family) -> list[ClockTiming]:
         for found in reversed(report["critical_paths"])
     }
     return [
-        ClockTiming(_plain(net, family), fmax["achieved"], fmax["constraint"], paths.get((net, net), []))
+        ClockTiming(plain(net, family), fmax["achieved"], fmax["constraint"], paths.get((net, net), []))
         for net, fmax in report["fmax"].items()
     ]
 
 
-def _plain(net: str, family: Family) -> str:
+def plain(net: str, family: Family) -> str:
+    """A net's name as it was before nextpnr."""
     return re.sub(family.net_marks, "", net)
 
 

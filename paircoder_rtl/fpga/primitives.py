@@ -45,7 +45,9 @@ def for_modules(names: Collection[str]) -> Primitives | None:
     if not any(name[1:].isupper() for name in names):
         return None
     telling = {
-        family: sum(not re.fullmatch(family.common_names, name) for name in _primitives(family).keys() & names)
+        family: sum(
+            not re.fullmatch(family.common_names, name) for name in _primitives(family).keys() & names
+        )
         for family in FAMILIES.values()
     }
     family = max(telling, key=telling.__getitem__)

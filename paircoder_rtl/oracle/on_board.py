@@ -8,10 +8,11 @@ from paircoder_rtl.fpga.boards import load_board
 from paircoder_rtl.fpga.families import MOST_READABLE
 from paircoder_rtl.fpga.harness import building, session, virtual
 from paircoder_rtl.fpga.harness.building import Built, Target
-from paircoder_rtl.fpga.harness.dut import HarnessLimit
+from paircoder_rtl.fpga.harness.dut import Dut, HarnessLimit
 from paircoder_rtl.fpga.harness.evidence import write_difference
 from paircoder_rtl.fpga.harness.link import LinkError, Mismatch
 from paircoder_rtl.fpga.harness.session import Played
+from paircoder_rtl.fpga.pll import same_frequency
 from paircoder_rtl.oracle.board_vectors import Recorded, record
 from paircoder_rtl.oracle.job import Job
 from paircoder_rtl.testkit.mismatch import shown
@@ -51,8 +52,9 @@ def replay_on_board(job: Job) -> StageResult:
             vectors = recorded.rehearsed.vectors
             key = (recorded.dut.verilog, vectors[0].inputs)
             if key not in builds:
-                job.notify(f"building the harness for {target.board.name}")
-                builds[key] = building.build_harness(recorded.dut, key[1], target, job.folder(_STAGE))
+                with building.building(recorded.dut, target.board) as seconds:
+                    job.notify(f"building the harness for {target.board.name}, about {seconds:.0f} s")
+                    builds[key] = building.build_harness(recorded.dut, key[1], target, job.folder(_STAGE))
             played = session.play(builds[key], vectors, target, _where(job), job.notify)
         except HarnessLimit as refusal:
             refusals.append(f"{test_run.staged.name}: {refusal}")
@@ -62,7 +64,7 @@ def replay_on_board(job: Job) -> StageResult:
             return StageResult.judged(_STAGE, [finding], summary="the board could not be used")
         done.append((recorded, builds[key], played))
         if played.mismatch:
-            return _mismatch(job, target, recorded, played, played.mismatch)
+            return _mismatch(job, target, recorded, builds[key], played, played.mismatch)
     return _skipped(refusals, len(done)) if refusals else _passed(job, target, done)
 
 
@@ -80,7 +82,7 @@ def _target(job: Job) -> Target:
     board = load_board(checks.board or family.default_board)
     pads = building.harness_pads(board, checks.uart_pins, is_virtual)
     divider = virtual.DIVIDER if is_virtual else building.baud_divider(board)
-    return Target(board, pads, divider, checks.board_mode, checks.seed, checks.timeout)
+    return Target(board, pads, divider, checks.board_mode, checks.seed, checks.timeout, checks.clocks)
 
 
 def _skipped(reasons: list[str], passed: int = 0) -> StageResult:
@@ -90,7 +92,7 @@ def _skipped(reasons: list[str], passed: int = 0) -> StageResult:
 
 
 def _passed(job: Job, target: Target, done: list[tuple[Recorded, Built, Played]]) -> StageResult:
-    mhz = target.board.clock.mhz
+    board = target.board
     kinds = {played.kind for _, _, played in done}
     kind = "netlist" if "netlist" in kinds else kinds.pop()
     cycles = sum(recorded.cycles() for recorded, _, _ in done)
@@ -103,23 +105,36 @@ def _passed(job: Job, target: Target, done: list[tuple[Recorded, Built, Played]]
         "cycles_at_full_rate": at_full_rate,
         "retries": sum(played.retries for _, _, played in done),
     }
+    rates = sorted({round(built.mhz(board), 3) for _, built, _ in done if built.plan.burst})
+    metrics |= {"clock_mhz": rates[0]} if at_full_rate else {}
     gaps = [] if kind == "physical" else [f"real hardware: the board was a simulation of the {kind}"]
     for recorded, built, played in done:
         gaps += recorded.gaps()
         gaps += [f"the bitstream: {played.why_netlist}"] if played.why_netlist else []
-        if recorded.dut.wiring.clock and not built.plan.burst:
-            gaps.append(f"the board's clock rate: {built.why_stepped or 'the test was stepped on request'}")
-    if (asked := max(job.checks.clocks.values(), default=0)) > mhz:
-        gaps.append(f"on the board, a clock of {asked:g} MHz: the harness runs on its {mhz:g} MHz oscillator")
-    rate = f", {at_full_rate} of them at {mhz:g} MHz" if at_full_rate else ", stepped" * (not bursts)
+        gaps += _clock_gaps(recorded.dut, built, target)
+    at = " or ".join(f"{mhz:g}" for mhz in rates)
+    rate = f", {at_full_rate} of them at {at} MHz" if at_full_rate else ", stepped" * (not bursts)
     summary = f"{cycles} cycles matched on {session.describe(kind, target.board.name)}{rate}"
     return StageResult(
         name=_STAGE, status="pass", summary=summary, metrics=metrics, not_checked=list(dict.fromkeys(gaps))
     )
 
 
+def _clock_gaps(dut: Dut, built: Built, target: Target) -> list[str]:
+    gaps = [f"on the board, the design's {kind}: the harness gave its outputs" for kind in dut.clock_makers]
+    if not dut.wiring.clock:
+        return gaps
+    asked, ran = dut.clock_mhz(target.board, target.clocks), built.mhz(target.board)
+    if not built.plan.burst:
+        rate = f"on the board, a clock of {asked:.5g} MHz" if asked else "the board's clock rate"
+        gaps.append(f"{rate}: {built.why_stepped or 'the test was stepped on request'}")
+    elif asked and ran < asked and not same_frequency(ran, asked):
+        gaps.append(f"on the board, a clock of {asked:.5g} MHz: it ran at {ran:.5g}, as {built.why_slower}")
+    return gaps
+
+
 def _mismatch(
-    job: Job, target: Target, recorded: Recorded, played: Played, mismatch: Mismatch
+    job: Job, target: Target, recorded: Recorded, built: Built, played: Played, mismatch: Mismatch
 ) -> StageResult:
     run, folder = recorded.run, job.folder("mismatch")
     path = folder / "board.vcd"
@@ -139,6 +154,9 @@ def _mismatch(
         work=folder,
     )
     place = session.describe(played.kind, target.board.name)
+    mhz = round(built.mhz(target.board), 3)
+    rate: dict[str, Metric] = {"clock_mhz": mhz} if built.plan.burst and recorded.dut.wiring.clock else {}
+    place += f" in bursts of {mhz:g} MHz" * bool(rate)
     at = f" at {describe(recorded.parameters)}" if recorded.parameters else ""
     message = (
         f"on {place}, {name}{at}: {differs.port} is {shown(differs.actual)}, expected "
@@ -154,7 +172,12 @@ def _mismatch(
         _STAGE,
         [finding],
         summary=f"{differs.port} differs on {place}",
-        metrics={"kind": played.kind, "cycles": recorded.cycles(mismatch.step), "retries": played.retries},
+        metrics={
+            "kind": played.kind,
+            "cycles": recorded.cycles(mismatch.step),
+            "retries": played.retries,
+            **rate,
+        },
         evidence=f"{found.text}\nThe failing value is the board's; all other values are the simulation's.",
         attachments=attachments,
         details={"failures": [found.details]},

@@ -16,4 +16,15 @@ def configured(bench: str, netlist: str) -> str:
     """
     netlist = re.sub(r"`timescale.*", "", netlist)
     netlist = _ASYNCHRONOUS.sub(lambda block: f"initial #1 {block[1]}\n{block[0]}", netlist)
-    return f"`timescale 1ns/1ns\n{bench}\n" + _CLOCKED.sub(r"initial #1 forever @(\1)", netlist)
+    return f"`timescale 1ns/1ps\n{bench}\n" + _CLOCKED.sub(r"initial #1 forever @(\1)", netlist)
+
+
+def configured_for_verilator(bench: str, netlist: str) -> str:
+    """The same with a flag, as each process that waits costs Verilator a coroutine."""
+    netlist = re.sub(r"`timescale.*", "", netlist)
+    netlist = _ASYNCHRONOUS.sub(lambda block: f"always @(posedge power::on) {block[1]}\n{block[0]}", netlist)
+    netlist = _CLOCKED.sub(r"always @(\1) if (power::on)", netlist)
+    bench = bench.replace("endmodule", "  initial #1 power::on = 1;\nendmodule", 1)
+    return (
+        f"`timescale 1ns/1ps\n// verilator tracing_off\npackage power; bit on; endpackage\n{bench}\n{netlist}"
+    )

@@ -29,7 +29,7 @@ def read_apio(path: Path, root: Path, environment: str | None = None) -> Project
         pinouts = [existing(folder, named, path)]
     else:
         pinouts = [file for file in found if file.parent == folder]
-    pinouts = [file for file in pinouts if file.suffix.lower() in (".pcf", ".lpf")]
+    pinouts = [file for file in pinouts if file.suffix.lower() in (".pcf", ".lpf", ".cst")]
     top = options.get("top-module", "").strip("\"'") or None
     return Project(
         Design(files, top, includes=(folder,), defines=defines, root=root),

@@ -125,7 +125,7 @@ class Ecp5(Family):
     def costs(self, board: "Board") -> Costs:
         return _COSTS[board.speed]
 
-    def synthesis(self, board: "Board", *, any_pins: bool) -> str:
+    def synthesis(self, board: "Board") -> str:
         return "synth_ecp5"
 
     def nextpnr_arguments(self, board: "Board", constraints: str, *, any_pins: bool) -> list[str]:

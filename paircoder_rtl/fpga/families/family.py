@@ -152,8 +152,6 @@ class Family(ABC):
     mapping_starts_at: ClassVar[str]
     """The label in Yosys's script before which the design is still as it was written."""
     synthesis_flags: ClassVar[tuple[str, ...]] = ("-latches warn",)
-    after_mapping: ClassVar[tuple[str, ...]] = ()
-    """Commands for Yosys."""
     can_start_at_zero: ClassVar[str] = ""
     """A selection of Yosys's registers, where not all can."""
     pad_buffers: ClassVar[Mapping[str, str]] = {}
@@ -216,8 +214,12 @@ class Family(ABC):
     def costs(self, board: "Board") -> Costs: ...
 
     @abstractmethod
-    def synthesis(self, board: "Board", *, any_pins: bool) -> str:
+    def synthesis(self, board: "Board") -> str:
         """The Yosys command, with the options that the part needs."""
+
+    def mapping(self, synthesis: str, *, any_pins: bool) -> list[str]:
+        """The rest of that command, from `mapping_starts_at`."""
+        return [f"{synthesis} -run {self.mapping_starts_at}:check"]
 
     @abstractmethod
     def nextpnr_arguments(self, board: "Board", constraints: str, *, any_pins: bool) -> list[str]:

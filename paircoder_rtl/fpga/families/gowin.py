@@ -51,8 +51,6 @@ class Gowin(Family):
     constraints_suffix, comment_mark = ".cst", "//"
     mapping_starts_at = "coarse"
     synthesis_flags = ()
-    # Constants come as cells, and would be taken for signals. nextpnr makes its own.
-    after_mapping = ("delete t:VCC", "setundef -undriven -one", "delete t:GND", "setundef -undriven -zero")
     # A register with an asynchronous reset powers up at its reset value, and a latch takes no initial one.
     can_start_at_zero = "t:$dff* t:$sdff*"
     pad_buffers = {"input": "IBUF", "output": "OBUF"}
@@ -105,8 +103,19 @@ class Gowin(Family):
     def costs(self, board: "Board") -> Costs:
         return _COSTS[self.parts[board.part]]
 
-    def synthesis(self, board: "Board", *, any_pins: bool) -> str:
-        return f"synth_gowin -family {board.part[:4].lower()} -nodsp" + " -noiopads" * any_pins
+    def synthesis(self, board: "Board") -> str:
+        return f"synth_gowin -family {board.part[:4].lower()} -nodsp -noiopads"
+
+    def mapping(self, synthesis: str, *, any_pins: bool) -> list[str]:
+        # Left to itself, Yosys also puts buffers on the ports of modules that keep their hierarchy.
+        buffers = "-inpad IBUF O:I -outpad OBUF I:O -toutpad TBUF ~OEN:I:O -tinoutpad IOBUF ~OEN:O:I:IO"
+        return [
+            f"{synthesis} -run coarse:map_ffs",
+            *([] if any_pins else [f"iopadmap -bits {buffers} A:top"]),
+            f"{synthesis} -run map_ffs:check",
+            # Constants come as cells, and would be taken for signals. nextpnr makes its own.
+            "delete t:VCC; setundef -undriven -one; delete t:GND; setundef -undriven -zero",
+        ]
 
     def nextpnr_arguments(self, board: "Board", constraints: str, *, any_pins: bool) -> list[str]:
         line, _, size = board.part.rstrip("C").partition("-")

@@ -1,6 +1,8 @@
 """Lattice iCE40, through IceStorm."""
 
 import re
+import shutil
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,6 +22,7 @@ from paircoder_rtl.fpga.families.family import (
     number,
     setting,
 )
+from paircoder_rtl.fpga.families.icebox_verilog import quickened
 from paircoder_rtl.toolchain import programs, sandbox
 from paircoder_rtl.toolchain.catalog import ProgramSpec
 from paircoder_rtl.toolchain.remedies import system_line
@@ -120,7 +123,7 @@ class Ice40(Family):
     def costs(self, board: "Board") -> Costs:
         return _COSTS[self.parts[board.part][:2]]
 
-    def synthesis(self, board: "Board", *, any_pins: bool) -> str:
+    def synthesis(self, board: "Board") -> str:
         # nextpnr does not time the inside of a DSP block, so none is inferred: Fmax would flatter.
         return "synth_ice40" + " -spram" * _is_ultraplus(board)
 
@@ -252,9 +255,11 @@ class Ice40(Family):
         pins = "".join(f"set_io {name} {pad.site}\n" for name, pad in pads.items())
         (build.folder / "unpacked.pcf").write_text(pins, encoding="utf-8")
         package = board.package.lower()
+        launcher = shutil.copy(Path(__file__).with_name("icebox_launcher.py"), build.folder)
+        python = [sys.executable, "-I", "-S", Path(launcher).name]
         commands: list[list[sandbox.Argument]] = [
             [icebox_vlog.sibling("iceunpack"), build.bitstream.name, "unpacked.asc"],
-            [icebox_vlog, "-s", "-n", top, "-d", package, "-p", "unpacked.pcf", "unpacked.asc"],
+            [*python, icebox_vlog, "-s", "-n", top, "-d", package, "-p", "unpacked.pcf", "unpacked.asc"],
         ]
         for command in commands:
             outcome = sandbox.run(
@@ -265,11 +270,16 @@ class Ice40(Family):
                     f"IceStorm could not read the bitstream back: {clip(outcome.errors, 400)}"
                 )
         layout = (build.folder / "unpacked.asc").read_text(encoding="utf-8", errors="replace")
+        verilog = quickened(_with_ram_edges(outcome.output, layout))
+        # It does not join a PLL that sits on a pad to that pad's port.
+        for port in (port for port, pad in pads.items() if pad.site == board.clock.pin):
+            if f"unmatched port '{port}'" in verilog:
+                verilog = re.sub(r"\.PACKAGEPIN\(\w+\)", f".PACKAGEPIN({port})", verilog)
         # It declares each port twice, which Icarus allows only where the directions follow the header.
         return re.sub(
             r"(module \w+) \((.*)\);",
             lambda header: f"{header[1]} ({', '.join(pads)}); {header[2].replace(',', ';')};",
-            _with_ram_edges(outcome.output, layout),
+            verilog,
             count=1,
         )
 

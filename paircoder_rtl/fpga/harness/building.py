@@ -1,31 +1,32 @@
 """A design inside its harness, built into a bitstream whose timing can be relied on."""
 
-import json
-import math
-import re
+import contextlib
 import zlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from paircoder_rtl.errors import InputError, UnavailableError
-from paircoder_rtl.fpga import flow
+from paircoder_rtl.fpga import flow, pll
 from paircoder_rtl.fpga.boards import Board
 from paircoder_rtl.fpga.families.family import Pad
 from paircoder_rtl.fpga.harness import gateware, protocol
 from paircoder_rtl.fpga.harness.dut import Dut, HarnessLimit
 from paircoder_rtl.fpga.harness.gateware import STEPPED_PACE, Plan
 from paircoder_rtl.fpga.harness.link import BAUD
+from paircoder_rtl.fpga.harness.timing import Timing, timing_of
+from paircoder_rtl.toolchain import progress
 
 Mode = Literal["auto", "stepped", "burst"]
 
-_GATE_NS = 10
-"""Allowed for a gated clock to reach its flip-flops, which nextpnr leaves out of a path between clocks."""
 _LEAST_DIVIDER = 8
 _BAUD_TOLERANCE = 0.025
-# posedge clk$SB_IO_IN_$glb_clk  |  negedge $glbnet$clk$TRELLIS_IO_IN
-_BOARD_CLOCK = re.compile(r"(pos|neg)edge (\$glbnet\$)*clk(\$.*)?")
+_RETREAT = 0.9
+"""Of the rate that a build reached, what the next one is asked for."""
+_WORTH_A_PLL = 1.2
+_SECONDS, _CHARACTERS_EACH_SECOND = 15, 3000
+"""A first guess at a build. Later ones go by what it took on this machine."""
 
 
 @dataclass(frozen=True)
@@ -36,13 +37,22 @@ class Target:
     mode: Mode
     seed: int
     timeout: float
+    clocks: Mapping[str, float] = field(default_factory=dict)
+    """--clock"""
 
 
 @dataclass(frozen=True)
 class Built:
     plan: Plan
     build: flow.Build
+    timing: Timing | None
+    """None where it does not fit."""
     why_stepped: str = ""
+    why_slower: str = ""
+    """Than the design's own clock, in bursts."""
+
+    def mhz(self, board: Board) -> float:
+        return self.plan.pll.mhz if self.plan.pll else board.clock.mhz
 
 
 def harness_pads(board: Board, uart_pins: tuple[str, str] | None, is_virtual: bool) -> dict[str, Pad]:
@@ -73,38 +83,73 @@ def baud_divider(board: Board) -> int:
     return round(exact)
 
 
+@contextlib.contextmanager
+def building(dut: Dut, board: Board) -> Iterator[float]:
+    """Shows the progress of `build_harness`, and gives the seconds to expect."""
+    size = len(dut.verilog)
+    guess, like = _SECONDS + size / _CHARACTERS_EACH_SECOND, (board.part, progress.size_class(size))
+    with progress.working("building the harness", expected=guess, like=like) as work:
+        yield work.expected or guess
+
+
 def build_harness(dut: Dut, first_inputs: int, target: Target, folder: Path) -> Built:
     """In bursts where that works and is allowed, else stepped at a pace that the design keeps up with."""
-    wiring = dut.wiring
+    wiring, board = dut.wiring, target.board
     why_stepped, pace = "", STEPPED_PACE
     if wiring.both_edges:
         why_stepped = f"the design uses more of {wiring.clock} than its rising edge"
     elif target.mode == "burst" or (target.mode == "auto" and wiring.clock):
-        built = _build(dut, first_inputs, 1, target, folder)
-        why_stepped = _trouble(built, target.board)
+        built = _in_bursts(dut, first_inputs, target, folder)
+        why_stepped = _trouble(built, board)
         if not why_stepped:
             return built
-        pace = _pace_needed(built.build, target.board) if built.build.fits else pace
+        pace = built.timing.pace_needed(board.clock.mhz) if built.timing else pace
     if target.mode == "burst":
         raise HarnessLimit(f"bursts are not possible, as {why_stepped}; use --board-mode stepped")
     for _ in range(2):
         built = _build(dut, first_inputs, pace, target, folder)
-        trouble = _trouble(built, target.board)
+        trouble = _trouble(built, board)
         if not trouble:
-            return Built(built.plan, built.build, why_stepped)
-        if not built.build.fits:
+            return replace(built, why_stepped=why_stepped)
+        if not built.timing:
             break
-        pace = _pace_needed(built.build, target.board) + 1
-    raise UnavailableError(
-        f"The test was not run on {target.board.name}: {trouble}. Try another --seed or board."
-    )
+        pace = built.timing.pace_needed(board.clock.mhz) + 1
+    raise UnavailableError(f"The test was not run on {board.name}: {trouble}. Try another --seed or board.")
 
 
-def _build(dut: Dut, first_inputs: int, pace: int, target: Target, folder: Path) -> Built:
-    identity = (protocol.VERSION, dut.verilog, first_inputs, pace)
-    plan = Plan(dut.wiring, zlib.crc32(repr(identity).encode()), target.divider, pace, first_inputs)
+def _in_bursts(dut: Dut, first_inputs: int, target: Target, folder: Path) -> Built:
+    """At the design's clock; failing that, at what the first build reached; and last at the board's."""
+    board = target.board
+    given = board.clock.mhz
+    mhz = dut.wiring.clock and dut.clock_mhz(board, target.clocks)
+    why_slower = f"no PLL of the {board.part} comes nearer"
+    for _ in range(2):
+        if not mhz or pll.same_frequency(given, mhz):
+            break
+        source = pll.pll(board, gateware.PLL_PORTS[0], mhz, gateware.PLL_PORTS[1])
+        if not source or abs(source.mhz - mhz) >= abs(given - mhz):
+            break
+        built = _build(dut, first_inputs, 1, target, folder, source)
+        if not (trouble := _trouble(built, board)):
+            return replace(built, why_slower=why_slower)
+        why_slower, mhz = trouble, _RETREAT * built.timing.burst_mhz if built.timing else 0
+        if not _WORTH_A_PLL * given < mhz < source.mhz:
+            break
+    return replace(_build(dut, first_inputs, 1, target, folder), why_slower=why_slower)
+
+
+def _build(
+    dut: Dut,
+    first_inputs: int,
+    pace: int,
+    target: Target,
+    folder: Path,
+    source: pll.ClockSource | None = None,
+) -> Built:
+    identity = (protocol.VERSION, dut.verilog, first_inputs, pace, source and source.mhz)
+    plan = Plan(dut.wiring, zlib.crc32(repr(identity).encode()), target.divider, pace, first_inputs, source)
     (folder / "harness.il").write_text(gateware.generate(plan), encoding="utf-8")
-    (folder / "dut.v").write_text(dut.verilog, encoding="utf-8")
+    (folder / "dut.v").write_text(dut.verilog + gateware.pll_module(plan), encoding="utf-8")
     build = flow.build(
         folder,
         target.board,
@@ -112,48 +157,18 @@ def _build(dut: Dut, first_inputs: int, pace: int, target: Target, folder: Path)
         top=gateware.TOP,
         pads=target.pads,
         clocks={"clk": target.board.clock.mhz},
+        other_mhz=source and source.mhz,
         seed=target.seed,
         timeout=target.timeout,
     )
-    return Built(plan, build)
+    return Built(plan, build, timing_of(build, target.board) if build.fits else None)
 
 
 def _trouble(built: Built, board: Board) -> str:
-    build, mhz = built.build, board.clock.mhz
-    if not build.fits:
-        over = [
-            f"{use.used} {kind} of {use.available}"
-            for kind, use in build.use.items()
-            if use.used > use.available
-        ]
-        return f"the design and its harness do not fit the {board.part} ({', '.join(over) or build.no_room})"
-    fmax = min((clock.fmax_mhz for clock in build.clocks if clock.net == "clk"), default=0)
-    if fmax < mhz:
-        return f"the harness reaches {fmax:.1f} MHz, and the board's clock is {mhz:g} MHz"
-    period = 1000 / mhz
-    for starts_on_board_clock, ends_on_board_clock, delay in _gated_paths(build):
-        if not built.plan.burst:
-            allowed = (1.5 if ends_on_board_clock else built.plan.pace - 1.5) * period - _GATE_NS
-        elif starts_on_board_clock:
-            allowed = period / 2
-        else:
-            allowed = period - _GATE_NS * ends_on_board_clock
-        if delay > allowed:
-            return f"a path of {delay:.1f} ns has {allowed:.1f} ns in the harness at {mhz:g} MHz"
-    return ""
-
-
-def _pace_needed(build: flow.Build, board: Board) -> int:
-    # In a burst, a way from inputs to outputs lies within the board's clock and has half a cycle.
-    delays = [delay for _, _, delay in _gated_paths(build)]
-    delays += [500 / clock.fmax_mhz for clock in build.clocks]
-    return max(math.ceil((max(delays, default=0) + _GATE_NS) * board.clock.mhz / 1000 + 1.5), STEPPED_PACE)
-
-
-def _gated_paths(build: flow.Build) -> Iterator[tuple[bool, bool, float]]:
-    """The worst path between each two clocks, but for the board's own: at which ends that is, and its ns."""
-    report = json.loads((build.folder / "report.json").read_bytes())
-    for path in report["critical_paths"]:
-        start, end = (bool(_BOARD_CLOCK.fullmatch(path[side])) for side in ("from", "to"))
-        if "<async>" not in (path["from"], path["to"]) and not (start and end):
-            yield start, end, sum(step["delay"] for step in path["path"])
+    if built.timing:
+        return built.timing.trouble(built.plan, board.clock.mhz)
+    build = built.build
+    over = [
+        f"{use.used} {kind} of {use.available}" for kind, use in build.use.items() if use.used > use.available
+    ]
+    return f"the design and its harness do not fit the {board.part} ({', '.join(over) or build.no_room})"

@@ -1,13 +1,15 @@
 """The design under test as the harness sees it: a clock, a bus of inputs and a bus of outputs."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from paircoder_rtl.design.model import Port
 from paircoder_rtl.errors import UnavailableError
+from paircoder_rtl.fpga import pll, primitives
+from paircoder_rtl.fpga.boards import Board
 from paircoder_rtl.fpga.families import FAMILIES
 from paircoder_rtl.fpga.harness.protocol import Layout
 from paircoder_rtl.netlist.clocks import (
@@ -15,7 +17,7 @@ from paircoder_rtl.netlist.clocks import (
     inputs_behind,
     on_rising_edge,
 )
-from paircoder_rtl.netlist.model import Netlist
+from paircoder_rtl.netlist.model import Netlist, Wire, nets
 from paircoder_rtl.netlist.yosys import FLATTEN, run_script
 from paircoder_rtl.verdict import clip
 
@@ -78,7 +80,18 @@ class Dut:
     wiring: Wiring
     verilog: str
     """The design as Yosys reads it, in one module, and its wrapper."""
-    primitives: frozenset[str]
+    whole: Netlist
+    """With its PLLs and oscillators. `verilog` has none: what they put out is among its inputs."""
+
+    @property
+    def clock_makers(self) -> list[str]:
+        return sorted({cell.type for cell in self.whole.cells if cell.makes_clock})
+
+    def clock_mhz(self, board: Board, wanted: Mapping[str, float]) -> float | None:
+        """What its own PLL makes on this board, or else what --clock asks for."""
+        clock = self.wiring.clock or ""
+        net = _made_nets(self.whole).get(clock, 0)
+        return pll.made_clocks(self.whole, board, wanted).get(net) or wanted.get(clock) or wanted.get("")
 
 
 def lowest_bit(mask: int) -> int:
@@ -88,18 +101,52 @@ def lowest_bit(mask: int) -> int:
 def examine(design: Path, top: str, timeout: float) -> Dut:
     """Find the clock of the design in the RTLIL file `design`, or raise HarnessLimit."""
     script = [f"read_rtlil {design.name}; proc", *FLATTEN, "opt_expr -keepdc; opt_clean -purge"]
-    script.append("hierarchy -auto-top; write_json dut.json; write_verilog -noattr dut.v")
-    folder = design.parent
+    folder, write = design.parent, "write_verilog -noattr dut.v"
+    _run(folder, [*script, "hierarchy -auto-top; write_json dut.json", write], timeout)
+    netlist = whole = Netlist.load(folder / "dut.json")
+    if any(cell.makes_clock for cell in whole.cells):
+        # Only their declarations say which pins are outputs.
+        vendor = primitives.for_modules({cell.type for cell in whole.cells})
+        (folder / "boxes.v").write_text(vendor.blackboxes if vendor else "", encoding="utf-8")
+        _run(folder, ["read_json dut.json; read_verilog -sv boxes.v; write_json whole.json"], timeout)
+        whole = Netlist.load(folder / "whole.json")
+        netlist = _without_clock_makers(whole)
+        (folder / "cut.json").write_text(netlist.text(), encoding="utf-8")
+        _run(folder, ["read_json cut.json", write], timeout)
+    wiring = _wiring(netlist)
+    verilog = (folder / "dut.v").read_text(encoding="utf-8", errors="replace")
+    return Dut(wiring, verilog + wiring.wrapper(top), whole)
+
+
+def _run(folder: Path, script: list[str], timeout: float) -> None:
     outcome = run_script(folder, script, timeout)
     if not outcome.ok:
         raise UnavailableError(
             f"Yosys could not prepare the design for the harness: {clip(outcome.output, 600)}"
         )
-    netlist = Netlist.load(folder / "dut.json")
-    primitives = frozenset(cell.type for cell in netlist.cells if cell.is_primitive)
-    wiring = _wiring(netlist)
-    verilog = (folder / "dut.v").read_text(encoding="utf-8", errors="replace")
-    return Dut(wiring, verilog + wiring.wrapper(top), primitives)
+
+
+def _made_nets(netlist: Netlist) -> dict[str, int]:
+    """The outputs of PLLs and oscillators, by the names that a waveform has for them, such as `pll.LOCK`."""
+    return {
+        f"{cell.name}.{pin}": net
+        for cell in netlist.cells
+        for pin, bits in cell.pins.items()
+        if cell.makes_clock and cell.is_output(pin)
+        for net in nets(bits)
+    }
+
+
+def _without_clock_makers(whole: Netlist) -> Netlist:
+    """A PLL cannot pause, so its outputs become inputs, and the inputs that fed only it go."""
+    cut = replace(whole, cells=[cell for cell in whole.cells if not cell.makes_clock], nets=dict(whole.nets))
+    used = {*nets(*(cell.inputs() for cell in cut.cells), whole.port_labels("output", "inout").values())}
+    cut.ports = {name: port for name, port in whole.ports.items() if used.intersection(port.bits)}
+    cut.ports |= {name: port for name, port in whole.ports.items() if port.direction != "input"}
+    for name, net in _made_nets(whole).items():
+        if net in used:
+            cut.ports[name], cut.nets[name] = Wire([net], "input"), Wire([net])
+    return cut
 
 
 def _wiring(netlist: Netlist) -> Wiring:
@@ -110,8 +157,6 @@ def _wiring(netlist: Netlist) -> Wiring:
     cells = netlist.cells
     if inouts := [port.name for port in ports if port.direction == "inout"]:
         raise HarnessLimit(f"the harness cannot drive an inout: {', '.join(inouts)}")
-    if makers := sorted({cell.type for cell in cells if cell.makes_clock}):
-        raise HarnessLimit(f"the harness cannot pause a clock that comes from {', '.join(makers)}")
     if pads := sorted({cell.type for cell in cells if _PAD_CELLS.fullmatch(cell.type)}):
         raise HarnessLimit(f"the harness takes the place of the pins, which {', '.join(pads)} must sit on")
     outputs = tuple(port for port in ports if port.direction == "output")

@@ -75,7 +75,8 @@ class Link:
         self._stream = b""
         self._line_free_at = 0.0
         self._heard_bytes = False
-        self._taken = 0
+        self.taken = 0
+        """Bytes of vectors that the chip has acknowledged."""
         self.retries = 0
 
     def run(self, vectors: Sequence[Vector]) -> Mismatch | None:
@@ -112,30 +113,30 @@ class Link:
     def _play(self, vectors: Sequence[Vector], status: Status) -> Status:
         """Keep the chip's buffer full. After a silence, go back to what it last acknowledged."""
         self._stream += self._layout.pack(vectors)
-        sent, payload, setbacks = self._taken, _LARGEST_PAYLOAD, 0
-        while not (status.failed or (status.idle and self._taken == len(self._stream))):
-            limit = self._taken + min(status.room - protocol.CRC_BYTES, _FRAMES_IN_FLIGHT * payload)
+        sent, payload, setbacks = self.taken, _LARGEST_PAYLOAD, 0
+        while not (status.failed or (status.idle and self.taken == len(self._stream))):
+            limit = self.taken + min(status.room - protocol.CRC_BYTES, _FRAMES_IN_FLIGHT * payload)
             while (end := min(sent + payload, len(self._stream))) <= limit and sent < end:
                 self._write(protocol.frame(sent, self._stream[sent:end]))
                 sent = end
-            if sent == self._taken:
+            if sent == self.taken:
                 self._write(protocol.frame(sent))
             answer = self._listen()
             if answer is None:
                 self.retries += 1
-                sent, payload = self._taken, max(payload // 2, _SMALLEST_PAYLOAD)
-            elif gained := (answer.received - self._taken) % _OFFSETS:
-                self._taken += gained
-                if self._taken > len(self._stream):
+                sent, payload = self.taken, max(payload // 2, _SMALLEST_PAYLOAD)
+            elif gained := (answer.received - self.taken) % _OFFSETS:
+                self.taken += gained
+                if self.taken > len(self._stream):
                     raise LinkError("The board restarted during the test. Check its power supply.")
-                sent, payload = max(sent, self._taken), min(payload + _SMALLEST_PAYLOAD, _LARGEST_PAYLOAD)
+                sent, payload = max(sent, self.taken), min(payload + _SMALLEST_PAYLOAD, _LARGEST_PAYLOAD)
             if answer is not None and answer != status:
                 status, setbacks = answer, 0
-            elif answer is None or sent == self._taken:
+            elif answer is None or sent == self.taken:
                 setbacks += 1
             if setbacks > _ATTEMPTS:
                 raise LinkError(
-                    f"The board made no progress in {_ATTEMPTS} attempts, at byte {self._taken} of "
+                    f"The board made no progress in {_ATTEMPTS} attempts, at byte {self.taken} of "
                     f"{len(self._stream)}. Check the cable."
                 )
         return status

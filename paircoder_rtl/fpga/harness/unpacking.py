@@ -8,6 +8,7 @@ from typing import Literal
 from paircoder_rtl.fpga import flow, primitives
 from paircoder_rtl.fpga.boards import Board
 from paircoder_rtl.fpga.families.family import NoReadBack, Pad
+from paircoder_rtl.toolchain import progress
 
 
 @dataclass(frozen=True)
@@ -19,9 +20,9 @@ class Model:
 
 def model_of(build: flow.Build, board: Board, top: str, pads: Mapping[str, Pad], timeout: float) -> Model:
     try:
-        return Model(
-            "bitstream", _with_cells(board.family.read_back(build, board, top, pads, timeout), board)
-        )
+        with progress.working("reading the bitstream back", like=board.part):
+            verilog = board.family.read_back(build, board, top, pads, timeout)
+        return Model("bitstream", _with_cells(verilog, board))
     except NoReadBack as why:
         verilog = build.netlist.read_text(encoding="utf-8", errors="replace")
         return Model("netlist", _with_cells(verilog, board), str(why))

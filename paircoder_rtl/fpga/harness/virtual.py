@@ -13,9 +13,9 @@ from pathlib import Path
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.fpga.harness.link import Line, LinkError, open_port
 from paircoder_rtl.fpga.harness.protocol import BITS_PER_BYTE
-from paircoder_rtl.sim.configured import configured
-from paircoder_rtl.sim.simulator import own_bench
-from paircoder_rtl.toolchain import sandbox
+from paircoder_rtl.sim.configured import configured, configured_for_verilator
+from paircoder_rtl.sim.simulator import Build, BuildError, build, own_bench
+from paircoder_rtl.toolchain import progress, sandbox
 
 DIVIDER = 2
 """Clock cycles in a UART bit. A real board needs a hundred or more, which would only cost time here."""
@@ -77,13 +77,27 @@ class _Bridge(threading.Thread):
                 self.byte_times += _TURN_BYTES
 
 
+def compiled(netlist: str, top: str, folder: Path, divider: int, timeout: float) -> Build | None:
+    """The board on Verilator, which is slow to build and quick to run. None where that cannot be had."""
+    bench = _BENCH.format(top=top, divider=divider, turn=_TURN_BYTES)
+    (folder / "compiled.v").write_text(configured_for_verilator(bench, netlist), encoding="utf-8")
+    try:
+        with progress.working("compiling the virtual board", like=progress.size_class(len(netlist))):
+            return build(folder, "verilator", ["compiled.v"], "virtual_board", timeout=timeout)
+    except (BuildError, UnavailableError):
+        return None
+
+
 @contextlib.contextmanager
 def virtual_board(
-    netlist: str, top: str, folder: Path, mhz: float, divider: int, timeout: float
+    netlist: str, top: str, folder: Path, mhz: float, divider: int, timeout: float, made: Build | None = None
 ) -> Iterator[Line]:
-    """Power up `netlist`, whose top has the pins clk, rx and tx. The line's clock is simulated time."""
+    """Power up `netlist`, whose top has the pins clk, rx and tx. The line's clock is simulated time.
+
+    `made` is what `compiled` gave. Without it the board runs on Icarus.
+    """
     bench = _BENCH.format(top=top, divider=divider, turn=_TURN_BYTES)
-    command = own_bench(folder, "virtual_board", configured(bench, netlist), timeout).command()
+    made = made or own_bench(folder, "virtual_board", configured(bench, netlist), timeout)
     baud = mhz * 1e6 / divider
     byte_seconds = BITS_PER_BYTE / baud
     deadline = time.monotonic() + timeout
@@ -106,7 +120,9 @@ def virtual_board(
         tty.setraw(theirs)
         os.set_blocking(ours, False)
         port = stack.enter_context(open_port(os.ttyname(theirs)))
-        with sandbox.start(command, folder, stderr=subprocess.DEVNULL) as simulator:
+        with sandbox.start(
+            made.command(), folder, readable=made.program.readable, stderr=subprocess.DEVNULL
+        ) as simulator:
             bridge = _Bridge(simulator, ours)
             bridge.start()
             stack.callback(bridge.join)

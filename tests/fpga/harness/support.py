@@ -5,6 +5,8 @@ import random
 from collections.abc import Iterator
 from pathlib import Path
 
+from paircoder_rtl.fpga import pll, primitives
+from paircoder_rtl.fpga.boards import load_board
 from paircoder_rtl.fpga.harness import gateware, virtual
 from paircoder_rtl.fpga.harness.dut import Dut, examine
 from paircoder_rtl.fpga.harness.link import Line
@@ -29,11 +31,15 @@ def subject_of(verilog: str, folder: Path) -> Dut:
     return examine(folder / "design.il", "dut", 120)
 
 
-def harness_verilog(dut: Dut, folder: Path, pace: int, divider: int = virtual.DIVIDER) -> str:
-    plan = gateware.Plan(dut.wiring, IDENTIFIER, divider, pace)
+def harness_verilog(dut: Dut, folder: Path, pace: int, divider: int = virtual.DIVIDER, mhz: float = 0) -> str:
+    """With `mhz`, the bursts play on the PLL of a board that has 100 MHz."""
+    board = load_board("ecpix5-45f")
+    source = pll.pll(board, gateware.PLL_PORTS[0], mhz, gateware.PLL_PORTS[1]) if mhz else None
+    plan = gateware.Plan(dut.wiring, IDENTIFIER, divider, pace, pll=source)
+    clocks = gateware.pll_module(plan) + primitives.library(board.family, source.verilog) if source else ""
     (folder / "harness.il").write_text(gateware.generate(plan))
     yosys(folder, "read_rtlil harness.il; proc; opt_clean; write_verilog -noattr harness.v")
-    return (folder / "harness.v").read_text() + dut.verilog
+    return (folder / "harness.v").read_text() + dut.verilog + clocks
 
 
 @contextlib.contextmanager

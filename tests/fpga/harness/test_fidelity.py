@@ -2,16 +2,20 @@
 
 import json
 import re
+from dataclasses import astuple
 from types import SimpleNamespace
 
 import pytest
 
 from paircoder_rtl.fpga import flow
 from paircoder_rtl.fpga.boards import load_board
+from paircoder_rtl.fpga.delays import Delays
 from paircoder_rtl.fpga.families import ice40
+from paircoder_rtl.fpga.families.icebox_verilog import quickened
 from paircoder_rtl.fpga.harness.recording import Read
 from paircoder_rtl.oracle import board_vectors
 from paircoder_rtl.sim import simulator
+from paircoder_rtl.sim.configured import configured
 from paircoder_rtl.sim.vcd import Vcd
 from paircoder_rtl.testkit.trace import Case
 from tests.fpga.harness.support import subject_of
@@ -93,3 +97,58 @@ def test_a_register_outside_the_design_does_not_become_its_rams_read_port(tmp_pa
     module = json.loads((tmp_path / flow.MAPPED).read_text())["modules"]["around"]
     [ram] = [cell["connections"] for cell in module["cells"].values() if cell["type"].startswith("SB_RAM")]
     assert ram["RCLK"] == ram["WCLK"] == module["ports"]["gated"]["bits"]
+
+
+READ_BACK = """module chip (input clk, input d, output q);
+wire n1, n2, n3, n6;
+reg n4 = 0, n5 = 0, n7 = 0;
+assign n1 = /* LUT    1  1  0 */ (n4 ? !d : d);
+assign n2 = /* LUT    1  1  1 */ n4;
+/* FF  1  1  1 */ assign n3 = n2;
+assign n6 = /* LUT    1  1  2 */ (n5 ? n3 : n7);
+/* FF  1  1  0 */ always @(posedge clk) if (1'b1) n4 <= 1'b0 ? 1'b0 : n1;
+/* FF  1  1  2 */ always @(negedge clk) if (d) n5 <= n7 ? 1'b0 : n3;
+/* FF  1  1  3 */ always @(posedge n3) if (1'b1) n7 <= 1'b0 ? 1'b0 : !n7;
+assign q = n6;
+endmodule
+"""
+
+
+def test_a_read_back_bitstream_behaves_the_same_once_quickened(tmp_path):
+    quick = quickened(READ_BACK).replace("module chip", "module quick")
+    assert "/* FF" not in quick
+    bench = """module bench;
+      reg clk = 0, d = 0; wire one, other; integer same = 0, ones = 0;
+      chip a (clk, d, one); quick b (clk, d, other);
+      initial begin
+        #2 repeat (400) begin d = $random; #1 clk = !clk; #1 same += one === other; ones += one; end
+        $display("%0d %0d", same, ones);
+      end
+    endmodule"""
+    said = simulator.own_bench(tmp_path, "bench", configured(bench, READ_BACK + quick), 60).run(60).output
+    same, ones = map(int, said.split())
+    assert same == 400 and 50 < ones < 350
+
+
+def test_a_gated_clocks_delay_is_read_through_a_buffer_that_has_none():
+    wires = {
+        "pad/O main/CLKI": 900,
+        "main/CLKO tick/CLK": 100,
+        "main/CLKO gate/A": 600,
+        "tick/Q gate/B": 1500,
+        "gate/F gated/CLKI": 2000,
+        "gated/CLKO design/CLK": 100,
+    }
+    register = "(IOPATH CLK Q (0:0:500)) (SETUPHOLD (posedge D) (posedge CLK) (0:0:0)"
+    cells = {
+        "main": ("DCCA", ""),
+        "gated": ("DCCA", ""),
+        "tick": ("FF", register),
+        "design": ("FF", register),
+    }
+    cells["gate"] = ("LUT", "(IOPATH A F (0:0:200)) (IOPATH B F (0:0:200))")
+    sdf = "(INSTANCE )\n" + "".join(f"(INTERCONNECT {ends} (0:0:{ps}))\n" for ends, ps in wires.items())
+    sdf += "".join(
+        f'(CELLTYPE "{kind}")\n(INSTANCE {name})\n{arcs}\n' for name, (kind, arcs) in cells.items()
+    )
+    assert astuple(Delays(sdf).gating()) == pytest.approx((2.8, 2.8, 1.5))

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paircoder_rtl.fpga.harness import protocol
+from paircoder_rtl.fpga.harness import gateware, protocol, virtual
 from paircoder_rtl.fpga.harness.link import Line, Link, LinkError, Mismatch, open_port
 from paircoder_rtl.fpga.harness.protocol import Layout, Vector
 from tests.fpga.harness.support import (
@@ -178,3 +178,18 @@ def test_a_frame_survives_any_cut_and_any_noise_before_it(payload, garbage, data
     cut = data.draw(st.integers(0, len(wire)))
     deframer = protocol.Deframer()
     assert [*deframer.feed(wire[:cut]), *deframer.feed(wire[cut:])] == [b"\x7e\x7d" + payload]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("mhz", "on_verilator"), [(60, False), (330, True)])
+def test_bursts_on_a_plls_clock_lose_no_vector_and_no_failure(tmp_path, mhz, on_verilator):
+    """The wrong vector is the last, where a failure that crossed too late would be lost."""
+    verilog = harness_verilog(subject_of(ACCUMULATOR, tmp_path), tmp_path, pace=1, mhz=mhz)
+    made = virtual.compiled(verilog, gateware.TOP, tmp_path, virtual.DIVIDER, 600) if on_verilator else None
+    assert bool(made) == on_verilator
+    *vectors, last = accumulator_vectors(259)
+    vectors.append(last._replace(inputs=0, times=40))
+    for final, expected in [(last, None), (last._replace(expected=last.expected ^ 4), 298)]:
+        with virtual.virtual_board(verilog, gateware.TOP, tmp_path, 12, virtual.DIVIDER, 600, made) as line:
+            found = Link(line, LAYOUT, IDENTIFIER).run([*vectors, final])
+        assert found == (expected and Mismatch(expected, last.expected, final))

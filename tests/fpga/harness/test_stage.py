@@ -14,12 +14,16 @@ from paircoder_rtl.design.model import Testbench as Bench
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.fpga import flow, programmers
 from paircoder_rtl.fpga.boards import load_board
+from paircoder_rtl.fpga.delays import Gating
 from paircoder_rtl.fpga.harness import building, session, unpacking, virtual
-from paircoder_rtl.fpga.harness.dut import Wiring
+from paircoder_rtl.fpga.harness.dut import Dut, Wiring
 from paircoder_rtl.fpga.harness.gateware import Plan
 from paircoder_rtl.fpga.harness.protocol import Vector
+from paircoder_rtl.fpga.harness.timing import Path, Timing
+from paircoder_rtl.netlist.model import Netlist
 from paircoder_rtl.oracle.check import check
 from paircoder_rtl.oracle.checks import Checks
+from paircoder_rtl.oracle.on_board import _clock_gaps
 from tests.fpga.harness.support import powered
 
 HEADER = """import random
@@ -246,22 +250,93 @@ def test_a_mistyped_port_is_found_before_anything_is_programmed(on_board, tmp_pa
     assert "Plug the board in" in verdict.evidence
 
 
-def test_a_design_with_a_slow_path_gets_a_slower_pace_and_a_slow_harness_is_named(tmp_path):
-    board = load_board("icestick")
-    path = {
-        "from": "posedge design_clock_$glb_clk",
-        "to": "posedge design_clock_$glb_clk",
-        "path": [{"delay": 300}],
-    }
-    (tmp_path / "report.json").write_text(json.dumps({"critical_paths": [path]}))
+@pytest.mark.slow
+@pytest.mark.long
+def test_a_design_with_its_own_pll_runs_in_bursts_at_the_plls_rate(on_board):
+    design = """module dut(input clk, input [3:0] d, output reg [3:0] q, output locked);
+      wire fast;
+      SB_PLL40_PAD #(.DIVF(63), .DIVQ(4), .FILTER_RANGE(1))
+          pll (.PACKAGEPIN(clk), .RESETB(1'b1), .BYPASS(1'b0), .PLLOUTGLOBAL(fast), .LOCK(locked));
+      always @(posedge fast) q <= locked ? q + d : 0;
+    endmodule"""
+    test = """
+    Clock(dut.clk, 80, "ns").start(start_high=False)
+    dut.d.value = total = 0
+    await RisingEdge(dut.locked)
+    await FallingEdge(dut.fast)
+    for _ in range(300):
+        dut.d.value = addend = random.getrandbits(4)
+        await FallingEdge(dut.fast)
+        total = (total + addend) % 16
+        assert dut.q.value == total
+    """
+    notes = []
+    verdict, stage = on_board(design, test, board="icebreaker", notes=notes)
+    assert verdict.status == "pass", verdict.evidence
+    assert (stage.metrics["kind"], stage.metrics["clock_mhz"]) == ("bitstream", 48)
+    assert stage.metrics["cycles_at_full_rate"] > 290
+    assert stage.summary.endswith("at 48 MHz")
+    assert "on the board, the design's SB_PLL40_PAD: the harness gave its outputs" in verdict.not_checked
+    assert re.fullmatch(r"building the harness for icebreaker, about \d+ s", notes[0])
 
+
+@pytest.mark.slow
+@pytest.mark.long
+def test_bursts_run_at_the_clock_that_is_asked_for_on_a_gowin_netlist(on_board):
+    test = ACCUMULATES + '\nPARAMETERS = [{"WIDTH": 3}]\n'
+    verdict, stage = on_board(ACCUMULATOR, test, board="tangnano20k", clocks={"": 54})
+    assert verdict.status == "pass", verdict.evidence
+    assert (stage.metrics["kind"], stage.metrics["clock_mhz"]) == ("netlist", 54)
+
+
+def test_a_design_with_a_slow_path_gets_a_slower_pace_and_a_slow_harness_is_named():
     def trouble(pace, fmax):
-        build = flow.Build(tmp_path, tmp_path, {}, [flow.ClockTiming("clk", fmax, 12, [])])
-        return building._trouble(building.Built(Plan(Wiring((), ()), 0, 2, pace), build), board)
+        return Timing(fmax, fmax, [Path(False, False, 300)], Gating()).trouble(
+            Plan(Wiring((), ()), 0, 2, pace), 12
+        )
 
-    assert building._pace_needed(flow.Build(tmp_path, tmp_path, {}), board) == 6
-    assert ["300.0 ns" in trouble(pace, 50) for pace in (1, 5, 6)] == [True, True, False]
+    assert Timing(50, 50, [Path(False, False, 300)], Gating()).pace_needed(12) == 6
+    assert [bool(trouble(pace, 50)) for pace in (1, 5, 6)] == [True, True, False]
     assert "the harness reaches 11.0 MHz" in trouble(6, 11)
+
+
+@pytest.mark.parametrize(
+    ("paths", "gating", "period"),
+    [
+        ([], Gating(8, 8, 0), 20),  # The design's edge must come before the next inputs.
+        ([], Gating(1, 1, 10), 20),
+        ([Path(True, False, 14)], Gating(5, 5, 0), 20),
+        ([Path(False, True, 13)], Gating(5, 5, 0), 20),
+        ([Path(False, False, 25)], Gating(5, 5, 0), 25),
+    ],
+)
+def test_the_gates_delay_limits_the_rate_of_a_burst(paths, gating, period):
+    assert Timing(100, 100, paths, gating).burst_mhz == pytest.approx(1000 / period)
+
+
+@pytest.mark.parametrize(
+    ("asked", "reached", "tried"), [(48, 60, [48]), (96, 60, [96, 54]), (96, 14, [96, 12]), (12, 60, [12])]
+)
+def test_bursts_retreat_to_a_rate_that_timing_allows_and_the_verdict_says_so(
+    monkeypatch, asked, reached, tried
+):
+    board, rates = load_board("icestick"), []
+
+    def build(dut, first_inputs, pace, target, folder, source=None):
+        built = building.Built(
+            Plan(dut.wiring, 0, 2, pace, pll=source), None, Timing(50, reached, [], Gating())
+        )
+        rates.append(built.mhz(board))
+        return built
+
+    monkeypatch.setattr(building, "_build", build)
+    dut = Dut(Wiring((), (), "clk"), "", Netlist("dut", {}, {}, [], {}, {}))
+    target = building.Target(board, {}, 2, "auto", 1, 60, {"clk": asked})
+    gaps = _clock_gaps(dut, building.build_harness(dut, 0, target, None), target)
+    assert rates == tried
+    assert [f"a clock of {asked} MHz: it ran at {tried[-1]}, as" in gap for gap in gaps] == [True] * (
+        len(tried) - 1
+    )
 
 
 def test_a_board_with_no_uart_takes_any_two_pins():
