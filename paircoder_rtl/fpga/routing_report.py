@@ -1,5 +1,6 @@
 """A routed design as a stage's result: use against capacity, Fmax per clock, and the lines at fault."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -104,6 +105,9 @@ class RoutingReport:
     @property
     def untimed_paths(self) -> list[str]:
         gaps = ["the timing of paths between different clocks"] if len(self.clocks) > 1 else []
+        mark, sdf = self._board.family.untimed_wires, self.routed.folder / flow.SDF
+        if mark and sdf.is_file() and (lost := re.findall(mark.encode(), sdf.read_bytes())):
+            gaps.append(f"the paths to {len(lost)} flip-flops, which nextpnr left out of its timing")
         untimed = {cell.type for cell in self._mapped.cells}.intersection(self._board.family.untimed_cells)
         return gaps + [f"the delay inside {kind}, which nextpnr does not know" for kind in sorted(untimed)]
 

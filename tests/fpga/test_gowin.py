@@ -60,12 +60,12 @@ def test_a_missing_module_with_a_common_name_is_no_gowin_primitive():
 
 @pytest.mark.slow
 def test_every_path_is_timed_at_the_rate_of_the_designs_pll(tmp_path):
-    """The only logic is narrow LUTs, and two flip-flops hang on each."""
-    verilog = """module d(input clk, input [3:0] a, output reg [3:0] x, y);
+    """Two flip-flops hang on each narrow LUT, and others on a carry chain."""
+    verilog = """module d(input clk, input [3:0] a, output reg [3:0] x, y, z);
       wire fast;
       rPLL #(.FCLKIN("27"), .FBDIV_SEL(19), .ODIV_SEL(2)) pll (.CLKIN(clk), .CLKOUT(fast));
       wire [3:0] mixed = a ^ {a[0], a[3:1]};
-      always @(posedge fast) begin x <= mixed; if (a[0]) y <= mixed; end
+      always @(posedge fast) begin x <= mixed; z <= z + a; if (a[0]) y <= mixed; end
     endmodule"""
     result = route(tmp_path, verilog, "tangnano9k")
     assert rules(result) == ["timing"]
@@ -75,6 +75,7 @@ def test_every_path_is_timed_at_the_rate_of_the_designs_pll(tmp_path):
     assert len(luts) >= 8
     assert all("IOPATH" in cell for cell in luts)
     assert not any("passthrough" in cell for cell in cells)
+    assert not any("left out" in gap for gap in result.not_checked)
 
 
 MEMORIES = """module {name}(input clk, input [31:0] r, output [63:0] q);

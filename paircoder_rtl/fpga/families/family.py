@@ -178,6 +178,8 @@ class Family(ABC):
     """A pattern for the primitives whose names people and other makers use too."""
     untimed_cells: ClassVar[tuple[str, ...]] = ()
     """Primitives whose inner delay nextpnr does not know."""
+    untimed_wires: ClassVar[str] = ""
+    """A pattern for the wires, in its SDF file, at which nextpnr loses a path."""
 
     knobs: ClassVar[Mapping[str, Knob]]
     worth_trying: ClassVar[Mapping[str, tuple[Mapping[str, str], ...]]]

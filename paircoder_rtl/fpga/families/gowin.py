@@ -78,6 +78,8 @@ class Gowin(Family):
     memory_cells = ("SP*", "SDP*", "DP*", "RAM16S*")
     pad_cells = r"(?:[TE]LVDS_)?(?:I|O|T|IO)BUF|[IO]DDRC?|OSER\w+|IDES\w+|[IO]VIDEO|IODELAY"
     common_names = r"(?!S?DPB|DQCE|DHCEN|PLLVR)[A-Z]{2,5}|(MUX|LUT|ROM)\d+|DFF\w+|IODELAY|MULT18X18|RAM16S\d"
+    # (INTERCONNECT sum/SUM count_passthrough_lut\$/I3 (0:0:0) (0:0:0))
+    untimed_wires = r"_passthrough_lut\S*/I"
     untimed_cells = ("MULT9X9", "MULT18X18", "MULT36X36", "MULTALU18X18", "MULTALU36X18", "MULTADDALU18X18")
 
     knobs = COMMON_KNOBS | {
@@ -175,9 +177,8 @@ class Gowin(Family):
                 size = 2 ** int(cell.type[-1])
                 cell.parameters["INIT"] = f"{cell.number('INIT'):0{size}b}"[-size:] * (16 // size)
                 cell.type = "LUT4"
-                unpaired.update(cell.pins["F"])
-            elif cell.type == "ALU":
-                unpaired.update(cell.pins.get("SUM", []))
+                if not any(reader.type.startswith("MUX2") for reader in mapped.readers[cell.pins["F"][0]]):
+                    unpaired.update(cell.pins["F"])
         for cell in [cell for cell in mapped.cells if cell.is_flip_flop]:
             if cell.pins["D"][0] in unpaired:
                 unpaired.remove(cell.pins["D"][0])

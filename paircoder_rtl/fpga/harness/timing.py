@@ -15,6 +15,7 @@ _GATE_NS = 10
 """Allowed, when stepping, for a gated clock to reach its flip-flops."""
 _UNKNOWN_NS = 2
 """Added to the gate's delay as routed: for some parts nextpnr has no delay for the global network."""
+_CLOCK_STEPS = ("clk-to-clk", "clk-skew")
 _SURE_SHARE = 0.8
 """Of that delay, what the inputs may count on."""
 
@@ -82,7 +83,7 @@ def timing_of(build: flow.Build, board: Board) -> Timing:
         ends = [nets.get(flow.plain(path[end].partition(" ")[2], board.family)) for end in ("from", "to")]
         # Between the link's clock and a PLL's, all is synchronized or stands still.
         if not set(ends) <= {link, player}:
-            ns = sum(step["delay"] for step in path["path"] if step["type"] != "clk-to-clk")
+            ns = sum(step["delay"] for step in path["path"] if step["type"] not in _CLOCK_STEPS)
             paths.append(Path(ends[0] == player, ends[1] == player, ns))
     link_mhz, player_mhz = (
         min((clock.fmax_mhz for clock in build.clocks if nets.get(clock.net) == net), default=1e-3)
