@@ -21,7 +21,22 @@ from pathlib import Path
 from oracle_speed import PR_SET_CHILD_SUBREAPER, processor_seconds
 from verify_speed import DESIGN, TEST
 
-COMMAND = "import sys; from paircoder_rtl.cli.main import main; sys.exit(main())"
+# The time of a simulator that is killed in its sandbox is counted nowhere, so it is left to end by itself.
+COMMAND = """
+import contextlib, sys, types
+from paircoder_rtl.cli.main import main
+from paircoder_rtl.fpga.harness import virtual
+
+@contextlib.contextmanager
+def patient(*arguments, start=virtual.sandbox.start, **options):
+    with start(*arguments, **options) as simulator:
+        yield simulator
+        simulator.stdin.close()
+        simulator.wait()
+
+virtual.sandbox = types.SimpleNamespace(**{**vars(virtual.sandbox), "start": patient})
+sys.exit(main())
+"""
 
 
 def measure(checkout: Path, folder: Path, flags: list[str]) -> float:

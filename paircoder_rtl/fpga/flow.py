@@ -120,12 +120,15 @@ def build(
     pads: Mapping[str, Pad],
     clocks: Mapping[str, float],
     other_mhz: float | None = None,
+    hasty: bool = False,
     seed: int = 1,
     timeout: float = 300,
 ) -> Build:
     """The whole flow. Every port bit needs a pad. A design that misses timing still gets its bitstream."""
     synthesize(folder, board, files, top, timeout=timeout, traceable=False)
-    routed = place_and_route(folder, board, pads, clocks, other_mhz=other_mhz, seed=seed, timeout=timeout)
+    routed = place_and_route(
+        folder, board, pads, clocks, other_mhz=other_mhz, hasty=hasty, seed=seed, timeout=timeout
+    )
     return pack(routed, board, timeout) if routed.fits else routed
 
 
@@ -203,6 +206,7 @@ def place_and_route(
     seed: int,
     timeout: float,
     other_mhz: float | None = None,
+    hasty: bool = False,
     netlist: str = MAPPED,
     any_pins: bool = False,
     settings: BuildSettings = DEFAULTS,
@@ -212,6 +216,7 @@ def place_and_route(
     """With `any_pins`, nextpnr chooses the pins that `pads` leaves out: for timing only.
 
     `other_mhz` is its aim for clocks made by logic, by default the fastest of the rest.
+    If `hasty`, it places with no regard to timing, which takes a third less time.
     """
     family = board.family
     seed = seed if settings.seed is None else settings.seed
@@ -231,6 +236,7 @@ def place_and_route(
         *("--seed", str(seed % 2**31), "--freq", f"{fastest:g}"),
         # A latch becomes a loop of logic on these parts. Synthesis has refused all unintended ones.
         *("--timing-allow-fail", "--ignore-loops"),
+        *["--no-tmdriv"] * hasty,
     ]
     key = _key(folder, [netlist, pins.name], arguments, tools.version(family.nextpnr)) if cached else None
     outputs = [] if pack_only else ["report.json", SDF]

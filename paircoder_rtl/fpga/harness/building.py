@@ -22,6 +22,8 @@ Mode = Literal["auto", "stepped", "burst"]
 
 _LEAST_DIVIDER = 8
 _BAUD_TOLERANCE = 0.025
+_EASY_MHZ = 27
+"""Up to here a hasty placement is tried first."""
 _RETREAT = 0.9
 """Of the rate that a build reached, what the next one is asked for."""
 _WORTH_A_PLL = 1.2
@@ -150,18 +152,24 @@ def _build(
     plan = Plan(dut.wiring, zlib.crc32(repr(identity).encode()), target.divider, pace, first_inputs, source)
     (folder / "harness.il").write_text(gateware.generate(plan), encoding="utf-8")
     (folder / "dut.v").write_text(dut.verilog + gateware.pll_module(plan), encoding="utf-8")
-    build = flow.build(
-        folder,
-        target.board,
-        files=["dut.v", "harness.il"],
-        top=gateware.TOP,
-        pads=target.pads,
-        clocks={"clk": target.board.clock.mhz},
-        other_mhz=source and source.mhz,
-        seed=target.seed,
-        timeout=target.timeout,
-    )
-    return Built(plan, build, timing_of(build, target.board) if build.fits else None)
+    board = target.board
+    for hasty in (True, False) if not source and board.clock.mhz <= _EASY_MHZ else (False,):
+        build = flow.build(
+            folder,
+            board,
+            files=["dut.v", "harness.il"],
+            top=gateware.TOP,
+            pads=target.pads,
+            clocks={"clk": board.clock.mhz},
+            other_mhz=source.mhz if source else None,
+            hasty=hasty,
+            seed=target.seed,
+            timeout=target.timeout,
+        )
+        built = Built(plan, build, timing_of(build, board) if build.fits else None)
+        if not (built.timing and _trouble(built, board)):
+            break
+    return built
 
 
 def _trouble(built: Built, board: Board) -> str:
