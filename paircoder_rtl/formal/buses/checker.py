@@ -199,9 +199,10 @@ def _prove_no_hang(made: _Module, own: Protocol, timing: Timing, *, warns: bool)
 
 
 def hands_on(bus: Bus, buses: Sequence[Bus]) -> bool:
-    """It is the far side of a bridge, and both sides can have many requests open."""
-    counted = [each for each in buses if each.kind in ("axi", "axi-lite", "wishbone-pipelined")]
-    return bus.is_master and bus in counted and not all(each.is_master for each in counted)
+    """It is the far side of a bridge whose answers are proved by counting."""
+    counted = ("axi-lite", "wishbone-pipelined")
+    is_bridge = any(each.kind in counted and not each.is_master for each in buses)
+    return is_bridge and bus.is_master and bus.kind in (*counted, "axi")
 
 
 def _protocol(bus: Bus, buses: Sequence[Bus]) -> Protocol:
