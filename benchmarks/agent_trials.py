@@ -8,6 +8,7 @@ replies are those in recordings/agent. All runs of a command wait for their repl
 
 import argparse
 import csv
+import hashlib
 import json
 import os
 import re
@@ -70,7 +71,9 @@ class Trial:
         self.folder.mkdir(parents=True, exist_ok=True)
 
     def model(self, name):
-        return (self.options.model or f"replay:{RECORDINGS / name}.jsonl").replace("{run}", name)
+        # A seat sees the path of its request, so that must not say which trial this is.
+        code = hashlib.sha256(name.encode()).hexdigest()[:5]
+        return (self.options.model or f"replay:{RECORDINGS / name}.jsonl").replace("{run}", code)
 
     def take_turn(self, wanted):
         if wanted != self.has_turn:
@@ -268,7 +271,7 @@ def main():
     parser.add_argument("out", type=Path)
     parser.add_argument("--part", action="append", choices=PARTS, default=[])
     parser.add_argument("--only", action="append", help="a run's name, without its part")
-    parser.add_argument("--model", help="record anew with this model; {run} stands for the run's name")
+    parser.add_argument("--model", help="record anew with this model; {run} stands for a code for the run")
     parser.add_argument("--recordings", type=Path, default=RECORDINGS, help="where new recordings go")
     parser.add_argument("--python", type=Path, help="for block: a Python with the graders' packages")
     parser.add_argument("--released", type=Path, help="to record released: a checkout with version 1")
