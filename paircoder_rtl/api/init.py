@@ -33,10 +33,7 @@ def init(
     notes: list[str] = []
     if workflow or action:
         if not (action := action or installed_action()):
-            raise InputError(
-                "a workflow has to fetch paircoder-rtl, and this copy came from no place that a runner can "
-                f"reach. Nothing was written. Add --action with {starter.ACTION_FORMS}."
-            )
+            notes.append(starter.NO_ORIGIN)
         inside = Path(git.prefix(root))
         top = root.parents[len(inside.parts) - 1] if inside.parts else root
         texts[top / ".github/workflows/paircoder.yml"] = starter.workflow(action, inside.as_posix())

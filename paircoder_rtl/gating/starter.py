@@ -9,6 +9,10 @@ from paircoder_rtl.errors import InputError
 from paircoder_rtl.gating.discover import Plan
 
 ACTION_FORMS = "OWNER/REPOSITORY@REF on GitHub, https://HOST/PATH.git@REF, or ./FOLDER in your repository"
+NO_ORIGIN = (
+    "The workflow cannot run yet: this copy of paircoder-rtl came from no place that a runner can reach. "
+    f"Delete the workflow, and run paircoder-rtl init --action with {ACTION_FORMS}."
+)
 _HEAD = f"version = {VERSION}\n\n[gate]\ndiscover = true  # also check tops and tests that are added later"
 _WORKFLOW = """\
 name: RTL gate
@@ -37,6 +41,12 @@ _FETCHING = """\
           git clone --quiet {url} .paircoder-rtl
           git -C .paircoder-rtl checkout --quiet {ref}
 """
+_REFUSING = f"""\
+      - name: Say where paircoder-rtl comes from
+        run: |
+          echo "::error::{NO_ORIGIN}"
+          exit 1
+"""
 
 
 def configuration(plan: Plan) -> str:
@@ -61,9 +71,11 @@ def _value(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def workflow(action: str, path: str) -> str:
+def workflow(action: str | None, path: str) -> str:
     fetching = ""
-    if elsewhere := re.fullmatch(r"(https://[\w.:/~%-]+)@(\w[\w./-]*)", action):
+    if not action:
+        fetching, action = _REFUSING, "./.paircoder-rtl"
+    elif elsewhere := re.fullmatch(r"(https://[\w.:/~%-]+)@(\w[\w./-]*)", action):
         fetching, action = _FETCHING.format(url=elsewhere[1], ref=elsewhere[2]), "./.paircoder-rtl"
     elif not re.fullmatch(r"[\w.-]+/[\w./-]+@[\w./-]+|\./[\w./-]*", action):
         raise InputError(f"--action takes {ACTION_FORMS}, not {action!r}")

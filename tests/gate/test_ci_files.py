@@ -12,7 +12,6 @@ import pytest
 import yaml
 
 from paircoder_rtl.api.init import init
-from paircoder_rtl.errors import InputError
 from paircoder_rtl.gating import origin, starter
 from paircoder_rtl.gating.change import Tree
 from paircoder_rtl.gating.git import environment
@@ -110,9 +109,10 @@ def test_an_install_from_a_clone_names_a_commit_that_was_pushed(tmp_path, monkey
     )
     for record in ({}, {"url": clone.as_uri()}):
         installed_from(monkeypatch, **record)
-        with pytest.raises(InputError, match="Add --action"):
-            init(chip, workflow=True)
-    assert [path.name for path in chip.iterdir()] == ["adder.v"]
+        result = init(chip, workflow=True)
+        assert result.status == "pass" and "init --action with OWNER/REPOSITORY@REF" in result.notes[0]
+        assert f'"::error::{result.notes[0]}"\n          exit 1' in result.written[-1].read_text()
+        result.written[-1].unlink()
 
     pushed = git(clone, "rev-parse", "HEAD")
     git(clone, "remote", "add", "origin", "git@github.com:some/copy.git")
