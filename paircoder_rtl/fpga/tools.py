@@ -1,6 +1,5 @@
 """nextpnr and the packers: native ones where they are installed, else those of the YoWASP wheels."""
 
-import shlex
 import shutil
 import sys
 import tempfile
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from paircoder_rtl.errors import UnavailableError
 from paircoder_rtl.fpga.families import FAMILIES
-from paircoder_rtl.toolchain import cache, programs, sandbox
+from paircoder_rtl.toolchain import cache, programs, remedies, sandbox
 from paircoder_rtl.toolchain.catalog import ProgramSpec
 from paircoder_rtl.verdict import clip
 
@@ -41,8 +40,8 @@ def _wheel_version(name: str) -> str:
         return metadata.version(_WHEELS[name])
     except metadata.PackageNotFoundError:
         family = _FAMILY_OF[name]
-        install = shlex.join([sys.executable, "-m", "pip", "install", family.wheel.replace("_", "-")])
-        raise UnavailableError(f"{name} comes with the extra `{family.extra}`. Add it: {install}") from None
+        install = remedies.extra_line(family.extra) if family.extra else remedies.pip_line(family.wheel)
+        raise UnavailableError(f"{name} is not installed. Add it with: {install}") from None
 
 
 def run(name: str, arguments: Sequence[str], folder: Path, timeout: float) -> sandbox.Outcome:
