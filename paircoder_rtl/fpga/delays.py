@@ -30,6 +30,8 @@ _WIRE = re.compile(rf"\(INTERCONNECT (\S+)/(\S+) (\S+)/(\S+) {_SLOWEST}")
 _BUFFER = re.compile(rf'\(CELLTYPE "({"|".join(CLOCK_BUFFERS)})"\)\s+\(INSTANCE (\S+)\)')
 _ARC = re.compile(rf"\(IOPATH (\S+) (\S+) {_SLOWEST}")
 _SETUP = re.compile(rf"\(SETUPHOLD \(posedge (\S+)\) \((pos|neg)edge (\S+)\) {_SLOWEST}")
+_NETWORK_NS = 2.0
+"""Taken for a global clock network to which nextpnr gives no delay, as on ECP5."""
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,7 @@ class Delays:
                 found = {} if before else {(pin, False): 0.0}
                 for source, delay in before.items():
                     for start, time in arrivals(source).items():
-                        found[start] = max(found.get(start, 0), time + delay)
+                        found[start] = max(found.get(start, 0), time + delay + self._unknown_ns(pin))
             return found
 
         times = [arrivals((pin[0], clock_pin)) for pin, (clock_pin, _) in self._setups.items()]
@@ -198,6 +200,11 @@ class Delays:
                         latest[edge] = (time + delay, source)
             arrivals[pin] = latest
         return arrivals
+
+    def _unknown_ns(self, pin: Pin) -> float:
+        is_network = pin[0] in self._buffers and pin[1] != self._buffers[pin[0]]
+        has_delay = is_network and any(self._before[sink][pin] for sink in self._after.get(pin, ()))
+        return _NETWORK_NS if is_network and not has_delay else 0
 
     def _clock(self, pin: Pin) -> tuple[_Edge, float]:
         driver, delay = next(iter(self._before.get(pin, {}).items()), (pin, 0.0))

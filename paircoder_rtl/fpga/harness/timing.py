@@ -13,11 +13,9 @@ from paircoder_rtl.netlist.model import Netlist
 
 _GATE_NS = 10
 """Allowed, when stepping, for a gated clock to reach its flip-flops."""
-_UNKNOWN_NS = 2
-"""Added to the gate's delay as routed: for some parts nextpnr has no delay for the global network."""
 _CLOCK_STEPS = ("clk-to-clk", "clk-skew")
 _SURE_SHARE = 0.8
-"""Of that delay, what the inputs may count on."""
+"""Of the gate's delay as routed, what the inputs may count on."""
 
 
 @dataclass(frozen=True)
@@ -40,17 +38,18 @@ class Timing:
     @cached_property
     def burst_mhz(self) -> float:
         """The design is clocked half a period and the gate's delay after the inputs change."""
-        latest = self.gating.latest_ns + _UNKNOWN_NS
+        latest = self.gating.latest_ns
         # The gate must be open in time, and the design's edge must come before the next inputs.
-        periods = [2 * self.gating.enable_ns, 2 * latest]
+        # The time that those take to arrive is the margin.
+        periods = [1000 / self.player_mhz, 2 * self.gating.enable_ns, 2 * latest]
         for path in self.paths:
             if path.from_player:
                 periods.append(2 * (path.ns - _SURE_SHARE * self.gating.earliest_ns))
             elif path.to_player:
                 periods.append(path.ns + latest)
             else:
-                periods.append(path.ns + self.gating.latest_ns - self.gating.earliest_ns)
-        return min(1000 / max(periods), self.player_mhz)
+                periods.append(path.ns + latest - self.gating.earliest_ns)
+        return 1000 / max(periods)
 
     def pace_needed(self, mhz: float) -> int:
         # In a burst, a way from inputs to outputs lies within the player's clock and has half a cycle.

@@ -130,14 +130,15 @@ def test_a_read_back_bitstream_behaves_the_same_once_quickened(tmp_path):
     assert same == 400 and 50 < ones < 350
 
 
-def test_a_gated_clocks_delay_is_read_through_a_buffer_that_has_none():
+@pytest.mark.parametrize(("network", "lag"), [(100, 2.8), (0, 4.7)])
+def test_a_gated_clocks_delay_is_read_through_a_buffer_that_has_none(network, lag):
     wires = {
         "pad/O main/CLKI": 900,
         "main/CLKO tick/CLK": 100,
         "main/CLKO gate/A": 600,
         "tick/Q gate/B": 1500,
         "gate/F gated/CLKI": 2000,
-        "gated/CLKO design/CLK": 100,
+        "gated/CLKO design/CLK": network,
     }
     register = "(IOPATH CLK Q (0:0:500)) (SETUPHOLD (posedge D) (posedge CLK) (0:0:0)"
     cells = {
@@ -151,4 +152,4 @@ def test_a_gated_clocks_delay_is_read_through_a_buffer_that_has_none():
     sdf += "".join(
         f'(CELLTYPE "{kind}")\n(INSTANCE {name})\n{arcs}\n' for name, (kind, arcs) in cells.items()
     )
-    assert astuple(Delays(sdf).gating()) == pytest.approx((2.8, 2.8, 1.5))
+    assert astuple(Delays(sdf).gating()) == pytest.approx((lag, lag, 1.5))

@@ -303,10 +303,10 @@ def test_a_design_with_a_slow_path_gets_a_slower_pace_and_a_slow_harness_is_name
 @pytest.mark.parametrize(
     ("paths", "gating", "period"),
     [
-        ([], Gating(8, 8, 0), 20),  # The design's edge must come before the next inputs.
+        ([], Gating(10, 10, 0), 20),  # The design's edge must come before the next inputs.
         ([], Gating(1, 1, 10), 20),
         ([Path(True, False, 14)], Gating(5, 5, 0), 20),
-        ([Path(False, True, 13)], Gating(5, 5, 0), 20),
+        ([Path(False, True, 15)], Gating(5, 5, 0), 20),
         ([Path(False, False, 25)], Gating(5, 5, 0), 25),
     ],
 )
