@@ -283,6 +283,7 @@ def test_own_board_is_one_more_file(tmp_path, monkeypatch, capsys):
     assert run(["boards", "--json"]) == 0
     assert {board["name"] for board in json.loads(capsys.readouterr().out)["boards"]} == {
         *UPSTREAM,
+        "tangnano20k",
         "my board",
     }
 
