@@ -4,7 +4,7 @@
 
 DATA_DIR has a folder for each block, with `draft.v` and `grade.py`. Both checkouts run in this Python, which
 needs the packages that the tests import. With `--keep`, a run that the folder already holds is not made
-again. The exit code is 1 if one checkout kills a mutant that the other does not.
+again. The exit code is 1 if the other checkout kills a mutant that this one does not.
 """
 
 import argparse
@@ -122,9 +122,9 @@ def main() -> None:
     arguments = parser.parse_intermixed_args()
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     names = arguments.names or sorted(path.parent.name for path in arguments.data.glob("*/grade.py"))
-    print("| Design | Killed | Killed by only one | Other, CPU s | This, CPU s | CPU ratio | Wall ratio |")
+    print("| Design | Killed | Kills lost | Other, CPU s | This, CPU s | CPU ratio | Wall ratio |")
     print("|---" + "|--:" * 6 + "|")
-    cpu, wall, disputed = [], [], 0
+    cpu, wall, lost = [], [], 0
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
@@ -140,9 +140,9 @@ def main() -> None:
                 )
             cpu.append(other.cpu / this.cpu)
             wall.append(other.wall / this.wall)
-            disputed += len(this.killed ^ other.killed)
+            lost += len(other.killed - this.killed)
             print(
-                f"| {name} | {len(this.killed)} | {len(this.killed ^ other.killed)} | {other.cpu:.0f} "
+                f"| {name} | {len(this.killed)} | {len(other.killed - this.killed)} | {other.cpu:.0f} "
                 f"| {this.cpu:.0f} | {cpu[-1]:.1f} | {wall[-1]:.1f} |",
                 flush=True,
             )
@@ -150,7 +150,7 @@ def main() -> None:
         print(
             f"\nMedian: {statistics.median(cpu):.1f} by CPU time, {statistics.median(wall):.1f} by wall time."
         )
-    sys.exit(bool(disputed))
+    sys.exit(bool(lost))
 
 
 if __name__ == "__main__":
