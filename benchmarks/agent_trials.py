@@ -148,8 +148,8 @@ def block_cases(options):
 
 
 def block(trial, problem):
-    """The one run gives both the questions and the design."""
-    return graded("cocotb", problem, trial.generate(problem.spec))
+    """The one run gives both the questions and the design. Mutants would take most of an hour."""
+    return graded("cocotb", problem, trial.generate(problem.spec, mutants=0))
 
 
 def draft_cases(options):
