@@ -314,6 +314,11 @@ class Options:
     Its methods are written once, since generating them for each class would slow the start of every command.
     """
 
+    @classmethod
+    def unused(cls) -> tuple[str, ...]:
+        """Inherited options that the command refuses, and that its help leaves out."""
+        return ()
+
     def __init_subclass__(cls, kw_only: bool = True) -> None:
         dataclass(cls, init=False, repr=False, eq=False, kw_only=kw_only)
 

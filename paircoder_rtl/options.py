@@ -368,6 +368,10 @@ class TestbenchOptions(PairOptions, TargetOptions, kw_only=False):
     draft_test: File = File("FILE", "Start from this test.")
     rounds: Value[int | None] = Value("N", "The most disputes, and strengthenings. Default: 4.")
 
+    @classmethod
+    def unused(cls) -> tuple[str, ...]:
+        return ("switch", "method", "guidance")
+
 
 class OptimizeOptions(
     GoalOptions, ContextOptions, PairOptions, TargetOptions, ExecutorOptions, kw_only=False
@@ -384,6 +388,10 @@ class OptimizeOptions(
         "N", "The most rounds. 0 needs no model. Default: 4.", rule=(lambda n: n >= 0, "cannot be below 0")
     )
     apply: Switch = Switch("", "Change the files, if the result passes.")
+
+    @classmethod
+    def unused(cls) -> tuple[str, ...]:
+        return ("on_board", "board_mode", "uart_pins", "coverage", "formal", "answers", "switch")
 
 
 class FlashOptions(TargetOptions, kw_only=False):

@@ -116,13 +116,7 @@ def _optimize(design: RunRecord, pair: Pair, settings: Settings, options: Genera
 
     if options.on_event:
         options.on_event(Event("round", f"The design passes, in {design.out}. Next: its {options.goal}"))
-    shared = options.given.keys() & OptimizeOptions.declared().keys() - {
-        "answers",
-        "switch",
-        "coverage",
-        "formal",
-        "on_board",
-    }
+    shared = options.given.keys() & OptimizeOptions.declared().keys() - set(OptimizeOptions.unused())
     asked = OptimizeOptions(**{name: options.given[name] for name in shared}).but(
         files=[design.out / name for name in design.files],
         latency="free",

@@ -133,7 +133,7 @@ def read_request(
     chosen = choose(options.files, anchored(options))
     if not chosen.checks.board:
         raise InputError("optimize needs --board. `paircoder-rtl boards` lists the boards.")
-    for name in filter(options.given.get, ("on_board", "coverage", "formal", "answers", "switch")):
+    for name in filter(options.given.get, options.unused()):
         raise InputError(f"optimize has no use for {options.declared()[name].label}.")
     refuse_bad_options(chosen.design, chosen.checks, chosen.checks.tests)
     sandbox.require_isolation()

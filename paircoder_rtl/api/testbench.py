@@ -45,7 +45,7 @@ def testbench(options: TestbenchOptions) -> RunRecord:
 
     The design is never changed. The status is `fail` where the test finds a bug in it.
     """
-    for name in filter(options.given.get, ("switch", "method", "guidance")):
+    for name in filter(options.given.get, options.unused()):
         raise InputError(f"testbench has no use for {options.declared()[name].label}.")
     spec = read_spec(options.spec, options.on_event)
     chosen = choose(options.files, anchored(options))

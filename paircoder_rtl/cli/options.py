@@ -36,10 +36,14 @@ def with_flags(command: Callable[..., None], *, runs_tools: bool) -> Callable[..
 
 def _flags(kind: "type[Options]") -> list[inspect.Parameter]:
     by_position = [p.name for p in kind.signature().parameters.values() if p.kind != p.KEYWORD_ONLY]
-    return [_flag(option, name in by_position) for name, option in kind.declared().items() if option.flags]
+    return [
+        _flag(option, by_position=name in by_position, hidden=name in kind.unused())
+        for name, option in kind.declared().items()
+        if option.flags
+    ]
 
 
-def _flag(option: "Option[Any, Any]", by_position: bool) -> inspect.Parameter:
+def _flag(option: "Option[Any, Any]", *, by_position: bool, hidden: bool) -> inspect.Parameter:
     """Its default is None, so that what was not typed is not given."""
     text = option.help
     if option.default and option.plain is not bool:
@@ -50,7 +54,7 @@ def _flag(option: "Option[Any, Any]", by_position: bool) -> inspect.Parameter:
         inspect.Parameter.KEYWORD_ONLY,
         default=inspect.Parameter.empty if option.required else None,
         annotation=Annotated[
-            option.typed | None, make(*spellings, metavar=option.metavar or None, help=text)
+            option.typed | None, make(*spellings, metavar=option.metavar or None, help=text, hidden=hidden)
         ],
     )
 

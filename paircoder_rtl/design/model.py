@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
+from paircoder_rtl.design.files import shown
 from paircoder_rtl.verdict import Record
 
 ParameterValue = int | float | str
@@ -29,6 +30,16 @@ class Design:
     """For files that set none, such as `1ns/1ps`."""
     reused: tuple[Path, ...] = ()
     """Those of its files and headers that it only builds on. No mutant falls in them."""
+    copy_of: Path | None = None
+    """The folder that `root` stands in for. Files that were left there are named relative to it."""
+
+    def shown(self, path: Path) -> str:
+        """A file's name in findings. No file that was left behind takes the name of one in `root`."""
+        if self.copy_of and not path.is_relative_to(self.root):
+            name = shown(path, self.copy_of)
+            if not (self.root / name).exists():
+                return name
+        return shown(path, self.root)
 
     def merged(self, other: "Design") -> "Design":
         """With the other's files and folders after its own. The other's macros and parameters win."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from paircoder_rtl.design.files import find, read_data, read_source, shown
+from paircoder_rtl.design.files import find, read_data, read_source
 from paircoder_rtl.design.model import Design
 from paircoder_rtl.design.outline import Unit, outline_of
 from paircoder_rtl.design.values import identifier
@@ -162,7 +162,7 @@ class _Stager:
                 name = f"src/{stem}{suffix}"
             self.names[real] = name
             self.sources.files[name] = b""
-            self.sources.origins[name] = shown(path, self.design.root)
+            self.sources.origins[name] = self.design.shown(path)
             self.sources.inputs.append(path)
             self.unread.append((name, path))
         return self.names[real]

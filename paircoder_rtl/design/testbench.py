@@ -7,7 +7,7 @@ import warnings
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from paircoder_rtl.design.files import read_data, read_source, shown
+from paircoder_rtl.design.files import read_data, read_source
 from paircoder_rtl.design.model import Design, Parameters, Testbench
 from paircoder_rtl.design.sources import Sources, stage
 from paircoder_rtl.design.values import checked_parameters
@@ -56,7 +56,7 @@ def stage_test(test: Testbench, design: Design, *, confined: bool = False) -> St
         timescale=test.timescale or design.timescale,
         defines={**({"COCOTB_SIM": "1"} if test.is_cocotb else {}), **design.defines, **test.defines},
     )
-    staged = StagedTest(test, stage(whole, confined=confined), shown(test.path, design.root))
+    staged = StagedTest(test, stage(whole, confined=confined), design.shown(test.path))
     declared: object = list(test.parameter_sets)
     if test.is_cocotb:
         stem = re.sub(r"\W", "_", test.path.stem, flags=re.ASCII)
@@ -64,7 +64,7 @@ def stage_test(test: Testbench, design: Design, *, confined: bool = False) -> St
         staged.module = (
             stem if stem.isidentifier() and stem not in {*_ONLY_DRIVE, "test"} else f"cocotb_{stem}"
         )
-        tree = _stage_python(staged, test.path, f"{staged.module}.py", design.root)
+        tree = _stage_python(staged, test.path, f"{staged.module}.py", design)
         declared = declared or (_declared_sets(staged, tree) if tree else [])
     if not test.generated:
         _stage_data(staged, design)
@@ -102,10 +102,10 @@ def _declared_sets(staged: StagedTest, tree: ast.Module) -> object:
     return declared
 
 
-def _stage_python(staged: StagedTest, path: Path, name: str, root: Path) -> ast.Module | None:
+def _stage_python(staged: StagedTest, path: Path, name: str, design: Design) -> ast.Module | None:
     text = read_source(path)
     staged.sources.files[name] = text.encode()
-    staged.sources.origins[name] = shown(path, root)
+    staged.sources.origins[name] = design.shown(path)
     staged.sources.inputs.append(path)
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -120,7 +120,7 @@ def _stage_python(staged: StagedTest, path: Path, name: str, root: Path) -> ast.
         staged.may_check |= isinstance(node, ast.Assert | ast.Raise)
         if isinstance(node, ast.Import | ast.ImportFrom):
             for module in _imported(node, name):
-                if not _stage_module(staged, module, root) and module.split("/")[0] not in _ONLY_DRIVE:
+                if not _stage_module(staged, module, design) and module.split("/")[0] not in _ONLY_DRIVE:
                     staged.may_check = True
         elif isinstance(node, ast.Name | ast.Attribute):
             staged.may_check |= (node.id if isinstance(node, ast.Name) else node.attr) == "with_timeout"
@@ -139,13 +139,13 @@ def _imported(node: ast.Import | ast.ImportFrom, importer: str) -> list[str]:
     return ["/".join(parts[:length]) for parts in dotted for length in range(1, len(parts) + 1)]
 
 
-def _stage_module(staged: StagedTest, module: str, root: Path) -> bool:
+def _stage_module(staged: StagedTest, module: str, design: Design) -> bool:
     """Whether the import is of the user's own code. A generated test has none."""
     folders = () if staged.test.generated else (staged.test.path.parent, *staged.test.python_path)
     for folder in folders:
         for name in (f"{module}.py", f"{module}/__init__.py"):
             if (folder / name).is_file() and name not in staged.sources.files:
-                _stage_python(staged, folder / name, name, root)
+                _stage_python(staged, folder / name, name, design)
     package = module.split("/")[0]
     return any((folder / package).is_dir() or (folder / f"{package}.py").is_file() for folder in folders)
 
@@ -159,7 +159,7 @@ def _stage_data(staged: StagedTest, design: Design) -> None:
             sources.inputs.append(path)
     if data.left_out:
         path, reason = data.left_out
-        message = f"the test lists files such as {shown(path, design.root)}, and would not see them: {reason}"
+        message = f"the test lists files such as {design.shown(path)}, and would not see them: {reason}"
         staged.problem = staged.problem or staged.finding("missing-file", message)
         # So that neither the cache nor a remote worker passes the test without them.
         sources.files["_left_out"] = message.encode()

@@ -100,3 +100,10 @@ def test_our_method_goes_by_both_of_its_names(word):
     options.check()
     assert settings_from(options).method == "full"
     assert [method.name for method in methods_from([word], [], 4, None)] == ["one-call", "ours"]
+
+
+@pytest.mark.parametrize(("command", "flag"), [("testbench", "--guidance"), ("optimize", "--formal")])
+def test_help_leaves_out_a_flag_that_the_command_refuses(command, flag, capsys):
+    assert run([command, "--help"]) == run(["fix", "--help"]) == 0
+    own, of_fix = capsys.readouterr().out.split("Usage:")[1:]
+    assert flag in of_fix and flag not in own

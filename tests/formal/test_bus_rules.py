@@ -6,6 +6,7 @@ from paircoder_rtl import verify
 from paircoder_rtl.oracle.checks import Checks
 from paircoder_rtl.oracle.formal.attached import bus_checkers
 from paircoder_rtl.oracle.formal.proving import prove
+from paircoder_rtl.oracle.formal.reporting import report
 from tests.formal import bussed
 from tests.formal.bussed import STAGE, changed, top
 from tests.formal.support import design, job_of
@@ -144,3 +145,15 @@ def test_a_user_sees_the_rule_and_can_disown_the_bus(tmp_path):
     assert (verdict.status, finding.rule, finding.line) == ("fail", "wishbone-ack-needs-request", 3)
     (tmp_path / "paircoder.toml").write_text('[defaults.buses]\nwb = "none"\n')
     assert [each.rule for each in verify([file], formal=True).stages[-1].findings] == ["nothing-to-prove"]
+
+
+def test_the_bounded_rules_of_a_bus_are_one_finding_with_the_least_depth(tmp_path):
+    job = job_of(design(tmp_path, top({"": STAGE})), Checks(formal=True))
+    proofs = prove(job, bus_checkers(job), 120, own=True)
+    rules = [it for it in proofs.decided if it.result.kind == "assert" and not it.rule.warns]
+    for depth, each in enumerate(rules, 7):
+        each.result.outcome, each.result.depth = "bounded", depth
+    stage = report(job, proofs, asked=True)
+    assert (stage.status, stage.metrics["bounded"]) == ("inconclusive", len(rules))
+    assert len(stage.errors) == len({each.result.checker for each in rules}) < len(rules)
+    assert "the first 7 cycles" in stage.errors[0].message

@@ -1,10 +1,12 @@
 """`fix` with the real tools. All replies are scripted."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from paircoder_rtl import InputError, fix
+from paircoder_rtl.pair.record import read_record
 from tests.generate.support import ACCEPT, BAD, GOOD, TEST, command, edit, python, rules, scripted, verilog
 
 pytestmark = pytest.mark.slow
@@ -33,6 +35,8 @@ def test_a_failing_test_gives_a_patch_that_git_applies(here, capsys, monkeypatch
 
     code, result = command(capsys, "fix", "tally.v", "--test", "../test_tally.py", "--model", model)
     assert (code, result["applied"]) == (0, False)
+    first = read_record(Path(result["out"])).attempts[0].verdict
+    assert {error.file for error in first.stage("simulate").errors} == {"test_tally.py"}
     assert (rtl / "tally.v").read_bytes() == as_windows_saves_it(source)
     subprocess.run(["git", "-c", "core.autocrlf=false", "apply", result["patch"]], cwd=here, check=True)
     assert (rtl / "tally.v").read_bytes() == as_windows_saves_it(source.replace("else", "else if (up)"))

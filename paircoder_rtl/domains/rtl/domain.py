@@ -251,6 +251,7 @@ class RtlDomain:
                 top=self._top(task),
                 includes=tuple(root / folder for folder in model.includes),
                 root=root,
+                copy_of=self._setup.root or Path.cwd(),
             )
             yield _built_on(design, candidate, needs) if needs else design
 

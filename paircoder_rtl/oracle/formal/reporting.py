@@ -18,6 +18,7 @@ from paircoder_rtl.verdict import Blame, Finding, Metric, StageResult, clip
 NAME = "formal"
 _ALWAYS_COUNTED = ("proved", "failed", "bounded", "unsupported")
 _LISTED = 6
+_NO_PROOF = "which is not a proof. A longer --timeout looks further."
 _OPEN: dict[str, tuple[str, Blame]] = {
     "bounded": ("formal-bounded", "tool"),
     "unknown": ("formal-unknown", "tool"),
@@ -33,17 +34,19 @@ def report(job: Job, proofs: Proofs, *, asked: bool) -> StageResult:
     failures = failures_of(job, [each for each in decided if each.result.outcome == "failed"])
     findings, gaps = [_failed(job, failure) for failure in failures], []
     doubts = [_trouble(job, error) for error in proofs.troubles] + list(_contradiction(job, proofs))
-    for each in decided:
+    for group in _told_together(decided):
+        each = group[0]
         if each.result.outcome in _OPEN and not (each.result.outcome == "vacuous" and proofs.contradictory):
             rule, blame = _OPEN[each.result.outcome]
             # What a model wrote, a model can write another way.
             if each.result.outcome == "unsupported" and (each.test or job.checks.generated):
                 blame = "test"
-            doubt = _finding(job, each, rule, _open_words(each.result), blame=blame)
+            words = _open_words(each.result) if len(group) == 1 else _bounded_rules(group)
+            doubt = _finding(job, each, rule, words, blame=blame)
             if each.test and _may_follow_from_a_fault(job, each, failures):
                 gaps.append(doubt.message)
                 continue
-            if each.rule.warns or each.is_excused or (each.checker and each.checker.is_guess):
+            if _is_only_a_gap(each):
                 gaps.append(doubt.message)
             else:
                 doubts.append(doubt)
@@ -80,6 +83,29 @@ def report(job: Job, proofs: Proofs, *, asked: bool) -> StageResult:
     if doubts and result.status == "pass":
         result.status = "skipped"
     return result
+
+
+def _is_only_a_gap(decided: Decided) -> bool:
+    return decided.rule.warns or decided.is_excused or bool(decided.checker and decided.checker.is_guess)
+
+
+def _told_together(decided: Sequence[Decided]) -> list[list[Decided]]:
+    """The bounded rules of one bus share a cause and a remedy. Every other property stands alone."""
+    groups: dict[object, list[Decided]] = {}
+    for number, each in enumerate(decided):
+        result = each.result
+        is_shared = result.outcome == "bounded" and result.kind == "assert" and each.checker and not each.test
+        key = (result.checker, result.unit, _is_only_a_gap(each)) if is_shared else number
+        groups.setdefault(key, []).append(each)
+    return list(groups.values())
+
+
+def _bounded_rules(group: Sequence[Decided]) -> str:
+    results = [each.result for each in group]
+    return (
+        f"{len(results)} rules of `{results[0].checker}` ({_listed([each.label for each in results])}) hold "
+        f"for the first {min(each.depth or 0 for each in results)} {results[0].unit}s, {_NO_PROOF}"
+    )
 
 
 def _may_follow_from_a_fault(job: Job, decided: Decided, failures: Sequence[Failure]) -> bool:
@@ -138,10 +164,7 @@ def _open_words(result: PropertyResult) -> str:
     name, is_cover = f"`{result.name}`", result.kind == "cover"
     if result.outcome == "bounded":
         seen = "is not reached in" if is_cover else "holds for"
-        return (
-            f"{name} {seen} the first {result.depth} {result.unit}s, which is not a proof. "
-            "A longer --timeout looks further."
-        )
+        return f"{name} {seen} the first {result.depth} {result.unit}s, {_NO_PROOF}"
     left = "used" if result.kind == "assume" else "checked"
     return {
         "unknown": f"{name} is not decided: {result.reason}",
