@@ -18,12 +18,12 @@ from paircoder_rtl.option_kinds import File, Files, Input, Places, existing
 from paircoder_rtl.options import PairOptions, RtlOptions
 from paircoder_rtl.pair.domain import LONGEST_TEXT, Domain, Task, Test
 from paircoder_rtl.pair.events import Event, Listener
-from paircoder_rtl.pair.folder import RunFolder
+from paircoder_rtl.pair.folder import RUNS_NAME, RunFolder
 from paircoder_rtl.pair.record import RunRecord
 from paircoder_rtl.pair.run import identity, run_pair
 from paircoder_rtl.pair.settings import Settings, Start
 
-RUNS = Path("runs")
+RUNS = Path(RUNS_NAME)
 _LIMITS = {"rounds", "switch", "max_tokens", "max_cost", "max_seconds"}
 
 

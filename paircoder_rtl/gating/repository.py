@@ -18,6 +18,7 @@ from paircoder_rtl.errors import InputError
 from paircoder_rtl.gating import git
 from paircoder_rtl.gating.hierarchy import Hierarchy
 from paircoder_rtl.gating.namesakes import SCRIPT_SUFFIXES, Scripts, nearest
+from paircoder_rtl.pair.folder import RUNS_NAME, has_ledger
 
 _MAKE_SUFFIXES = (".mk", ".mak", ".make", ".makefile")
 _BUILT = ("__pycache__", "node_modules", "sim_build", "obj_dir", "_build", "site-packages")
@@ -39,18 +40,24 @@ class Repository:
         self._projects: dict[tuple[Path, str | None], Project] = {}
         self._hierarchies: dict[tuple[Path, ...], Hierarchy] = {}
         self.unreadable: dict[Path, str] = {}
+        self.run_folders: list[Path] = []
+        """Those that were left out. One that the user placed with `--out` is part of the repository."""
         self.files = self._walk()
         scripts = (path for path in self.files if is_makefile(path) or path.suffix.lower() in SCRIPT_SUFFIXES)
         self._scripts = Scripts(scripts, self.peek)
 
     def _walk(self) -> list[Path]:
-        """Leaves out what git ignores, hidden folders, build output and Python environments."""
+        """Leaves out what git ignores, hidden folders, build output, runs and Python environments."""
         ignored = git.ignored(self.root)
         files = []
         for place, folders, names in os.walk(self.root):
             folder = Path(place)
             if folder != self.root:
                 if any(mark in names or mark in folders for mark in _NOT_SOURCE_MARKS):
+                    folders.clear()
+                    continue
+                if RUNS_NAME in folder.relative_to(self.root).parts and has_ledger(folder):
+                    self.run_folders.append(folder)
                     folders.clear()
                     continue
                 if ".git" in names or ".git" in folders:

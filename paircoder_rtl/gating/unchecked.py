@@ -37,6 +37,8 @@ def other_kinds(repository: Repository, scope: Path, taken: Collection[Path]) ->
         paths = [path for path in paths if path not in taken]
         if names := [repository.name_of(path) for path in paths if not word or word in repository.peek(path)]:
             yield f"Not checked: {listed(names)}: {reason}."
+    if runs := [repository.name_of(path) for path in repository.run_folders if path.is_relative_to(scope)]:
+        yield f"Not checked: {listed(runs)}: a run's folder is no source. Copy out what you want to keep."
 
 
 def unrouted(target: Target, known_boards: Collection[str]) -> Iterator[str]:

@@ -13,6 +13,8 @@ from paircoder_rtl.errors import InputError
 from paircoder_rtl.pair.record import RECORD_NAME, TRANSCRIPT_NAME, RunRecord, read_record
 
 REPORT_NAME = "report.html"
+RUNS_NAME = "runs"
+"""The folder that holds run folders, unless `--out` names another."""
 _STEPS = "steps"
 _LEDGER = "written.txt"
 _LOCK = "lock"

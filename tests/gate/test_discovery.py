@@ -6,6 +6,7 @@ from paircoder_rtl.api.init import init
 from paircoder_rtl.cli.main import run
 from paircoder_rtl.errors import InputError
 from paircoder_rtl.gating.change import Tree
+from paircoder_rtl.pair.folder import open_folder
 from tests.gate.support import (
     ADDER,
     BENCH,
@@ -135,6 +136,15 @@ def test_ignored_excluded_and_submodule_files_are_no_targets_but_may_be_used(tmp
 def test_what_should_be_checked_and_cannot_be_is_not_dropped(tmp_path, name, text, said):
     plan = Tree.read(write(tmp_path, {"rtl/adder.v": ADDER, "rtl/hold.v": LATCH, name: text})).plan
     assert said in plan.unusable[name]
+
+
+def test_a_run_folder_under_runs_is_noted_and_one_placed_elsewhere_is_checked(tmp_path):
+    for folder, name, text in (("runs/spec-1", "hold.v", LATCH), ("kept", "adder.v", ADDER)):
+        with open_folder(tmp_path / folder) as run_folder:
+            run_folder.write(name, text.encode())
+    plan = Tree.read(write(tmp_path, {"runs/mine/top.v": TOP})).plan
+    assert [names(target.design.files) for target in plan.targets] == [["adder.v", "top.v"]]
+    assert [note.split(": ")[1] for note in plan.notes] == ["runs/spec-1"]
 
 
 def test_named_targets_turn_discovery_off_and_the_rest_is_mentioned(tmp_path):
