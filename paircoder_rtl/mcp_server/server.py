@@ -178,6 +178,7 @@ def _with_options(tool: Callable[..., Awaitable[Record]]) -> Callable[..., Await
 
     signature = inspect.signature(tool)
     *own, _ = signature.parameters.values()
+    refused = OptimizeOptions.unused() if tool.__name__ == "judge_rewrite" else ()
     declared = [
         inspect.Parameter(
             name,
@@ -186,7 +187,7 @@ def _with_options(tool: Callable[..., Awaitable[Record]]) -> Callable[..., Await
             annotation=Annotated[option.plain | None, Field(description=option.help)],
         )
         for name, option in OptimizeOptions.declared().items()
-        if option.mcp is True or tool.__name__ in (option.mcp or ())
+        if (option.mcp is True or tool.__name__ in (option.mcp or ())) and name not in refused
     ]
     offered.__signature__ = signature.replace(parameters=[*own, *declared])  # type: ignore[attr-defined]
     return offered

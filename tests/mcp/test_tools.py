@@ -44,6 +44,8 @@ def test_an_agent_finds_a_fault_and_looks_at_its_waveform_over_stdio(project, tm
         "judge_rewrite",
     }
     assert not any("on_board" in tool.input_schema["properties"] for tool in tools)
+    proving = {tool.name for tool in tools if "formal" in tool.input_schema["properties"]}
+    assert "verify_design" in proving and "judge_rewrite" not in proving
     assert failed.structured_content["status"] == "fail"
     assert "wrong.v:2" in failed.structured_content["evidence"]
     assert window.structured_content["rows"][-1]["values"] == {"adder.sum": "4'h7"}
