@@ -68,7 +68,7 @@ class OptimizeResult(RunRecord):
             cycles = f"{after.latency_cycles} cycles after the first input; it was {before.latency_cycles}"
             lines.append(f"Latency: with no stalls, the first output comes {cycles}.")
         if self.settings:
-            reached = f" reaches {self.settings.fmax_mhz:g} MHz" if self.settings.fmax_mhz else ""
+            reached = f" reaches {self.settings.fmax_mhz:g} MHz in verify" if self.settings.fmax_mhz else ""
             lines += [
                 f"From the settings: {self.gains.settings:.2f} times as {measure}, not counting the seed.",
                 f"  {self.settings.flags}{reached}",
