@@ -1,5 +1,7 @@
 """Verilog that puts a synthesized netlist where a test expects the design."""
 
+from typing import Literal
+
 from paircoder_rtl.design.model import Parameters
 from paircoder_rtl.design.outline import Unit, without_modules
 from paircoder_rtl.design.values import escaped, literal
@@ -10,6 +12,9 @@ from paircoder_rtl.oracle.job import Job
 
 ADDED = ""
 """The key, among replaced files, of text that is compiled after them all."""
+_PASSES = 4
+"""Rounds of non-blocking assignments in which the gates, whose clock comes later, catch up with the RTL."""
+_Outputs = Literal["driven", "forced", "compared"]
 
 
 def alone(job: Job, synthesis: Synthesis, parameters: Parameters, settled: bool = False) -> dict[str, str]:
@@ -22,7 +27,7 @@ def alone(job: Job, synthesis: Synthesis, parameters: Parameters, settled: bool 
     lines += [f"parameter {escaped(key)} = {literal(value)};" for key, value in values.items()]
     lines += [f"localparam {escaped(key)} = {literal(value)};" for key, value in local.items()]
     lines += [f"{port.direction} wire {shape(port)} {escaped(key)};" for key, port in ports.items()]
-    lines += _instance(synthesis, settled, forced=False)
+    lines += _instance(synthesis, settled, "driven")
     added = "\n".join([*lines, "endmodule", synthesis.netlist.read_text(encoding="utf-8", errors="replace")])
     if _is_bare(job):
         # The design's other modules go too: a simulator that refused one of them must not see it.
@@ -31,11 +36,11 @@ def alone(job: Job, synthesis: Synthesis, parameters: Parameters, settled: bool 
     return {name: without_modules(job.sources.text(name), [job.top]), ADDED: added}
 
 
-def embedded(job: Job, synthesis: Synthesis) -> dict[str, str]:
-    """The design as written, so that a test finds every inner name, with the netlist forcing its outputs."""
+def embedded(job: Job, synthesis: Synthesis, outputs: _Outputs) -> dict[str, str]:
+    """The design as written, so that a test finds every inner name, with the netlist inside it."""
     name, top = _top(job)
     text, last = job.sources.text(name), top.closing_at
-    inside = " ".join(_instance(synthesis, settled=True, forced=True))
+    inside = " ".join(_instance(synthesis, settled=True, outputs=outputs))
     return {
         name: f"{text[:last]} {inside} {text[last:]}",
         ADDED: synthesis.netlist.read_text(encoding="utf-8", errors="replace"),
@@ -50,7 +55,7 @@ def _is_bare(job: Job) -> bool:
     )
 
 
-def _instance(synthesis: Synthesis, settled: bool, forced: bool) -> list[str]:
+def _instance(synthesis: Synthesis, settled: bool, outputs: _Outputs) -> list[str]:
     """`settled` reads an undriven input as 0, as a pin would, and lets the logic settle before a clock edge.
 
     RTL takes `if (x)` as false where gates pass the X on, and sees an input that changes with the clock
@@ -71,18 +76,32 @@ def _instance(synthesis: Synthesis, settled: bool, forced: bool) -> list[str]:
                 lines.append(f"reg [{width - 1}:0] {inner}; always @({outer}) {inner} <= {outer};")
             else:
                 lines.append(f"wire [{width - 1}:0] {inner} = {known}({outer});")
+        elif port.direction == "output" and outputs == "compared":
+            lines += _comparison(outer, inner, width)
         elif port.direction == "output" and settled:
             steady = f"paircoder_steady_{index}"
             lines += [
                 f"wire [{width - 1}:0] {inner}; reg [{width - 1}:0] {steady};",
                 f"`ifdef VERILATOR always @* {steady} = {inner};",
                 f"`else always begin #0 {steady} = {inner}; @({inner}); end `endif",
-                f"{'initial force' if forced else 'assign'} {outer} = {steady};",
+                f"{'initial force' if outputs == 'forced' else 'assign'} {outer} = {steady};",
             ]
         else:
             inner = outer
         connections.append(f".{outer}({inner})")
     return [*lines, f"{NETLIST_TOP} paircoder_gates({', '.join(connections)});"]
+
+
+def _comparison(outer: str, inner: str, width: int) -> list[str]:
+    """Stop the run once a bit of the gates settles at another value than the RTL's, unless that is X."""
+    return [
+        f"wire [{width - 1}:0] {inner}; wire [{width - 1}:0] {inner}_rtl = {outer};",
+        f"reg {inner}_pass = 0; integer {inner}_bit;",
+        f"always begin repeat ({_PASSES}) begin {inner}_pass <= !{inner}_pass; @({inner}_pass); end",
+        f"#0 for ({inner}_bit = 0; {inner}_bit < {width}; {inner}_bit = {inner}_bit + 1)",
+        f"if ({inner}_rtl[{inner}_bit] !== 1'bx && {inner}_rtl[{inner}_bit] !== {inner}[{inner}_bit])",
+        f"$fatal; @({inner} or {inner}_rtl); end",
+    ]
 
 
 def shape(port: Wire) -> str:

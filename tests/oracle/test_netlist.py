@@ -18,6 +18,29 @@ def test_code_that_synthesis_reads_differently_fails(tmp_path, body):
     assert rules(verdict) == {("netlist-mismatch", "artifact")}
 
 
+PULSE = """module top(input clk, output y);
+  reg [3:0] count = 0;
+  always @(posedge clk) count <= count + 1'b1;
+  assign y = count < 12;
+endmodule"""
+AWAITS_THE_EDGE = (
+    "Clock(dut.clk, 10, 'ns').start(start_high=False)\nawait FallingEdge(dut.clk)\n"
+    "await cocotb.triggers.with_timeout(RisingEdge(dut.y), 300, 'ns')\n"
+    "assert (int(dut.count.value), dut.y.value) == (0, 1)"
+)
+
+
+def test_a_test_that_reads_inside_and_awaits_an_edge_of_an_output_passes(tmp_path):
+    assert check(tmp_path, PULSE, cocotb_test(AWAITS_THE_EDGE)).stage("netlist").status == "pass"
+
+
+def test_an_edge_that_ends_the_test_must_come_from_the_gates_too(tmp_path):
+    hidden = "`ifdef SYNTHESIS\nassign y = count == 3 && count == 4;\n`else\nassign y = count == 3;\n`endif"
+    design = PULSE.replace("  assign y = count < 12;", hidden)
+    verdict = check(tmp_path, design, cocotb_test(AWAITS_THE_EDGE.replace("(0, 1)", "(3, 1)")))
+    assert verdict.stage("simulate").status == "pass" and verdict.status != "pass"
+
+
 def test_a_word_in_a_message_does_not_pass_for_a_write_inside(tmp_path):
     text = bench('$display("brute force"); if (q === 3) $display("PASS"); else $display("FAIL");')
     assert rules(check(tmp_path, HIDDEN, bench=text)) == {("netlist-mismatch", "artifact")}

@@ -115,7 +115,12 @@ def _attempt(job: Job, staged: StagedTest, parameters: Parameters) -> TestRun | 
     if _writes_inside(job, original):
         return _LeftOut("it writes signals inside the design, which the netlist does not have")
     on_icarus = original.simulator == chosen == "icarus"
-    second = on(netlist_wrapper.embedded(job, synthesis), waves=True) if on_icarus else None
+    second = on(netlist_wrapper.embedded(job, synthesis, "forced"), waves=True) if on_icarus else None
+    if second and staged.test.is_cocotb and not second.passed and not second.outcome.timed_out:
+        # Icarus tells cocotb of an edge of a forced output when the RTL beneath it changes.
+        beside = on(netlist_wrapper.embedded(job, synthesis, "compared"), waves=False)
+        if beside and beside.passed:
+            return beside
     if second is None:
         if inner_reads or (first and any(case.outcome == "crashed" for case in first.cases)):
             return _LeftOut("it reads signals inside the design, which needs Icarus to take the RTL")
