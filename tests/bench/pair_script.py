@@ -25,7 +25,7 @@ def scripted_reply(request: str, prelude: str = "") -> str:
     if "You are the Driver" in request:
         wrong = name.startswith("late") and faulty not in request
         return f"```verilog\n{adder(name, int(step) + wrong)}```"
-    if "you write its test" in request:
+    if "write its test" in request:
         return TEST.format(step=step, prelude=prelude)
     if faulty in request and f"4'd{step};" not in request:
         return f"CULPRIT: design\nQUOTE: y is a plus {step}, modulo 16.\nIt adds one too many."

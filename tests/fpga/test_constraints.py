@@ -43,7 +43,7 @@ def test_what_is_written_reads_back_however_it_is_saved(tmp_path_factory, family
     text = constraints.render(FAMILIES[family], pads, {"clk": 12.5}).replace(" ", " \t").replace("\n", "\r\n")
     found = read(tmp_path_factory.getbasetemp(), family, b"\xef\xbb\xbf# 5 \xb5s\r\n" + text.encode())
     assert {port: Pad(pad.site, pad.pull) for port, pad in found.pads.items()} == pads
-    assert found.clocks == {"clk": 12.5}
+    assert found.clocks == ({} if family == "gowin" else {"clk": 12.5})  # a .cst holds no clock
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)

@@ -153,7 +153,7 @@ def test_named_targets_turn_discovery_off_and_the_rest_is_mentioned(tmp_path):
     assert "No target checks rtl/top.v" in plan.notes[0]
 
 
-@pytest.mark.parametrize(("name", "board"), [("icebreaker.pcf", "icebreaker"), ("icesugar_nano.pcf", None)])
+@pytest.mark.parametrize(("name", "board"), [("icebreaker.pcf", "icebreaker"), ("icesugar_mega.pcf", None)])
 def test_constraints_go_to_the_top_whose_ports_they_place(tmp_path, name, board):
     pins = "".join(f"set_io {port} {pin}\n" for pin, port in enumerate(("en", "d", "q", "r"), 2))
     tables = Tree.read(write(tmp_path, {"hold.v": LATCH, "adder.v": ADDER, name: pins})).plan.tables

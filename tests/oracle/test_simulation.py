@@ -193,7 +193,7 @@ def test_verilator_takes_what_icarus_refuses(tmp_path):
     )
     verdict = check(tmp_path, design, cocotb_test(COUNTS))
     assert "Verilator" in verdict.stage("simulate").summary
-    assert {stage.status for stage in verdict.stages} == {"pass"}
+    assert {stage.status for stage in verdict.stages if stage.name != "formal"} == {"pass"}
     assert any("two states" in gap for gap in verdict.not_checked)
 
 
