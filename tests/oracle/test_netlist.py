@@ -41,6 +41,16 @@ def test_an_edge_that_ends_the_test_must_come_from_the_gates_too(tmp_path):
     assert verdict.stage("simulate").status == "pass" and verdict.status != "pass"
 
 
+@pytest.mark.parametrize(("enable", "status"), [("en", "pass"), ("!en", "fail")])
+def test_an_inout_port_must_be_driven_by_the_gates_themselves(tmp_path, enable, status):
+    design = (
+        f"module top(input en, input d, inout io);\n`ifdef SYNTHESIS\nassign io = {enable} ? d : 1'bz;\n"
+        "`else\nassign io = en ? d : 1'bz;\n`endif\nendmodule"
+    )
+    body = "dut.en.value = 1\ndut.d.value = 1\nawait Timer(1, 'ns')\nassert dut.io.value == 1"
+    assert check(tmp_path, design, cocotb_test(body)).stage("netlist").status == status
+
+
 def test_a_word_in_a_message_does_not_pass_for_a_write_inside(tmp_path):
     text = bench('$display("brute force"); if (q === 3) $display("PASS"); else $display("FAIL");')
     assert rules(check(tmp_path, HIDDEN, bench=text)) == {("netlist-mismatch", "artifact")}

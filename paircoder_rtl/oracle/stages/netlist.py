@@ -114,8 +114,10 @@ def _attempt(job: Job, staged: StagedTest, parameters: Parameters) -> TestRun | 
     inner_reads = direct and not ports.issuperset(name.partition("[")[0] for name in original.trace.read)
     if _writes_inside(job, original):
         return _LeftOut("it writes signals inside the design, which the netlist does not have")
-    on_icarus = original.simulator == chosen == "icarus"
-    second = on(netlist_wrapper.embedded(job, synthesis, "forced"), waves=True) if on_icarus else None
+    # The RTL would drive an inout port beside the gates, and hide that they do not.
+    has_inout = any(port.direction == "inout" for port in job.ports)
+    can_embed = original.simulator == chosen == "icarus" and not has_inout
+    second = on(netlist_wrapper.embedded(job, synthesis, "forced"), waves=True) if can_embed else None
     if second and staged.test.is_cocotb and not second.passed and not second.outcome.timed_out:
         # Icarus tells cocotb of an edge of a forced output when the RTL beneath it changes.
         beside = on(netlist_wrapper.embedded(job, synthesis, "compared"), waves=False)
@@ -123,7 +125,8 @@ def _attempt(job: Job, staged: StagedTest, parameters: Parameters) -> TestRun | 
             return beside
     if second is None:
         if inner_reads or (first and any(case.outcome == "crashed" for case in first.cases)):
-            return _LeftOut("it reads signals inside the design, which needs Icarus to take the RTL")
+            need = "a top with no inout port" if has_inout else "Icarus to take the RTL"
+            return _LeftOut(f"it reads signals inside the design, which needs {need}")
         if first is None and chosen != original.simulator:
             chosen = original.simulator
         second = on(netlist_wrapper.alone(job, synthesis, instances[0], settled=True), waves=True)
