@@ -1,7 +1,9 @@
-"""The timing and size of a routed design, as text for a seat or a person. It has at most 120 lines."""
+"""The timing and size of a routed design, as text for a seat or a person."""
 
+import statistics
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 from paircoder_rtl.fpga.boards import Board
 from paircoder_rtl.fpga.causes import SourceLine
@@ -15,7 +17,7 @@ _HOPS, _OPERATORS, _GROUPS, _LINES, _NAMES = 24, 6, 24, 10, 6
 
 
 def render(board: Board, timing: TimingReport | None, size: SizeReport | None, *, brief: bool = False) -> str:
-    """`brief` leaves room for other evidence: fewer paths, and no source text."""
+    """At most 120 lines. `brief` leaves room for other evidence: fewer paths, and no source text."""
     lines: list[str] = []
     if timing and timing.paths:
         lines += _timing(timing, brief)
@@ -23,6 +25,23 @@ def render(board: Board, timing: TimingReport | None, size: SizeReport | None, *
     if size:
         lines += _size(board, size, brief)
     return "\n".join(lines)
+
+
+def over_seeds(reports: Mapping[int, TimingReport]) -> Iterator[str]:
+    """A path that is slow in one placement may be bad luck. The first report is taken as rendered."""
+    if len(reports) < 2:
+        return
+    periods = defaultdict(list)
+    for report in reports.values():
+        for group in report.groups:
+            periods[group.name, group.clock].append(group.period_ns)
+    everywhere = [(statistics.mean(ns), name) for (name, _), ns in periods.items() if len(ns) == len(reports)]
+    yield f"Over {len(reports)} placements, the register groups that need the most ns on average:"
+    slowest = sorted(everywhere, reverse=True)[:_GROUPS]
+    yield from _wrapped(", ".join(f"{name} {ns:.2f}" for ns, name in slowest), "  ")
+    for seed, report in list(reports.items())[1:]:
+        for path in report.paths[:2]:
+            yield from _path(f"With seed {seed},", path, brief=True)
 
 
 def _timing(timing: TimingReport, brief: bool) -> Iterator[str]:

@@ -77,13 +77,15 @@ def place(design: Synthesized, seed: int, *, explain: bool = True) -> Placement:
         )
 
 
-def describe(design: Synthesized, placement: Placement | None = None) -> str:
-    """The evidence for a seat."""
-    board = design.request.board
+def describe(design: Synthesized, *placements: Placement) -> str:
+    """The evidence for a seat: the first placement in full, and what holds over them all."""
+    board, placement = design.request.board, placements[0] if placements else None
     used = [f"{kind} {use.used} of {use.available}" for kind, use in design.resources.items() if use.used]
     lines = [f"{board.part}, with {design.added_registers} registers added at the ports: {', '.join(used)}."]
     timing = placement.timing if placement else None
     if placement and placement.clocks:
         rates = ", ".join(f"{name} reaches {mhz:.1f} MHz" for name, mhz in placement.clocks.items())
         lines.append(f"With seed {placement.seed}, {rates}.")
-    return "\n".join([*lines, evidence.render(board, timing, design.size)])
+    lines.append(evidence.render(board, timing, design.size))
+    reports = {it.seed: it.timing for it in placements if it.timing and it.timing.paths}
+    return "\n".join([*lines, *evidence.over_seeds(reports)])

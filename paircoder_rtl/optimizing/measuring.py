@@ -41,11 +41,11 @@ class Measurer:
         """Its details are `Figures`. The first design that is measured is the original."""
         checks = self._checks if settings is None else replace(self._checks, build=settings.as_option())
         design = self._workbench.run(inspection.synthesize, candidate, checks, (), {})
-        placed = self._place(design, seeds[:1], explain=True)
+        placed = self._place(design, seeds[:1])
         if self._first is None:
             self._clock = next(iter(placed[0].clocks), None) if placed else None
         if placed and placed[0].fmax_mhz and is_promising(self._figures(design, placed, guarded)):
-            placed += self._place(design, seeds[1:], explain=False)
+            placed += self._place(design, seeds[1:])
         figures = self._figures(design, placed, guarded)
         self._first = self._first or figures
         findings = [finding for it in placed[:1] for finding in it.findings if finding.blame == "tool"]
@@ -54,14 +54,14 @@ class Measurer:
             [*findings, *self._slower_clocks(figures)],
             summary=str(figures),
             metrics={"fmax_mhz": figures.fmax_mhz} if figures.fmax_mhz else {},
-            evidence=measure.describe(design, placed[0] if placed else None),
+            evidence=measure.describe(design, *placed),
             details=figures.model_dump(mode="json"),
             not_checked=["the delays to and from pins", *(placed[0].not_checked if placed else ())],
         )
 
-    def _place(self, design: Synthesized, seeds: Sequence[int], explain: bool) -> list[Placement]:
+    def _place(self, design: Synthesized, seeds: Sequence[int]) -> list[Placement]:
         submit = self._workbench.executor.submit
-        futures = [submit(measure.place, design, seed, explain=explain) for seed in seeds if design.fits]
+        futures = [submit(measure.place, design, seed) for seed in seeds if design.fits]
         with progress.working("placements", total=len(futures)) as work:
             work.count = lambda: sum(future.done() for future in futures)
             return [future.result() for future in futures]

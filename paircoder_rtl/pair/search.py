@@ -30,7 +30,7 @@ OUT_OF_ROUNDS = "the rounds ran out"
 OUT_OF_IDEAS = "the Navigator sees no more to gain"
 NO_GAIN = "two rounds in a row gained nothing"
 _BARREN_ROUNDS = 2
-_REPAIRS = 2
+_RETURNS = 2
 _REASON_KEPT = 600
 _HEADING = re.compile(r"(?im)^[ \t*_`#>-]*(?:\d+[.)] )?[*_]*HYPOTHESIS(?: \d+)?[*_`]*:[*_]*")
 
@@ -165,42 +165,67 @@ def _record(run: Run, leader: Attempt, built: Sequence[_Built]) -> None:
 def _build(
     run: Run, goal: Goal, leader: Attempt, seat: str, hypothesis: str, keep: Callable[[_Built], None]
 ) -> None:
-    """A refused candidate goes straight back to its Driver: the tools' evidence needs no review."""
-    candidate, verdict, change = leader.candidate, None, ""
-    for _ in range(1 + _REPAIRS):
-        fields = _situation(run, goal, leader)
-        fields.update(before=fields["files"], files=goal.shown(candidate.files), refusal=verdict)
-        activity = "mending its rewrite" if verdict else "building a hypothesis"
-        prompt = run.prompt("rewriter", "rewrite", activity, **fields, hypothesis=hypothesis, change=change)
-        before = candidate
+    """A candidate that is refused or falls short goes straight back to its Driver.
+
+    The evidence needs no review, and a good rewrite is often held back by one path that nobody foresaw.
+    """
+    last: _Built | None = None
+    measured: Standing | None = None
+    for _ in range(1 + _RETURNS):
         try:
-            read = partial(_read_rewrite, run, goal, candidate)
-            candidate, account = run.seats.ask(seat, prompt, read)
+            built = _rewrite(run, goal, leader, seat, hypothesis, last)
         except UnusableReplyError as error:
             run.tell("note", str(error))
             return
-        change = account or change
-        run.tell_change(seat, before, candidate)
-        verdict = run.judge.trial(
-            candidate, leader.candidate, partial(goal.judge, leader=standing_of(leader))
-        )
-        standing, faults = goal.standing(verdict), errors(verdict)
-        reason = (
-            "no better than the best so far, beyond chance" if standing else "; ".join(map(str, faults[:2]))
-        )
-        trial = Trial(
-            round=run.record.rounds,
-            parent=leader.number,
-            hypothesis=hypothesis,
-            change=change,
-            standing=standing,
-            outcome="no gain" if standing else "refused",
-            reason=clip(reason, _REASON_KEPT),
-        )
-        keep(_Built(seat, candidate, verdict, trial))
-        run.tell("test", f"{seat}: {standing.summary if standing else f'refused: {trial.reason}'}")
-        if standing:
+        if (last := built) is None:
             return
+        keep(last)
+        standing = last.trial.standing
+        run.tell("test", f"{seat}: {standing.summary if standing else f'refused: {last.trial.reason}'}")
+        if standing:
+            if standing.beats(standing_of(leader)) or (measured and standing.score <= measured.score):
+                return
+            measured = standing
+
+
+def _rewrite(
+    run: Run, goal: Goal, leader: Attempt, seat: str, hypothesis: str, last: _Built | None
+) -> _Built | None:
+    """One reply of a Driver, judged. None if it sees no way to better its last one."""
+    before, change = (last.candidate, last.trial.change) if last else (leader.candidate, "")
+    short_of = last.trial.standing if last else None
+    fields = _situation(run, goal, leader)
+    fields.update(
+        before=fields["files"], files=goal.shown(before.files), hypothesis=hypothesis, change=change
+    )
+    if short_of:
+        prompt = run.prompt("rewriter", "touch_up", "touching up its rewrite", **fields, own=short_of)
+    else:
+        activity = "mending its rewrite" if last else "building a hypothesis"
+        prompt = run.prompt("rewriter", "rewrite", activity, **fields, refusal=last and last.verdict)
+
+    def read(reply: str) -> tuple[Candidate, str] | None:
+        if short_of and labelled(reply, "DONE") and not (read_edits(reply) or split_reply(reply)[1]):
+            return None
+        return _read_rewrite(run, goal, before, reply)
+
+    if (answer := run.seats.ask(seat, prompt, read)) is None:
+        return None
+    candidate, account = answer
+    run.tell_change(seat, before, candidate)
+    verdict = run.judge.trial(candidate, leader.candidate, partial(goal.judge, leader=standing_of(leader)))
+    standing, faults = goal.standing(verdict), errors(verdict)
+    reason = "no better than the best so far, beyond chance" if standing else "; ".join(map(str, faults[:2]))
+    trial = Trial(
+        round=run.record.rounds,
+        parent=leader.number,
+        hypothesis=hypothesis,
+        change=account or change,
+        standing=standing,
+        outcome="no gain" if standing else "refused",
+        reason=clip(reason, _REASON_KEPT),
+    )
+    return _Built(seat, candidate, verdict, trial)
 
 
 def _situation(run: Run, goal: Goal, leader: Attempt) -> dict[str, Any]:

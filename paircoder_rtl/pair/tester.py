@@ -43,7 +43,7 @@ def examine(run: Run, attempt: Attempt) -> Verdict:
     exemptions.seek(run, run.verify(attempt))
     while run.verify(attempt).status == "pass":
         run.checkpoint()
-        if not _strengthen(run, attempt, run.settings.rounds):
+        if not _strengthen(run, attempt, run.settings.rounds, []):
             break
     return run.verify(attempt)
 
@@ -55,8 +55,14 @@ def harden(run: Run, original: Attempt) -> str | None:
     """
     ensure_test(run, original)
     objection = _reconcile(run, original)
-    while objection is None and (passing := run.test) and _strengthen(run, original, _HARDENINGS):
-        if doubt := _reconcile(run, original):
+    in_vain: list[str] = []
+    while objection is None and (passing := run.test):
+        tried = len(in_vain)
+        if not _strengthen(run, original, _HARDENINGS - tried, in_vain):
+            # Nothing can be done with a test that is too weak, so a miss is worth another request.
+            if len(in_vain) == tried:
+                break
+        elif doubt := _reconcile(run, original):
             run.note(f"A stronger test fails the original, and was set aside: {clip(doubt, _REASON_KEPT)}")
             adopt(run, passing, "amended", doubt)
             break
@@ -130,8 +136,11 @@ def measure(run: Run, attempt: Attempt, test: Test) -> Verdict:
     return quality
 
 
-def _strengthen(run: Run, attempt: Attempt, most: int) -> bool:
-    """One request for a stronger test. False when there is no need, no budget or no gain."""
+def _strengthen(run: Run, attempt: Attempt, most: int, in_vain: list[str]) -> bool:
+    """One request for a stronger test. False when there is no need, no budget or no gain.
+
+    Lines that were added with no gain join `in_vain`, which the next request shows.
+    """
     if run.test is None:
         return False
     exemptions.seek(run, measure(run, attempt, run.test))
@@ -141,9 +150,8 @@ def _strengthen(run: Run, attempt: Attempt, most: int) -> bool:
     spent = sum(change.kind == "strengthened" for change in run.record.test_changes)
     if not (faulted or weak) or spent >= most:
         return False
-    ask = partial(
-        request, run, attempt, "strengthen_test", "strengthening the test", run.test, quality=before
-    )
+    fields: dict[str, Any] = {"quality": before, "in_vain": list(in_vain)}
+    ask = partial(request, run, attempt, "strengthen_test", "strengthening the test", run.test, **fields)
     is_lean = run.version > 1 and not (faulted or run.start.editing or run.leader)
     is_lean = is_lean and (before.score or 0) >= _LACKS_ONLY_STIMULUS
     trial = ask(spec="") if is_lean else _NEED_SPEC
@@ -156,6 +164,8 @@ def _strengthen(run: Run, attempt: Attempt, most: int) -> bool:
         after = run.judge.qualify(attempt.candidate, trial)
         if (after.status == "pass", after.score or 0) <= (before.status == "pass", before.score or 0):
             run.tell("test", "The new version is no stronger; the test stays as it is")
+            known = set(run.test.text.split("\n"))
+            in_vain.append("\n".join(line for line in trial.text.split("\n") if line not in known))
             return False
     adopt(run, trial, "strengthened", before.evidence)
     return True
