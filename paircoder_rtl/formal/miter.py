@@ -8,6 +8,8 @@ holds for everything else: both edges, gated and divided clocks, latches, resets
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 from paircoder_rtl.formal.aig import FALSE, TRUE, Aig
@@ -21,6 +23,7 @@ ZERO = -1
 
 _SETTLING_STEPS = 8
 _PATIENCE_BITS = 6
+_MOST_CONTROLS = 3
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Frame:
     inputs: Values
     outputs: list[Values]
     logic: list[dict[int, int]]
-    """For each side, what the literals of its circuit became."""
+    """For each side, what the literals of its circuit became, before any asynchronous set or clear."""
     steady: int = TRUE
 
 
@@ -51,6 +54,14 @@ class Held(NamedTuple):
     first: int
     """When the reset has ended."""
     next: int
+
+
+class Case(NamedTuple):
+    """What the miter does in the steps in which `when` is 1."""
+
+    when: int
+    bad: int
+    held: list[list[Held]]
 
 
 class Miter(ABC):
@@ -90,6 +101,15 @@ class Miter(ABC):
         ]
         if not from_zero:
             self._move()
+
+    @property
+    def whole(self) -> Case:
+        return Case(TRUE, self.bad, self.held)
+
+    @cached_property
+    def cases(self) -> list[Case]:
+        """In every step exactly one of them holds."""
+        return [self.whole]
 
     def _move(self) -> None:
         for own, other in ((0, 1), (1, 0)):
@@ -149,11 +169,13 @@ class Miter(ABC):
         )
 
     def _finish(self, frame: Frame, compared: int) -> None:
-        self.frame = frame
+        self.frame, self.bad = frame, self._bad(frame, compared)
+
+    def _bad(self, frame: Frame, compared: int) -> int:
         # A cell that was cut out remembers what it was given during reset.
         early = self.aig.any(self._difference(each, BOX) for each in self.reset_frames)
         now = self.aig.both(compared, self._difference(frame))
-        self.bad = self.aig.either(now, self.aig.both(self.started ^ 1, early))
+        return self.aig.either(now, self.aig.both(self.started ^ 1, early))
 
 
 class CycleMiter(Miter):
@@ -177,6 +199,31 @@ class CycleMiter(Miter):
         self.offered = inputs
         self._finish(self._run(states, inputs), TRUE)
 
+    @cached_property
+    def cases(self) -> list[Case]:
+        """One for each level of the clocks and the asynchronous resets.
+
+        Such a reset puts a gate behind every register. Logic that was moved across a register is then on
+        the other side of that gate, and is the same logic again only where the reset is a constant.
+        """
+        resets = {bit for side in self.sides for bit in _input_bits(side.circuit, _forcing(side.circuit))}
+        controls = sorted({*resets, *self.edges})
+        if not resets or len(controls) > _MOST_CONTROLS or any(name == UNKNOWN for name, _ in resets):
+            return [self.whole]
+        found = []
+        for levels in product((FALSE, TRUE), repeat=len(controls)):
+            inputs, when = {name: [*bits] for name, bits in self.offered.items()}, TRUE
+            for (name, position), level in zip(controls, levels, strict=True):
+                when = self.aig.both(when, inputs[name][position] ^ level ^ 1)
+                inputs[name][position] = level
+            frame, following = self._step([[each.now for each in side] for side in self.held], inputs)
+            held = [
+                [each._replace(next=value) for each, value in zip(side, values, strict=True)]
+                for side, values in zip(self.held, following, strict=True)
+            ]
+            found.append(Case(when, self._bad(frame, TRUE), held))
+        return found
+
     def _ticking(self, inputs: Values) -> Values:
         for name, position in self.edges:
             inputs[name][position] = TRUE
@@ -187,12 +234,12 @@ class CycleMiter(Miter):
         for side, state in zip(self.sides, states, strict=True):
             registers = side.circuit.registers
             new = self._copy(side, inputs, state)
+            logic.append(new)
             if self._asynchronous:
                 new = self._copy(
                     side, inputs, [forced(aig, each, new, new[each.output]) for each in registers]
                 )
             outputs.append(_outputs(side, new))
-            logic.append(new)
             loaded = (
                 aig.choose(new[each.clock & ~1], new[each.data], new[each.output]) for each in registers
             )
@@ -291,7 +338,7 @@ def _plain_edges(circuits: Sequence[Circuit]) -> dict[InputBit, int] | None:
     data: set[InputBit] = set()
     for circuit in circuits:
         ports = {node: (name, n) for name, bits in circuit.inputs.items() for n, node in enumerate(bits)}
-        forcing = [literal for each in circuit.registers for literal in (each.set, each.clear)]
+        forcing = _forcing(circuit)
         if any(each.is_latch for each in circuit.registers) or not circuit.support(forcing) <= ports.keys():
             return None
         for clock in _clock_literals(circuit):
@@ -300,6 +347,10 @@ def _plain_edges(circuits: Sequence[Circuit]) -> dict[InputBit, int] | None:
         shown = [literal for bits in circuit.outputs.values() for literal in bits]
         data |= _input_bits(circuit, [*forcing, *shown, *(each.data for each in circuit.registers)])
     return edges if data.isdisjoint(edges) else None
+
+
+def _forcing(circuit: Circuit) -> list[int]:
+    return [literal for each in circuit.registers for literal in (each.set, each.clear)]
 
 
 def _clock_literals(circuit: Circuit) -> list[int]:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from paircoder_rtl.formal.aig import FALSE, TRUE, Aig
 from paircoder_rtl.formal.claims import Claim
-from paircoder_rtl.formal.miter import Held, Miter
+from paircoder_rtl.formal.miter import Case, Held, Miter
 
 OUTPUTS = ""
 """The name of the check that is not about a register."""
@@ -20,6 +20,9 @@ OUTPUTS = ""
 
 def speculate(miter: Miter, claims: Sequence[Claim]) -> tuple[Aig, dict[str, int]]:
     """The graph, which has the miter's inputs, and by signal a literal that is 1 where a check fails."""
+    stored = {FALSE, *(each.now & ~1 for side in miter.held for each in side)}
+    is_moved = any(not {claim.register & ~1, claim.value & ~1} <= stored for claim in claims)
+    cases = miter.cases if is_moved else [miter.whole]
     aig = miter.aig.copy()
     # Claims about the new design may rest on old registers that are themselves replaced.
     old = _Rebuilt(miter.aig, aig, [claim for claim in claims if claim.is_old])
@@ -28,11 +31,15 @@ def speculate(miter: Miter, claims: Sequence[Claim]) -> tuple[Aig, dict[str, int
     ]
     rebuilt = _Rebuilt(miter.aig, aig, plain)
     aig.next = {node: rebuilt.literal(literal) for node, literal in aig.next.items()}
-    ahead = _Ahead(miter, rebuilt)
-    failures = defaultdict(list, {OUTPUTS: [rebuilt.literal(miter.bad)]})
+    aheads = {case.when: _Ahead(miter, case, rebuilt) for case in cases}
+    failures = defaultdict(
+        list, {OUTPUTS: [aig.both(case.when, rebuilt.literal(case.bad)) for case in cases]}
+    )
     for claim, now in zip(claims, plain, strict=True):
         if claim.guard == TRUE:
-            failures[claim.signal].append(ahead.differ(claim.register, claim.value))
+            failures[claim.signal] += [
+                aig.both(when, ahead.differ(claim.register, claim.value)) for when, ahead in aheads.items()
+            ]
         else:
             failures[claim.signal].append(aig.both(now.guard, aig.differ(claim.register, now.value)))
     aig, failing = aig.with_parities_shared([aig.any(checks) for checks in failures.values()])
@@ -52,11 +59,11 @@ class _Moments(NamedTuple):
 class _Ahead:
     """Checks at the start and a step ahead, so that a register with a claim is not needed any more."""
 
-    def __init__(self, miter: Miter, rebuilt: "_Rebuilt") -> None:
+    def __init__(self, miter: Miter, case: Case, rebuilt: "_Rebuilt") -> None:
         self._started, self._rebuilt, self._aig = miter.started, rebuilt, rebuilt.aig
         self._operands = {gate: pair for pair, gate in miter.aig.gates.items()}
         self._known = {FALSE: _Moments(FALSE, FALSE, FALSE, FALSE)}
-        for held in (*miter.held[0], *miter.held[1]):
+        for held in (*case.held[0], *case.held[1]):
             moments = _Moments(held.first, *map(rebuilt.literal, (held.next, *self._enable(held))))
             self._known[held.now & ~1] = _signed(moments, held.now)
 
@@ -70,6 +77,8 @@ class _Ahead:
 
     def _enable(self, held: Held) -> tuple[int, int]:
         """The `loaded` and `hold` in `hold ? now : loaded`."""
+        if held.next == held.now:
+            return held.now, TRUE
         arms = [self._operands.get(arm ^ 1, ()) for arm in self._operands.get(held.next ^ 1, ())]
         for keep, load in (arms, arms[::-1]) if arms else ():
             if held.now in keep and (hold := sum(keep) - held.now) ^ 1 in load:

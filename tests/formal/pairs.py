@@ -81,6 +81,11 @@ TERMS = "wire [31:0] c = {a[6:0], a[31:7]}, d = a & b, e = b ^ b << 3; assign q 
 AFTER = "reg [15:0] x, y; wire [31:0] p = x * y; always @(posedge clk) if (en || rst) {x, y} <= a;"
 BEFORE = "reg [31:0] p; always @(posedge clk) if (en || rst) p <= a[31:16] * a[15:0];"
 
+AT_RESET = "always @(posedge clk or posedge rst) if (rst)"
+CLEARED_AFTER = f"""reg [15:0] x, y; wire [31:0] p = x * y; assign q = p;
+{AT_RESET} {{x, y}} <= 0; else if (en) {{x, y}} <= a;"""
+CLEARED_BEFORE = f"reg [31:0] p; assign q = p; {AT_RESET} p <= 0; else if (en) p <= a[31:16] * a[15:0];"
+
 PAIRS = {
     "five terms in another order": (
         "complete",
@@ -113,6 +118,30 @@ PAIRS = {
         PRODUCT,
         AFTER + "assign q = p;",
         BEFORE + "assign q = p;",
+    ),
+    "multiplier moved before a register with an asynchronous reset": (
+        "complete",
+        PRODUCT,
+        CLEARED_AFTER,
+        CLEARED_BEFORE,
+    ),
+    "multiplier moved after a register with an asynchronous reset": (
+        "complete",
+        PRODUCT,
+        CLEARED_BEFORE,
+        CLEARED_AFTER,
+    ),
+    "logic moved across an asynchronous reset, and a rare operand lost": (
+        "refuted",
+        PRODUCT,
+        CLEARED_AFTER.replace("x * y", "x + y"),
+        CLEARED_BEFORE.replace("a[31:16] * a[15:0]", "a == 32'h1234ABCD ? 0 : a[31:16] + a[15:0]"),
+    ),
+    "logic moved across a reset that is no longer asynchronous": (
+        "refuted",
+        PRODUCT,
+        CLEARED_AFTER,
+        CLEARED_BEFORE.replace(" or posedge rst", ""),
     ),
     "multiplier moved, and a rare operand lost": (
         "refuted",
