@@ -109,6 +109,20 @@ def test_size_accounts_for_the_cells_memories_and_multipliers(mixed):
 
 
 @pytest.mark.slow
+def test_several_placements_are_described_by_their_mean(mixed):
+    design, first = mixed
+    second = measure.place(design, 2)
+    needs = [
+        next(it.period_ns for it in each.timing.groups if it.name == "total") for each in (first, second)
+    ]
+    alone, both = measure.describe(design, first), measure.describe(design, first, second)
+    assert both.startswith(alone)
+    added = " ".join(both.removeprefix(alone).split())
+    assert f"total {sum(needs) / 2:.2f}" in added
+    assert f"With seed 2, {second.timing.paths[0].start.what}" in added
+
+
+@pytest.mark.slow
 def test_stated_costs_are_those_of_the_routed_paths(mixed):
     design, placement = mixed
     board = design.request.board

@@ -99,10 +99,36 @@ def test_speed_that_is_bought_with_cycles_loses_to_a_pipeline(tmp_path):
     assert "the clock is still missed" in result.verdict.evidence
 
 
+def test_a_rewrite_that_falls_short_goes_back_to_its_driver_with_its_own_figures(tmp_path):
+    [design] = write(tmp_path, total_v=TOTAL)
+    renamed = verilog(TOTAL.replace("second", "aside")) + "\nCHANGE: a new name."
+    model = scripted(tmp_path, ["HYPOTHESIS: tidy up"], [renamed, verilog(SHORT_TOTAL)])
+
+    result = optimize(design, board=BOARD, goal="area", model=model, rounds=1, out="run")
+
+    short, kept = (attempt.trial for attempt in result.attempts[1:])
+    assert (short.outcome, kept.outcome, kept.round, result.guard) == ("no gain", "kept", 1, "proof")
+    asked = read_transcript(tmp_path / "run/transcript.jsonl")[-1].messages[1].text
+    assert "aside + d" in asked and "a new name." in asked and short.standing.evidence in asked
+
+
+def test_a_test_that_gets_no_stronger_is_asked_for_again_with_what_was_tried(tmp_path):
+    design, spec = write(tmp_path, mix_v=MIX, spec_md="Each word is stirred three times, at any latency.")
+    weak = MIX_TEST.replace("60)", "1)").replace("(0, 0.2)", "(0,)")
+    tester = [python(text) for text in (weak, weak + "IN_VAIN = 1\n", MIX_TEST)]
+    model = scripted(tmp_path, ["DONE: it is fast enough"], tester=tester)
+
+    result = optimize(design, board=BOARD, latency="free", spec=spec, model=model, mutants=10, out="run")
+
+    assert (result.status, result.reason) == ("pass", "the Navigator sees no more to gain")
+    asked = [it.messages[1].text for it in read_transcript(tmp_path / "run/transcript.jsonl")]
+    assert ["IN_VAIN" in text for text in asked[:3]] == [False, False, True]
+
+
 def test_on_a_cluster_a_rewrite_that_only_moves_the_placement_is_no_gain(tmp_path, capsys):
     [design] = write(tmp_path, total_v=TOTAL)
-    renamed = [verilog(TOTAL.replace("second", name)) for name in ("aside", "zest")]
-    model = scripted(tmp_path, ["Rename a wire."] * 3, renamed)
+    aside, zest = (verilog(TOTAL.replace("second", name)) for name in ("aside", "zest"))
+    model = scripted(tmp_path, ["Rename a wire."] * 3, [aside, "DONE: no way", zest, "DONE: no way"])
 
     with cluster() as dask:
         flags = ["--board", BOARD, "--model", model, "--scheduler", dask.address]
