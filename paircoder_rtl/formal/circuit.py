@@ -115,7 +115,10 @@ class Circuit:
     def align(self, old: "Circuit") -> None:
         """Prepare to be compared with `old`, which has the same ports and the same cells cut out."""
         self._pair_unknowns(old)
-        # A pin that both wire straight to a port needs no proof, and a clock there would count as data.
+        self.drop_plain_pins(old)
+
+    def drop_plain_pins(self, old: "Circuit") -> None:
+        """A pin that both wire straight to a port needs no proof, and a clock there would count as data."""
         ports = [
             {node: (name, n) for name, bits in each.inputs.items() for n, node in enumerate(bits)}
             for each in (old, self)
@@ -123,7 +126,8 @@ class Circuit:
         for name in [name for name in self.outputs if name.startswith(BOX)]:
             before = [ports[0].get(bit) for bit in old.outputs[name]]
             if all(before) and before == [ports[1].get(bit) for bit in self.outputs[name]]:
-                del old.outputs[name], self.outputs[name]
+                del old.outputs[name]
+                self.outputs.pop(name, None)
 
     def with_unknowns_of(self, new: "Circuit") -> "Circuit | None":
         """One reading of each x: that of `new` at the same place, else 0. None unless it has fewer."""

@@ -4,7 +4,8 @@ import pytest
 
 from paircoder_rtl.cli.main import run
 from paircoder_rtl.design.model import Testbench as Bench
-from paircoder_rtl.oracle.mutation import runs
+from paircoder_rtl.formal.circuit import Circuit
+from paircoder_rtl.oracle.mutation import proofs, runs
 from paircoder_rtl.oracle.mutation.mutants import choose
 from paircoder_rtl.oracle.mutation.original import originals
 from paircoder_rtl.oracle.mutation.scoring import score_tests
@@ -73,6 +74,38 @@ def test_only_mutants_that_change_no_output_are_set_aside(tmp_path):
     metrics = judged(tmp_path, source, exhaustive).metrics
     # Of 17: the `&` at 0, its `a` at 0, its `b` at 0, at 1 or inverted.
     assert (metrics["killed"], metrics["survived"], metrics["equivalent"]) == (12, 0, 5)
+
+
+TWO_TABLES = """module top(input clk, we, input [7:0] address, input [7:0] d, output reg [7:0] q, r);
+  reg [7:0] first [0:255], second [0:255];
+  wire [7:0] unchanged = d | (d & address);
+  always @(posedge clk) begin
+    if (we) first[address] <= unchanged;
+    if (we) second[d] <= address;
+    q <= first[address];
+    r <= second[address];
+  end
+endmodule
+"""
+
+
+@pytest.mark.slow
+def test_a_mutant_that_writes_the_same_is_set_aside_without_opening_the_memory(tmp_path, monkeypatch):
+    writes = (
+        "    for _ in 1, 2:\n        await tick(dut, we=1, address=1, d=1)\n    assert dut.q.value == 1\n"
+    )
+    (original,), _ = originals(simulated(tmp_path, TWO_TABLES, writes))
+    sites = original.sites
+    [gate] = [site for site in sites.cells if sites.cells[site].type == "$and" and site.pin == "Y"]
+    harmless, harmful = (
+        [each for each in sites.changes(gate) if each.change == change] for change in ("zero", "one")
+    )
+    lower, closed = Circuit.lower, []
+    monkeypatch.setattr(Circuit, "lower", lambda *given: closed.append(set(given[3])) or lower(*given))
+
+    assert proofs.examine(sites, harmless, tmp_path, 60) == dict.fromkeys(harmless, "equivalent")
+    assert closed == [{"first", "second"}]
+    assert proofs.examine(sites, harmful[:1], tmp_path, 5).get(harmful[0]) != "equivalent"
 
 
 STORE = """module top(input clk, we, input [1:0] address, input [2:0] d, output reg [2:0] q, seen);

@@ -3,7 +3,7 @@
 import copy
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -11,7 +11,7 @@ from paircoder_rtl.formal import miter, solver, stepwise
 from paircoder_rtl.formal.aig import FALSE, TRUE
 from paircoder_rtl.formal.circuit import Circuit
 from paircoder_rtl.formal.counterexample import Counterexample, replay
-from paircoder_rtl.formal.explicit import UnprovableError
+from paircoder_rtl.formal.explicit import UnprovableError, is_large, same_memories
 from paircoder_rtl.formal.miter import Miter, Side
 from paircoder_rtl.formal.resets import find_reset
 from paircoder_rtl.netlist.model import Wire
@@ -24,19 +24,23 @@ Fate = Counterexample | Literal["equivalent"]
 def examine(sites: Sites, mutants: Sequence[Mutant], folder: Path, seconds: float) -> dict[Mutant, Fate]:
     """What was decided in the time. Both copies power up alike, but in any state."""
     until = time.monotonic() + seconds
-    netlist = instrument(sites, dict(enumerate(mutants)), len(mutants), ())
-    netlist.ports[SELECT] = Wire(netlist.nets[SELECT].bits, "input")
-    try:
-        circuit = Circuit.lower(netlist, folder, seconds)
-    except UnprovableError:
-        return {}
     none = {SELECT: [FALSE] * len(mutants)}
     selects = {each: {SELECT: [TRUE if other is each else FALSE for other in mutants]} for each in mutants}
     fates: dict[Mutant, Fate] = {}
-    if circuit.registers and stepwise.same_registers(circuit, circuit):
-        problems = stepwise.problems(circuit, circuit, none, list(selects.values()))
-        answers = solver.solve(problems, solver.STATELESS, folder, (time.monotonic() + until) / 2)
-        fates = {each: "equivalent" for each, answer in zip(mutants, answers, strict=False) if answer.proven}
+    # Most harmless mutants give each memory the same addresses and writes, whatever it holds.
+    closed = {it for it in same_memories(sites.netlist, sites.netlist) if not is_large(sites.netlist, it)}
+    for kept in (closed, ()) if closed else ((),):
+        try:
+            circuit = _lowered(sites, mutants, kept, folder, until)
+        except UnprovableError:
+            return fates
+        left = [each for each in mutants if each not in fates]
+        if circuit.registers and stepwise.same_registers(circuit, circuit):
+            problems = stepwise.problems(circuit, circuit, none, [selects[each] for each in left])
+            answers = solver.solve(problems, solver.STATELESS, folder, (time.monotonic() + until) / 2)
+            fates |= {it: "equivalent" for it, answer in zip(left, answers, strict=False) if answer.proven}
+        if len(fates) == len(mutants) or time.monotonic() > until:
+            return fates
     power_up, reset = range(len(circuit.registers)), find_reset([circuit], none)
 
     def build(mutant: Mutant, seen: Circuit = circuit) -> Miter:
@@ -58,6 +62,16 @@ def examine(sites: Sites, mutants: Sequence[Mutant], folder: Path, seconds: floa
         elif answer.inputs and not circuit.has_boxes and (found := replay(build(mutant), answer.inputs)):
             fates[mutant] = found
     return fates
+
+
+def _lowered(
+    sites: Sites, mutants: Sequence[Mutant], kept: Collection[str], folder: Path, until: float
+) -> Circuit:
+    netlist = instrument(sites, dict(enumerate(mutants)), len(mutants), ())
+    netlist.ports[SELECT] = Wire(netlist.nets[SELECT].bits, "input")
+    circuit = Circuit.lower(netlist, folder, max(until - time.monotonic(), 1), kept)
+    circuit.drop_plain_pins(circuit)
+    return circuit
 
 
 def _showing_all_but(circuit: Circuit, signals: set[str]) -> Circuit:
