@@ -84,7 +84,12 @@ class RunFolder:
         """Keep what a resumed run needs and give its record, or clear away the run that was here."""
         for name in self._names() - {REPORT_NAME}:
             self._require_ours(name)
-        if not fresh and self.transcript.exists() and (self.root / RECORD_NAME).exists():
+        if not fresh and self.transcript.exists():
+            if not (self.root / RECORD_NAME).exists():
+                raise InputError(
+                    f"{self.root} holds replies but no {RECORD_NAME}, so its run cannot be resumed; "
+                    "put that file back, choose another --out, or add --fresh to discard the replies"
+                )
             if (earlier := read_record(self.root)).identity == identity:
                 return earlier
             raise InputError(

@@ -111,6 +111,15 @@ def test_another_request_needs_another_folder_or_a_fresh_start(tmp_path):
     assert (tmp_path / "notes.txt").exists()
 
 
+def test_replies_outlive_a_record_that_was_lost(tmp_path):
+    play(tmp_path, **by_seat(STEPS))
+    replies = (tmp_path / "transcript.jsonl").read_bytes()
+    (tmp_path / "run.json").unlink()
+    with pytest.raises(InputError, match=r"no run\.json"):
+        play(tmp_path)
+    assert (tmp_path / "transcript.jsonl").read_bytes() == replies
+
+
 @pytest.mark.parametrize("name", ["../x", "/x", "a/../../x", "..", "steps/written.txt", "transcript.jsonl"])
 def test_no_name_leads_out_of_the_folder_or_into_its_books(tmp_path, name):
     with open_folder(tmp_path / "run") as folder, pytest.raises(InputError, match="cannot be a file"):
