@@ -114,11 +114,15 @@ def test_a_rewrite_that_falls_short_goes_back_to_its_driver_with_its_own_figures
 
 def test_a_test_that_gets_no_stronger_is_asked_for_again_with_what_was_tried(tmp_path):
     design, spec = write(tmp_path, mix_v=MIX, spec_md="Each word is stirred three times, at any latency.")
-    weak = MIX_TEST.replace("60)", "1)").replace("(0, 0.2)", "(0,)")
-    tester = [python(text) for text in (weak, weak + "IN_VAIN = 1\n", MIX_TEST)]
+    # The comparison of transfers kills all but the mutant that is ready only when the output is.
+    weak = MIX_TEST.partition("    words =")[0]
+    strong = weak + "    tb.expect(in_ready=1)\n"
+    tester = [python(text) for text in (weak, weak + "IN_VAIN = 1\n", strong)]
     model = scripted(tmp_path, ["DONE: it is fast enough"], tester=tester)
 
-    result = optimize(design, board=BOARD, latency="free", spec=spec, model=model, mutants=10, out="run")
+    result = optimize(
+        design, board=BOARD, latency="free", spec=spec, model=model, mutants=10, min_kill=1.0, out="run"
+    )
 
     assert (result.status, result.reason) == ("pass", "the Navigator sees no more to gain")
     asked = [it.messages[1].text for it in read_transcript(tmp_path / "run/transcript.jsonl")]
