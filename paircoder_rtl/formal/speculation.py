@@ -6,7 +6,7 @@ claims are true and the outputs equal.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -31,7 +31,8 @@ def speculate(miter: Miter, claims: Sequence[Claim]) -> tuple[Aig, dict[str, int
     ]
     rebuilt = _Rebuilt(miter.aig, aig, plain)
     aig.next = {node: rebuilt.literal(literal) for node, literal in aig.next.items()}
-    aheads = {case.when: _Ahead(miter, case, rebuilt) for case in cases}
+    operands = {gate: pair for pair, gate in miter.aig.gates.items()}
+    aheads = {case.when: _Ahead(case, miter.started, operands, rebuilt) for case in cases}
     failures = defaultdict(
         list, {OUTPUTS: [aig.both(case.when, rebuilt.literal(case.bad)) for case in cases]}
     )
@@ -59,9 +60,10 @@ class _Moments(NamedTuple):
 class _Ahead:
     """Checks at the start and a step ahead, so that a register with a claim is not needed any more."""
 
-    def __init__(self, miter: Miter, case: Case, rebuilt: "_Rebuilt") -> None:
-        self._started, self._rebuilt, self._aig = miter.started, rebuilt, rebuilt.aig
-        self._operands = {gate: pair for pair, gate in miter.aig.gates.items()}
+    def __init__(
+        self, case: Case, started: int, operands: Mapping[int, tuple[int, int]], rebuilt: "_Rebuilt"
+    ) -> None:
+        self._started, self._operands, self._aig = started, operands, rebuilt.aig
         self._known = {FALSE: _Moments(FALSE, FALSE, FALSE, FALSE)}
         for held in (*case.held[0], *case.held[1]):
             moments = _Moments(held.first, *map(rebuilt.literal, (held.next, *self._enable(held))))
